@@ -1,0 +1,127 @@
+/* libgsim: cycle-level simulation of CUDA programs. examples/minimal.c shows the usual order.
+ *
+ * A function that takes a gsim_error returns false or NULL on failure, and fills it in. Handles are
+ * independent of each other, and any thread may use one that no other thread is changing. The
+ * functions that free a handle accept NULL. */
+#ifndef GSIM_GSIM_H
+#define GSIM_GSIM_H
+
+#include <gsim/error.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define GSIM_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+GSIM_API const char *gsim_version(void);
+
+/* ---- The hardware ---- */
+
+typedef struct gsim_config gsim_config;
+
+/* From a .cfg file, or the built-in "h100". A file lists what differs from the h100. */
+GSIM_API gsim_config *gsim_config_load(const char *file_or_name, gsim_error *error);
+/* For example ("l2.size", "25 MiB"). Rules that span options are checked when the config is used. */
+GSIM_API bool gsim_config_set(gsim_config *config, const char *key, const char *value, gsim_error *error);
+/* In bytes, MHz, ns or cycles. */
+GSIM_API bool gsim_config_get(const gsim_config *config, const char *key, uint64_t *value, gsim_error *error);
+/* A Markdown table of every option, with its value, range and meaning. */
+GSIM_API void gsim_config_print(const gsim_config *config, FILE *stream);
+GSIM_API void gsim_config_free(gsim_config *config);
+
+/* ---- Traces ---- */
+
+typedef struct gsim_trace gsim_trace;
+
+/* Checks the whole file. Several runs may share one open trace. */
+GSIM_API gsim_trace *gsim_trace_open(const char *path, gsim_error *error);
+/* The SM count of the device that the recorded program was shown. */
+GSIM_API uint32_t gsim_trace_sms(const gsim_trace *trace);
+/* Fails if a launch was refused or faulted when it was recorded. */
+GSIM_API bool gsim_trace_check_launches(const gsim_trace *trace, gsim_error *error);
+GSIM_API void gsim_trace_print_info(const gsim_trace *trace, FILE *stream);
+GSIM_API bool gsim_trace_dump(const gsim_trace *trace, FILE *stream, gsim_error *error);
+GSIM_API void gsim_trace_close(gsim_trace *trace);
+
+/* ---- Recording ---- */
+
+typedef struct gsim_recorder gsim_recorder;
+
+/* `config` is the device that programs are shown. It is copied. */
+GSIM_API gsim_recorder *gsim_recorder_create(const gsim_config *config, gsim_error *error);
+/* Where the program's standard output goes. By default, to this process's. */
+GSIM_API void gsim_recorder_set_output(gsim_recorder *recorder, int descriptor);
+/* Runs the NULL-terminated `command` on the stand-in CUDA runtime, and writes its trace to `path`.
+ * Succeeds if there is a trace, even if the program failed. `exit_status` gets the program's, or
+ * 128 plus the signal that ended it, or 0 if it never ran. */
+GSIM_API bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path, int *exit_status, gsim_error *error);
+/* Passes a signal to the program that is being recorded. Safe in a signal handler. */
+GSIM_API void gsim_recorder_signal(gsim_recorder *recorder, int signal_number);
+GSIM_API void gsim_recorder_free(gsim_recorder *recorder);
+
+/* ---- Timing ---- */
+
+typedef struct gsim_sim gsim_sim;
+typedef struct gsim_results gsim_results;
+
+#define GSIM_MAX_THREADS 1024
+
+typedef enum gsim_sync {
+    GSIM_SYNC_WINDOW, /* workers meet once per shortest link latency */
+    GSIM_SYNC_CYCLE   /* workers meet every core cycle */
+} gsim_sync;
+
+/* Called on the thread that runs the simulation, many times a second. Return false to cancel. */
+typedef bool (*gsim_progress)(void *user, double fraction_done);
+
+/* Copies the config. The trace must stay open. Fails if a kernel cannot fit on an SM. */
+GSIM_API gsim_sim *gsim_sim_create(const gsim_config *config, const gsim_trace *trace, gsim_error *error);
+/* Empty every cache before each kernel. */
+GSIM_API void gsim_sim_set_cold(gsim_sim *sim, bool cold);
+
+/* None of these changes a result. 0 threads, the default, is up to the CPUs available. */
+GSIM_API void gsim_sim_set_threads(gsim_sim *sim, uint32_t threads);
+GSIM_API void gsim_sim_set_sync(gsim_sim *sim, gsim_sync sync);
+GSIM_API void gsim_sim_set_profile(gsim_sim *sim, bool profile);
+GSIM_API void gsim_sim_set_progress(gsim_sim *sim, gsim_progress progress, void *user);
+/* To test exactness: random window lengths and unit order (0 is off), and no skipping of idle cycles. */
+GSIM_API void gsim_sim_set_shuffle(gsim_sim *sim, uint64_t seed);
+GSIM_API void gsim_sim_set_step_every_cycle(gsim_sim *sim, bool every_cycle);
+
+/* Times the whole trace on a fresh GPU. May be called again. */
+GSIM_API gsim_results *gsim_sim_run(gsim_sim *sim, gsim_error *error);
+/* Runs on one thread and then on two or more, and returns the second run with the comparison. */
+GSIM_API gsim_results *gsim_sim_compare(gsim_sim *sim, gsim_error *error);
+GSIM_API void gsim_sim_free(gsim_sim *sim);
+
+/* ---- Results ---- */
+
+/* In place of a kernel's index: the whole run. */
+#define GSIM_TOTAL SIZE_MAX
+
+/* Kernels are in launch order. An index past the end gives NULL, 0 or false. */
+GSIM_API size_t gsim_results_kernel_count(const gsim_results *results);
+GSIM_API const char *gsim_results_kernel_name(const gsim_results *results, size_t kernel);
+GSIM_API uint64_t gsim_results_cycles(const gsim_results *results, size_t kernel);
+/* False if there is no such counter. docs/results.md lists them. */
+GSIM_API bool gsim_results_counter(const gsim_results *results, size_t kernel, const char *name, uint64_t *value);
+/* Whether every cycle count and counter is the same. */
+GSIM_API bool gsim_results_equal(const gsim_results *a, const gsim_results *b);
+/* False if gsim_sim_compare found a difference. */
+GSIM_API bool gsim_results_match_serial(const gsim_results *results);
+GSIM_API void gsim_results_print(const gsim_results *results, FILE *stream);
+GSIM_API bool gsim_results_print_json(const gsim_results *results, FILE *stream, gsim_error *error);
+/* The file appears under its name only once it is whole. */
+GSIM_API bool gsim_results_save_json(const gsim_results *results, const char *path, gsim_error *error);
+GSIM_API void gsim_results_free(gsim_results *results);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

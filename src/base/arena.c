@@ -1,0 +1,78 @@
+#include "base/arena.h"
+
+#include "base/bits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK_BYTES = 256 * 1024 };
+
+typedef struct ArenaChunk {
+    struct ArenaChunk *previous;
+} ArenaChunk;
+
+bool gs_arena_try(Arena *arena, gsim_error *error, void (*body)(void *context), void *context) {
+    jmp_buf escape;
+    jmp_buf *const outer_escape = arena->escape;
+    gsim_error *const outer_error = arena->error;
+    volatile bool finished = false;
+    arena->escape = &escape;
+    arena->error = error;
+    if (setjmp(escape) == 0) {
+        body(context);
+        finished = true;
+    }
+    arena->escape = outer_escape;
+    arena->error = outer_error;
+    return finished;
+}
+
+void gs_reraise(Arena *arena) {
+    longjmp(*arena->escape, 1);
+}
+
+void gs_raise(Arena *arena, gsim_status status, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    gs_error_set_list(arena->error, status, format, values);
+    va_end(values);
+    gs_reraise(arena);
+}
+
+void gs_arena_free(Arena *arena) {
+    for (ArenaChunk *chunk = arena->chunks; chunk;) {
+        ArenaChunk *previous = chunk->previous;
+        free(chunk);
+        chunk = previous;
+    }
+    *arena = (Arena){0};
+}
+
+void *gs_arena_allocate(Arena *arena, size_t count, size_t size, size_t alignment) {
+    if (count > (SIZE_MAX / 2) / size) gs_raise(arena, GSIM_FAILED, "out of memory");
+    const size_t bytes = round_up(count * size, alignment);
+    if (!arena->next || bytes + alignment > (size_t)(arena->end - arena->next)) {
+        const size_t capacity = max_u64(bytes + alignment, CHUNK_BYTES);
+        ArenaChunk *chunk = calloc(1, sizeof *chunk + capacity);
+        if (!chunk) gs_raise(arena, GSIM_FAILED, "out of memory");
+        chunk->previous = arena->chunks;
+        arena->chunks = chunk;
+        arena->next = (char *)(chunk + 1);
+        arena->end = arena->next + capacity;
+    }
+    char *start = arena->next + (-(uintptr_t)arena->next & (alignment - 1));
+    arena->next = start + bytes;
+    return start;
+}
+
+char *gs_arena_string(Arena *arena, const char *text, size_t length) {
+    return memcpy(NEW(arena, char, length + 1), text, length);
+}
+
+void *gs_arena_grow(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size) {
+    if (count < *capacity) return items;
+    if (count > UINT32_MAX / 2) gs_raise(arena, GSIM_FAILED, "out of memory");
+    *capacity = count ? 2 * count : 4;
+    void *grown = gs_arena_allocate(arena, *capacity, size, _Alignof(max_align_t));
+    return count ? memcpy(grown, items, count * size) : grown;
+}

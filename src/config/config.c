@@ -1,0 +1,66 @@
+#include "config/config.h"
+
+#include "base/bits.h"
+#include "config/value.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LONGEST_KEY = 64, LINE_SIZE = 128 };
+
+const Option gs_options[OPTION_COUNT] = {
+#define OPTION(section, name, unit, least, most, meaning) \
+    {#section "." #name, meaning, UNIT_##unit, least, most, offsetof(Config, section##_##name)},
+#include "config/options.def"
+#undef OPTION
+};
+
+static uint32_t edit_distance(const char *typed, const char *key) {
+    uint32_t row[LONGEST_KEY + 1];
+    const size_t length = strnlen(key, LONGEST_KEY);
+    for (uint32_t j = 0; j <= length; j++) row[j] = j;
+    for (uint32_t i = 0; i < LONGEST_KEY && typed[i]; i++) {
+        uint32_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            const uint32_t replaced = diagonal + (tolower((uint8_t)typed[i]) != key[j - 1]);
+            diagonal = row[j];
+            row[j] = min_u32(replaced, min_u32(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const Option *gs_option_find(const char *key, gsim_error *error) {
+    const Option *const end = gs_options + OPTION_COUNT;
+    for (const Option *option = gs_options; option < end; option++)
+        if (strcasecmp(key, option->key) == 0) return option;
+    const Option *nearest = gs_options;
+    for (const Option *option = gs_options; option < end; option++)
+        if (edit_distance(key, option->key) < edit_distance(key, nearest->key)) nearest = option;
+    gs_error_set(error, GSIM_BAD_INPUT, "unknown option '%.100s'; the nearest is '%s'", key, nearest->key);
+    return NULL;
+}
+
+bool gs_config_set(Config *config, const char *key, const char *value, gsim_error *error) {
+    const Option *option = gs_option_find(key, error);
+    return option && gs_value_parse(option, value, (uint64_t *)((char *)config + option->offset), error);
+}
+
+bool gs_config_check(const Config *config, gsim_error *error) {
+    const struct {
+        bool holds;
+        const char *rule;
+    } rules[] = {
+        {config->shared_size + config->l1_ways * LINE_SIZE <= config->l1_size,
+         "l1.size must exceed shared.size by at least one set (l1.ways lines of 128 bytes)"},
+        {config->l2_interleave % LINE_SIZE == 0, "l2.interleave must be a multiple of 128 bytes"},
+        {config->dram_row_size % LINE_SIZE == 0, "dram.row_size must be a multiple of 128 bytes"},
+        {config->dram_bank_groups <= config->dram_banks, "dram.bank_groups cannot exceed dram.banks"},
+        {2 * (config->dram_t_rfc + config->dram_t_ras + config->dram_t_rp + config->dram_t_rcd + config->dram_t_wr) <= config->dram_t_refi,
+         "dram.t_refi must be at least twice t_rfc + t_ras + t_rp + t_rcd + t_wr, or banks do nothing but refresh"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (!rules[i].holds) return FAIL(error, GSIM_BAD_INPUT, "%s", rules[i].rule);
+    return true;
+}

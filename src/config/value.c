@@ -1,0 +1,111 @@
+#include "config/value.h"
+
+#include "base/bits.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *const scheduler_names[SCHEDULER_COUNT] = {"greedy_youngest", "greedy_oldest", "round_robin", "two_level"};
+
+// Smallest first within a unit. KB and MB are left out because they can mean two things.
+static const struct Suffix {
+    OptionUnit unit;
+    const char *text;
+    uint64_t factor;
+} suffixes[] = {
+    {UNIT_BYTES, "B", 1}, {UNIT_BYTES, "KiB", KIB}, {UNIT_BYTES, "MiB", MIB}, {UNIT_BYTES, "GiB", GIB},
+    {UNIT_MHZ, "MHz", 1}, {UNIT_MHZ, "GHz", 1000}, {UNIT_NS, "ns", 1}, {UNIT_NS, "us", 1000},
+    {UNIT_CYCLES, "cycle", 1}, {UNIT_CYCLES, "cycles", 1},
+};
+
+static const char *const expected_forms[] = {
+    [UNIT_COUNT] = "a whole number",
+    [UNIT_BYTES] = "a size in B, KiB, MiB or GiB",
+    [UNIT_MHZ] = "a frequency in MHz or GHz",
+    [UNIT_CYCLES] = "a whole number of cycles",
+    [UNIT_NS] = "a whole number of ns, or a time in us",
+};
+
+static const char *skip_spaces(const char *text) {
+    while (isspace((uint8_t)*text)) text++;
+    return text;
+}
+
+static bool is_word(const char *text, const char *word) {
+    text = skip_spaces(text);
+    return strncasecmp(text, word, strlen(word)) == 0 && !*skip_spaces(text + strlen(word));
+}
+
+static uint64_t suffix_factor(OptionUnit unit, const char *text) {
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (suffixes[i].unit == unit && is_word(text, suffixes[i].text)) return suffixes[i].factor;
+    return is_word(text, "") ? 1 : 0;
+}
+
+// In integers, since strtod would follow the locale of whichever program links the library.
+static bool parse_quantity(OptionUnit unit, const char *text, uint64_t *value) {
+    enum { MOST_DIGITS = 24 };
+    Uint128 digits = 0, denominator = 1;
+    uint32_t digit_count = 0;
+    bool after_point = false;
+    for (text = skip_spaces(text); isdigit((uint8_t)*text) || (*text == '.' && !after_point); text++) {
+        if (*text == '.') {
+            after_point = true;
+            continue;
+        }
+        if (++digit_count > MOST_DIGITS) return false;
+        digits = 10 * digits + (uint8_t)(*text - '0');
+        if (after_point) denominator *= 10;
+    }
+    const Uint128 factor = suffix_factor(unit, text);
+    const bool may_round = unit == UNIT_BYTES || unit == UNIT_MHZ;
+    if (!digit_count || !factor || (!may_round && digits * factor % denominator)) return false;
+    const Uint128 rounded = (digits * factor + denominator / 2) / denominator;
+    *value = rounded > UINT64_MAX ? UINT64_MAX : (uint64_t)rounded;
+    return true;
+}
+
+bool gs_value_parse(const Option *option, const char *text, uint64_t *value, gsim_error *error) {
+    uint64_t parsed = 0;
+    if (option->unit == UNIT_SCHEDULER) {
+        while (parsed < SCHEDULER_COUNT && !is_word(text, scheduler_names[parsed])) parsed++;
+    } else if (!parse_quantity(option->unit, text, &parsed)) {
+        return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is not %s (%s)", option->key, text, expected_forms[option->unit], gs_value_range(option).text);
+    }
+    if (parsed < option->least || parsed > option->most)
+        return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is out of range (%s)", option->key, text, gs_value_range(option).text);
+    *value = parsed;
+    return true;
+}
+
+ValueText gs_value_text(const Option *option, uint64_t value) {
+    ValueText out;
+    if (option->unit == UNIT_SCHEDULER) {
+        snprintf(out.text, sizeof out.text, "%s", scheduler_names[value]);
+        return out;
+    }
+    snprintf(out.text, sizeof out.text, "%" PRIu64, value);
+    for (const struct Suffix *suffix = suffixes; suffix < suffixes + COUNT_OF(suffixes); suffix++) {
+        const bool fits = suffix->factor == 1 || (value && value % suffix->factor == 0);
+        if (suffix->unit != option->unit || !fits) continue;
+        snprintf(out.text, sizeof out.text, "%" PRIu64 " %s", value / suffix->factor, suffix->text);
+        if (value == 1) break;
+    }
+    return out;
+}
+
+ValueText gs_value_range(const Option *option) {
+    ValueText out = {""};
+    if (option->unit != UNIT_SCHEDULER) {
+        snprintf(out.text, sizeof out.text, "%.40s to %.40s", gs_value_text(option, option->least).text, gs_value_text(option, option->most).text);
+        return out;
+    }
+    for (size_t i = 0; i < SCHEDULER_COUNT; i++) {
+        const size_t used = strlen(out.text);
+        snprintf(out.text + used, sizeof out.text - used, "%s%s", i ? ", " : "", scheduler_names[i]);
+    }
+    return out;
+}
