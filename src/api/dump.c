@@ -1,0 +1,118 @@
+// A whole trace as text.
+#include <gsim/gsim.h>
+
+#include "base/bits.h"
+#include "report/results.h"
+#include "trace/cursor.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+typedef struct Dump {
+    const Trace *trace;
+    const Command *command;
+    FILE *stream;
+    Arena arena;
+    Launch launch;
+    Bytes block;
+    WarpCursor cursor;
+} Dump;
+
+static void print_operation(const Program *program, const Operation *operation, FILE *stream) {
+    static const char *const flag_names[] = {"bypass_l1", "float", "increment", "arrive_only", "gpu_scope"};
+    fprintf(stream, "    %s", gs_operation_info[operation->kind].name);
+    FOR_EACH_BIT(flag, operation->flags) fprintf(stream, ".%s", flag_names[flag]);
+    for (uint32_t i = 0; i < (uint32_t)operation->result_count + operation->source_count; i++)
+        fprintf(stream, "%s v%u", i == operation->result_count ? " <-" : "", program->slots.items[operation->first_slot + i]);
+    fprintf(stream, "  # PTX line %u\n", operation->ptx_line);
+}
+
+static void print_access(Access access, FILE *stream) {
+    static const char *const space_names[SPACE_COUNT] = {"global", "shared", "local", "constant"};
+    const Lanes *lanes = access.lanes;
+    if (!lanes) {
+        fputs(" no lanes", stream);
+        return;
+    }
+    const uint64_t stride = lanes->count > 1 ? lanes->offsets[1] - lanes->offsets[0] : 0;
+    bool regular = true;
+    for (uint32_t i = 1; i < lanes->count; i++) regular &= lanes->offsets[i] - lanes->offsets[i - 1] == stride;
+    fprintf(stream, " %s %u bytes, lanes %08x:", space_names[lanes->space], lanes->width, lanes->mask);
+    for (uint32_t i = 0; i < (regular ? 1 : lanes->count); i++) fprintf(stream, " 0x%" PRIx64, access.base + lanes->offsets[i]);
+    if (regular) fprintf(stream, " stride %" PRId64, (int64_t)stride);
+}
+
+static void print_payload(Dump *dump, const Operation *operation) {
+    const OperationInfo *info = &gs_operation_info[operation->kind];
+    if (info->payload == PAYLOAD_NONE) return;
+    fprintf(dump->stream, "      %s", info->name);
+    if (info->payload == PAYLOAD_ACCESS) {
+        Lanes scratch;
+        print_access(cursor_access(&dump->cursor, dump->launch.patterns, &scratch), dump->stream);
+    } else if (info->payload == PAYLOAD_DURATION) {
+        fprintf(dump->stream, " %u ns", cursor_duration(&dump->cursor));
+    } else {
+        const BarrierUse use = cursor_barrier(&dump->cursor);
+        if (!use.executed) fputs(" no lanes", dump->stream);
+        else fprintf(dump->stream, use.warps ? " %u, for %u warps" : " %u", use.barrier, use.warps);
+    }
+    fputc('\n', dump->stream);
+}
+
+static void print_warp(Dump *dump) {
+    const Program *program = &dump->launch.program;
+    CursorState state;
+    while ((state = gs_cursor_refill(&dump->cursor, dump->trace, dump->arena.error)) == CURSOR_READY) {
+        const uint32_t number = cursor_segment(&dump->cursor, program);
+        const Segment segment = program->segments.items[number];
+        fprintf(dump->stream, "    segment %u, lanes %08x\n", number, dump->cursor.mask);
+        for (uint32_t i = 0; i < segment.count; i++) print_payload(dump, &program->operations.items[segment.first_operation + i]);
+        if (ferror(dump->stream)) gs_raise(&dump->arena, GSIM_FAILED, "cannot write the dump: %s", strerror(errno));
+    }
+    if (state == CURSOR_FAILED) gs_reraise(&dump->arena);
+}
+
+static void print_launch(void *context) {
+    Dump *dump = context;
+    Launch *launch = &dump->launch;
+    gs_launch_open(launch, dump->trace, dump->command, &dump->arena);
+    const Program *program = &launch->program;
+    fputs("launch ", dump->stream);
+    gs_print_text(launch->name, dump->stream);
+    fputc('\n', dump->stream);
+    for (uint32_t number = 0; number < program->segments.count; number++) {
+        const Segment segment = program->segments.items[number];
+        fprintf(dump->stream, "  segment %u\n", number);
+        for (uint32_t i = 0; i < segment.count; i++) print_operation(program, &program->operations.items[segment.first_operation + i], dump->stream);
+    }
+    for (uint32_t block = 0; block < shape_blocks(&launch->shape); block++) {
+        if (!gs_launch_take_block(launch, block, &dump->block, dump->arena.error)) gs_reraise(&dump->arena);
+        ByteReader bytes = reader_of(dump->block.data, dump->block.size);
+        for (uint32_t warp = 0; warp < shape_warps(&launch->shape); warp++) {
+            fprintf(dump->stream, "  block %u, warp %u\n", block, warp);
+            gs_cursor_start(&dump->cursor, &bytes);
+            print_warp(dump);
+        }
+    }
+}
+
+static bool dump_launch(const Trace *trace, const Command *command, FILE *stream, gsim_error *error) {
+    Dump dump = {.trace = trace, .command = command, .stream = stream};
+    const bool printed = gs_arena_try(&dump.arena, error, print_launch, &dump);
+    gs_launch_close(&dump.launch);
+    gs_bytes_free(&dump.block);
+    gs_bytes_free(&dump.cursor.piece);
+    gs_arena_free(&dump.arena);
+    return printed;
+}
+
+bool gsim_trace_dump(const gsim_trace *trace, FILE *stream, gsim_error *error) {
+    gsim_trace_print_info(trace, stream);
+    fputc('\n', stream);
+    for (uint32_t i = 0; i < trace->index.commands.count; i++) {
+        const Command *command = &trace->index.commands.items[i];
+        if (command->kind == COMMAND_COPY) fprintf(stream, "copy %" PRIu64 " bytes to 0x%" PRIx64 "\n", command->copy.size, command->copy.address);
+        if (command->kind == COMMAND_LAUNCH && !dump_launch(trace, command, stream, error)) return false;
+    }
+    return true;
+}

@@ -1,0 +1,160 @@
+// Plays a trace's commands on a GPU and collects the results.
+#include <gsim/gsim.h>
+
+#include "api/gpu.h"
+#include "base/host.h"
+#include "report/results.h"
+
+#include <stdlib.h>
+
+enum { WINDOWS_PER_PROGRESS_CALL = 128, MOST_DEFAULT_THREADS = 32 };
+
+struct gsim_sim {
+    Config config;
+    const Trace *trace;
+    EngineOptions options;
+    bool cold;
+    gsim_progress progress;
+    void *progress_user;
+    uint64_t operations;
+};
+
+static bool check_kernels(gsim_sim *sim, gsim_error *error) {
+    const TraceIndex *index = &sim->trace->index;
+    for (uint32_t i = 0; i < index->commands.count; i++) {
+        const Command *command = &index->commands.items[i];
+        if (command->kind != COMMAND_LAUNCH) continue;
+        sim->operations += command->launch.operations;
+        if (gs_check_fit(&sim->config, &command->launch.shape, error)) continue;
+        gs_error_prefix(error, "kernel %.1000s: ", index->kernels.items[command->launch.kernel].name);
+        return false;
+    }
+    return true;
+}
+
+gsim_sim *gsim_sim_create(const gsim_config *config, const gsim_trace *trace, gsim_error *error) {
+    gsim_sim *sim = malloc(sizeof *sim);
+    if (sim) *sim = (gsim_sim){.config = *config, .trace = trace};
+    if (sim ? gs_config_check(config, error) && check_kernels(sim, error) : FAIL_NO_MEMORY(error)) return sim;
+    free(sim);
+    return NULL;
+}
+
+void gsim_sim_set_cold(gsim_sim *sim, bool cold) { sim->cold = cold; }
+void gsim_sim_set_threads(gsim_sim *sim, uint32_t threads) { sim->options.threads = threads; }
+void gsim_sim_set_sync(gsim_sim *sim, gsim_sync sync) { sim->options.barrier_every_cycle = sync == GSIM_SYNC_CYCLE; }
+void gsim_sim_set_profile(gsim_sim *sim, bool profile) { sim->options.profile = profile; }
+void gsim_sim_set_shuffle(gsim_sim *sim, uint64_t seed) { sim->options.shuffle_seed = seed; }
+void gsim_sim_set_step_every_cycle(gsim_sim *sim, bool every_cycle) { sim->options.tick_every_cycle = every_cycle; }
+
+void gsim_sim_set_progress(gsim_sim *sim, gsim_progress progress, void *user) {
+    sim->progress = progress;
+    sim->progress_user = user;
+}
+
+void gsim_sim_free(gsim_sim *sim) { free(sim); }
+
+typedef struct Run {
+    const gsim_sim *sim;
+    EngineOptions options;
+    double progress_from, progress_to;
+    Results *results;
+    Gpu gpu;
+} Run;
+
+static bool report_progress(const Run *run, gsim_error *error) {
+    const gsim_sim *sim = run->sim;
+    if (!sim->progress) return true;
+    const uint64_t issued = min_u64(gs_engine_counters(run->gpu.engine).warp_instructions, sim->operations);
+    const double done = (double)issued / (double)max_u64(sim->operations, 1);
+    return sim->progress(sim->progress_user, run->progress_from + done * (run->progress_to - run->progress_from)) ||
+           FAIL(error, GSIM_CANCELLED, "interrupted");
+}
+
+static bool run_kernel(Run *run, const Command *command, gsim_error *error) {
+    if (run->sim->cold) gs_memory_flush(run->gpu.memory);
+    if (!gs_gpu_launch(&run->gpu, run->sim->trace, command, error)) return false;
+    EngineState state = ENGINE_RUNNING;
+    while (state == ENGINE_RUNNING && report_progress(run, error)) state = gs_engine_run(run->gpu.engine, WINDOWS_PER_PROGRESS_CALL, error);
+    return state == ENGINE_PAUSED;
+}
+
+static const char *keep(Results *results, const char *text) { return gs_arena_string(&results->arena, text, strlen(text)); }
+
+static void time_launch(Run *run, const Command *command) {
+    Results *results = run->results;
+    const LaunchShape *shape = &command->launch.shape;
+    KernelResult kernel = {.name = keep(results, run->sim->trace->index.kernels.items[command->launch.kernel].name),
+                           .registers = shape->registers, .shared_bytes = shape->shared_bytes};
+    if (!run_kernel(run, command, results->arena.error)) {
+        if (results->arena.error->status != GSIM_CANCELLED)
+            gs_error_prefix(results->arena.error, "launch %u (%.1000s): ", results->kernels.count, kernel.name);
+        gs_reraise(&results->arena);
+    }
+    memcpy(kernel.grid, shape->grid, sizeof kernel.grid);
+    memcpy(kernel.block, shape->block, sizeof kernel.block);
+    kernel.blocks_per_sm = run->gpu.kernel.occupancy.blocks;
+    kernel.occupancy_limit = run->gpu.kernel.occupancy.limit;
+    kernel.cycles = run->gpu.dispatcher->ended_at - results->total.cycles;
+    kernel.counters = gs_engine_counters(run->gpu.engine);
+    for (size_t i = 0; i < COUNTER_COUNT; i++) kernel.counters.values[i] -= results->total.counters.values[i];
+    gs_counters_add(&results->total.counters, &kernel.counters);
+    results->total.cycles += kernel.cycles;
+    APPEND(&results->arena, results->kernels, kernel);
+}
+
+static void play(void *context) {
+    Run *run = context;
+    Results *results = run->results;
+    const Trace *trace = run->sim->trace;
+    const double start = gs_host_seconds();
+    if (!gs_gpu_build(&run->gpu, &run->sim->config, &run->options, results->arena.error)) gs_reraise(&results->arena);
+    for (uint32_t i = 0; i < trace->index.commands.count; i++) {
+        const Command *command = &trace->index.commands.items[i];
+        if (command->kind == COMMAND_LAUNCH) time_launch(run, command);
+        else if (command->kind == COMMAND_FAILED_LAUNCH)
+            APPEND(&results->arena, results->kernels, (KernelResult){.name = keep(results, command->failure.name), .failure = keep(results, command->failure.reason)});
+        else if (!run->sim->cold) gs_memory_note_copy(run->gpu.memory, command->copy.address, command->copy.size);
+    }
+    HostResult *host = &results->host;
+    *host = (HostResult){keep(results, trace->path), run->options.threads, run->options.barrier_every_cycle, .wall_seconds = gs_host_seconds() - start};
+    if (!run->options.profile) return;
+    host->profile = NEW(&results->arena, WorkerProfile, host->threads);
+    for (uint32_t worker = 0; worker < host->threads; worker++) host->profile[worker] = gs_engine_profile(run->gpu.engine, worker, host->wall_seconds);
+}
+
+static Results *run_on(const gsim_sim *sim, uint32_t threads, double progress_from, double progress_to, gsim_error *error) {
+    if (sim->options.threads > GSIM_MAX_THREADS) {
+        gs_error_set(error, GSIM_BAD_INPUT, "%u threads is more than the limit of %d", sim->options.threads, GSIM_MAX_THREADS);
+        return NULL;
+    }
+    Run run = {sim, sim->options, progress_from, progress_to, .results = malloc(sizeof(Results))};
+    run.options.threads = threads;
+    if (run.results) *run.results = (Results){.config = sim->config, .cold = sim->cold, .total.name = ""};
+    const bool finished = run.results ? gs_arena_try(&run.results->arena, error, play, &run) : FAIL_NO_MEMORY(error);
+    gs_gpu_destroy(&run.gpu);
+    if (finished) return run.results;
+    gsim_results_free(run.results);
+    return NULL;
+}
+
+static uint32_t threads_wanted(const gsim_sim *sim) {
+    return sim->options.threads ? sim->options.threads : min_u32(gs_host_cpus(), MOST_DEFAULT_THREADS);
+}
+
+gsim_results *gsim_sim_run(gsim_sim *sim, gsim_error *error) { return run_on(sim, threads_wanted(sim), 0, 1, error); }
+
+gsim_results *gsim_sim_compare(gsim_sim *sim, gsim_error *error) {
+    const uint32_t threads = max_u32(2, threads_wanted(sim));
+    const double serial_share = threads / (threads + 1.0);
+    Results *serial = run_on(sim, 1, 0, serial_share, error);
+    Results *parallel = serial ? run_on(sim, threads, serial_share, 1, error) : NULL;
+    if (parallel) {
+        parallel->host.compared = true;
+        parallel->host.differs = !gsim_results_equal(serial, parallel);
+        parallel->host.serial_cycles = serial->total.cycles;
+        parallel->host.serial_wall_seconds = serial->host.wall_seconds;
+    }
+    gsim_results_free(serial);
+    return parallel;
+}

@@ -1,0 +1,16 @@
+// A cluster of SMs: the unit that the engine steps in the CORE clock.
+#pragma once
+
+#include "core/kernel.h"
+#include "mem/memory.h"
+#include "sched/dispatcher.h"
+
+typedef struct Cluster Cluster;
+
+Cluster *gs_cluster_create(Memory *memory, uint32_t number, Arena *arena);
+// Gives its `index`th SM, if it has that many, the dispatcher's next place.
+void gs_cluster_connect(Cluster *cluster, uint32_t index, Dispatcher *dispatcher);
+// Only while the engine is paused. Returns false when out of memory.
+bool gs_cluster_set_kernel(Cluster *cluster, Kernel *kernel);
+// Frees what is not in the arena.
+void gs_cluster_release(Cluster *cluster);

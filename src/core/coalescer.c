@@ -1,0 +1,101 @@
+#include "core/coalescer.h"
+
+#include "sched/packet.h"
+
+enum { BANK_BYTES = 4, MOST_BANKS = 128, SET_SLOTS = 256 };
+
+// Numbers up to WARP_LANES keys in the order in which they first appear.
+typedef struct LaneSet {
+    uint32_t count;
+    uint32_t keys[WARP_LANES];
+    uint8_t slots[SET_SLOTS]; // a key's number plus one
+} LaneSet;
+
+static void clear_set(LaneSet *set) {
+    set->count = 0;
+    memset(set->slots, 0, sizeof set->slots);
+}
+
+static uint32_t number_of(LaneSet *set, uint32_t key) {
+    uint8_t slot = (uint8_t)(key * 0x9E3779B1U >> 24);
+    for (; set->slots[slot]; slot++)
+        if (set->keys[set->slots[slot] - 1] == key) return set->slots[slot] - 1U;
+    set->keys[set->count++] = key;
+    set->slots[slot] = (uint8_t)set->count;
+    return set->count - 1;
+}
+
+Layout gs_layout_of(const Lanes *lanes, Divisor banks) {
+    const uint32_t words = max_u32(1, lanes->width / BANK_BYTES);
+    uint8_t words_in[MOST_BANKS] = {0}, lanes_in[MOST_BANKS] = {0};
+    // A wide access returns 8 bytes per lane per pass at best, even when all lanes share them.
+    uint32_t passes = max_u32(1, words / 2), atomic_passes = 1;
+    bool contiguous = true;
+    LaneSet seen;
+    clear_set(&seen);
+    for (uint32_t i = 0; i < lanes->count; i++) {
+        const uint32_t first = (uint32_t)(lanes->offsets[i] / BANK_BYTES), known = seen.count;
+        const bool is_new = number_of(&seen, first) == known;
+        contiguous &= lanes->offsets[i] == lanes->offsets[0] + (uint64_t)i * lanes->width;
+        for (uint32_t word = first; word != first + words; word++) {
+            const uint32_t bank = word - divide(word, banks) * banks.value;
+            passes = max_u32(passes, words_in[bank] += is_new);
+            atomic_passes = max_u32(atomic_passes, ++lanes_in[bank]);
+        }
+    }
+    return (Layout){(uint8_t)seen.count, (uint8_t)passes, (uint8_t)atomic_passes, contiguous};
+}
+
+static uint32_t line_of(uint64_t address) { return (uint32_t)((address & low_bits(ADDRESS_BITS + 1)) / LINE_BYTES) % UINT32_MAX; }
+
+static uint8_t sector_span(uint64_t first, uint64_t end) { return first < end ? (uint8_t)(low_bits(end) & ~low_bits(first)) : 0; }
+
+static uint32_t coalesce_range(uint64_t address, uint64_t bytes, LineUse *lines) {
+    uint32_t count = 0;
+    while (bytes) {
+        const uint64_t from = address % LINE_BYTES, to = min_u64(from + bytes, LINE_BYTES);
+        const uint8_t touched = sector_span(from / SECTOR_BYTES, divide_up(to, SECTOR_BYTES));
+        const uint8_t covered = sector_span(divide_up(from, SECTOR_BYTES), to / SECTOR_BYTES);
+        lines[count++] = (LineUse){line_of(address), touched, (uint8_t)(touched & ~covered), 0};
+        address += to - from;
+        bytes -= to - from;
+    }
+    return count;
+}
+
+uint32_t gs_coalesce(uint64_t base, const Lanes *lanes, Layout layout, LineUse *lines) {
+    if (layout.contiguous) return coalesce_range(base + lanes->offsets[0], (uint64_t)lanes->count * lanes->width, lines);
+    uint32_t bytes[WARP_LANES][LINE_SECTORS] = {0};
+    uint8_t touched[WARP_LANES] = {0}, covered[WARP_LANES] = {0};
+    const uint32_t lane_bytes = (uint32_t)low_bits(lanes->width);
+    LaneSet seen;
+    clear_set(&seen);
+    for (uint32_t i = 0; i < lanes->count; i++) {
+        const uint64_t address = base + lanes->offsets[i];
+        const uint32_t number = number_of(&seen, line_of(address)), sector = address / SECTOR_BYTES % LINE_SECTORS;
+        bytes[number][sector] |= lane_bytes << address % SECTOR_BYTES;
+        touched[number] |= (uint8_t)(1U << sector);
+        covered[number] |= (uint8_t)((bytes[number][sector] == UINT32_MAX) << sector);
+    }
+    for (uint32_t i = 0; i < seen.count; i++) lines[i] = (LineUse){seen.keys[i], touched[i], (uint8_t)(touched[i] & ~covered[i]), 0};
+    return seen.count;
+}
+
+uint32_t gs_coalesce_atomic(uint64_t base, const Lanes *lanes, LineUse *lines) {
+    uint8_t lanes_on[WARP_LANES] = {0}, depth[WARP_LANES][LINE_SECTORS] = {0};
+    LaneSet seen, words;
+    clear_set(&seen);
+    clear_set(&words);
+    memset(lines, 0, lanes->count * sizeof *lines);
+    for (uint32_t i = 0; i < lanes->count; i++) {
+        const uint64_t address = base + lanes->offsets[i];
+        const uint32_t number = number_of(&seen, line_of(address)), sector = address / SECTOR_BYTES % LINE_SECTORS;
+        const uint32_t word = number_of(&words, number * LINE_BYTES + address % LINE_BYTES);
+        lines[number].line = line_of(address);
+        lines[number].sectors |= (uint8_t)(1U << sector);
+        if (++lanes_on[word] <= depth[number][sector]) continue;
+        depth[number][sector]++;
+        lines[number].passes++;
+    }
+    return seen.count;
+}

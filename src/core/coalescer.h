@@ -1,0 +1,24 @@
+// What a warp's addresses cost: the lines that they touch, and the passes through the banks.
+#pragma once
+
+#include "base/bits.h"
+#include "trace/access.h"
+
+// Moving the base by whole words changes none of this, so it is worked out once per pattern.
+typedef struct Layout {
+    uint8_t distinct;      // addresses
+    uint8_t passes;        // when lanes on one word are served together
+    uint8_t atomic_passes; // when each lane needs its bank to itself
+    bool contiguous;
+} Layout;
+
+Layout gs_layout_of(const Lanes *lanes, Divisor banks);
+
+typedef struct LineUse {
+    uint32_t line;
+    uint8_t sectors, partial, passes; // as in a Packet
+} LineUse;
+
+// Both write up to WARP_LANES lines, in the order in which lanes first touch them.
+uint32_t gs_coalesce(uint64_t base, const Lanes *lanes, Layout layout, LineUse *lines);
+uint32_t gs_coalesce_atomic(uint64_t base, const Lanes *lanes, LineUse *lines);

@@ -1,0 +1,38 @@
+// A launch made ready for timing: its operations joined with a config's pipes and latencies.
+#pragma once
+
+#include "core/coalescer.h"
+#include "core/occupancy.h"
+#include "trace/launch.h"
+
+// Per sub-core. A pipe takes a new operation once the previous one's interval has passed.
+typedef enum Pipe { PIPE_ALU, PIPE_IMAD, PIPE_FP32, PIPE_FP64, PIPE_SFU, PIPE_UNIFORM, PIPE_SPECIAL, PIPE_CONSTANT, PIPE_BRANCH, PIPE_LSU, PIPE_COUNT } Pipe;
+
+// Two slots come before the program's own, so that issuing needs no branch per operand.
+enum { SLOT_ALWAYS_READY, SLOT_DISCARD, FIRST_PROGRAM_SLOT };
+enum { INLINE_WAITS = 4 };
+
+typedef struct TimedOperation {
+    uint16_t waits[INLINE_WAITS]; // slots that must be ready
+    uint16_t result;
+    uint16_t latency; // until the results are ready
+    uint16_t interval;
+    uint16_t stall; // until the warp may issue again
+    uint8_t kind, flags, pipe;
+    uint8_t more_results;
+    uint16_t more_waits;
+    bool plain;           // needs nothing but the figures above
+    const uint16_t *more; // the further results, then the further waits
+} TimedOperation;
+
+typedef struct Kernel {
+    Launch launch;
+    Occupancy occupancy;
+    uint32_t warps_per_block;
+    uint32_t slot_count;
+    const TimedOperation *operations; // in the program's order
+    const Layout *layouts;            // per pattern
+} Kernel;
+
+// Raises on failure. Close kernel->launch in either case.
+void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command, const Config *config, Arena *arena);

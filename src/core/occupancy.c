@@ -1,0 +1,52 @@
+#include "core/occupancy.h"
+
+#include "base/bits.h"
+#include "trace/operation.h"
+
+#include <inttypes.h>
+
+enum { SHARED_ALLOCATION_BYTES = 128 };
+
+typedef struct Resource {
+    const char *option, *unit;
+    uint64_t per_block, per_sm;
+} Resource;
+
+static uint64_t shared_per_block(const Config *config, const LaunchShape *shape) {
+    return round_up(shape->shared_bytes + config->shared_reserved, SHARED_ALLOCATION_BYTES);
+}
+
+static uint64_t blocks_within(const Resource *resource) {
+    return resource->per_block ? resource->per_sm / resource->per_block : UINT64_MAX;
+}
+
+static Resource scarcest_resource(const Config *config, const LaunchShape *shape) {
+    const uint64_t warps = shape_warps(shape);
+    const uint64_t warp_registers = round_up((uint64_t)max_u32(shape->registers, 1) * WARP_LANES, config->sm_register_granule);
+    // Each sub-core has its own share of the registers, and a warp cannot straddle two.
+    const uint64_t register_warps = config->sm_registers / config->sm_subcores / warp_registers * config->sm_subcores;
+    const Resource resources[] = {
+        {"sm.max_threads", "threads", warps * WARP_LANES, config->sm_max_threads},
+        {"sm.max_blocks", "blocks", 1, config->sm_max_blocks},
+        {"sm.registers", "registers", warps * warp_registers, register_warps * warp_registers},
+        {"shared.size", "bytes of shared memory", shared_per_block(config, shape), config->shared_size},
+    };
+    Resource scarcest = resources[0];
+    for (size_t i = 1; i < COUNT_OF(resources); i++)
+        if (blocks_within(&resources[i]) < blocks_within(&scarcest)) scarcest = resources[i];
+    return scarcest;
+}
+
+Occupancy gs_occupancy(const Config *config, const LaunchShape *shape) {
+    const Resource scarcest = scarcest_resource(config, shape);
+    const uint64_t blocks = blocks_within(&scarcest);
+    const uint64_t carve_out = round_up(blocks * shared_per_block(config, shape), config->shared_granule);
+    return (Occupancy){(uint32_t)blocks, scarcest.option, config->l1_size - min_u64(carve_out, config->shared_size)};
+}
+
+bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *error) {
+    const Resource scarcest = scarcest_resource(config, shape);
+    return blocks_within(&scarcest) > 0 ||
+           FAIL(error, GSIM_BAD_INPUT, "a block cannot fit on an SM: it needs %" PRIu64 " %s, and %s gives it %" PRIu64,
+                scarcest.per_block, scarcest.unit, scarcest.option, scarcest.per_sm);
+}

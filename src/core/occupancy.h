@@ -1,0 +1,15 @@
+// How many blocks of a launch an SM can hold, and what that leaves of the L1.
+#pragma once
+
+#include "config/config.h"
+#include "trace/index.h"
+
+typedef struct Occupancy {
+    uint32_t blocks;   // per SM; 0 if not even one fits
+    const char *limit; // the option that bounds it
+    uint64_t l1_bytes;
+} Occupancy;
+
+Occupancy gs_occupancy(const Config *config, const LaunchShape *shape);
+// The error says what a block needs and what an SM has.
+bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *error);

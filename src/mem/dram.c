@@ -1,0 +1,230 @@
+#include "mem/dram.h"
+
+#define NO_ROW UINT32_MAX
+
+// Looks for the oldest request to the open row, from `request` on.
+static void find_hit(Channel *channel, uint32_t bank_number, uint32_t direction, uint16_t request) {
+    Bank *bank = &channel->banks[bank_number];
+    while (request && channel->requests[request].row != bank->open_row) request = channel->requests[request].next;
+    bank->queues[direction].first_hit = request;
+    channel->banks_hit[direction] &= ~bit_at(bank_number);
+    if (request) channel->banks_hit[direction] |= bit_at(bank_number);
+}
+
+static void set_open_row(Channel *channel, uint32_t bank_number, uint32_t row) {
+    Bank *bank = &channel->banks[bank_number];
+    bank->open_row = row;
+    for (uint32_t direction = 0; direction < DRAM_DIRECTIONS; direction++)
+        find_hit(channel, bank_number, direction, bank->queues[direction].first);
+}
+
+// When the bank is precharged, if it is told to close its row at `now`.
+static Cycle closed_at(const Channel *channel, const Bank *bank, Cycle now) {
+    return max_u64(now, bank->precharge_at) + (bank->open_row == NO_ROW ? 0 : channel->timing.rp);
+}
+
+static Cycle next_refresh(const Channel *channel) { return (channel->refreshes + 1) * channel->timing.refresh_interval; }
+
+// Banks are refreshed one at a time. An idle channel catches up when it is next used.
+static void refresh(Channel *channel, Cycle now) {
+    const uint32_t banks = channel->bank_count.value;
+    for (uint32_t on_time = 0; next_refresh(channel) <= now; channel->refreshes++) {
+        // After one round with no bank late, whole rounds all look the same and can be skipped.
+        const uint64_t rounds = on_time == banks ? (now - next_refresh(channel)) / channel->timing.refresh_interval / banks : 0;
+        if (rounds > 1) channel->refreshes += (rounds - 1) * banks;
+        const uint32_t number = (uint32_t)(channel->refreshes % banks);
+        Bank *bank = &channel->banks[number];
+        on_time = bank->precharge_at <= next_refresh(channel) ? on_time + 1 : 0;
+        bank->precharge_at = closed_at(channel, bank, next_refresh(channel)) + channel->timing.rfc;
+        bank->access_at = bank->precharge_at;
+        set_open_row(channel, number, NO_ROW);
+    }
+}
+
+static void enqueue(Channel *channel, const Packet *packet, uint32_t direction) {
+    const uint32_t row = divide(channel_place(&channel->map, packet->line).index, channel->row_lines);
+    const uint32_t bank = spread(row, channel->bank_count);
+    struct BankQueue *queue = &channel->banks[bank].queues[direction];
+    const uint16_t request = channel->free_request;
+    channel->free_request = channel->requests[request].next;
+    channel->requests[request] = (DramRequest){*packet, channel->arrivals++, row, 0};
+    *(queue->first ? &channel->requests[queue->last].next : &queue->first) = request;
+    queue->last = request;
+    channel->queued[direction]++;
+    channel->banks_queued[direction] |= bit_at(bank);
+    if (!queue->first_hit) find_hit(channel, bank, direction, request);
+}
+
+static void dequeue_hit(Channel *channel, uint32_t bank, uint32_t direction) {
+    struct BankQueue *queue = &channel->banks[bank].queues[direction];
+    const uint16_t request = queue->first_hit, after = channel->requests[request].next;
+    uint16_t before = 0;
+    for (uint16_t at = queue->first; at != request; at = channel->requests[at].next) before = at;
+    *(before ? &channel->requests[before].next : &queue->first) = after;
+    if (!after) queue->last = before;
+    if (!queue->first) channel->banks_queued[direction] &= ~bit_at(bank);
+    channel->requests[request].next = channel->free_request;
+    channel->free_request = request;
+    channel->queued[direction]--;
+    find_hit(channel, bank, direction, after);
+}
+
+static void accept_requests(Channel *channel, Cycle now, Worker *worker) {
+    arbiter_advance(&channel->inputs, now);
+    for (uint32_t input; (input = arbiter_pick(&channel->inputs)) != NO_INPUT;) {
+        const Packet *packet = arbiter_peek(&channel->inputs, input);
+        const uint32_t direction = packet->kind == PACKET_WRITE ? DRAM_WRITE : DRAM_READ;
+        if (channel->queued[direction] == channel->queue_limit[direction]) {
+            arbiter_block(&channel->inputs, input, NEVER, now);
+            continue;
+        }
+        enqueue(channel, packet, direction);
+        arbiter_pop(&channel->inputs, input, now, worker);
+    }
+}
+
+// Reads go first, and writes in batches, since each turn of the bus costs idle time.
+static void choose_direction(Channel *channel) {
+    const uint32_t reads = channel->queued[DRAM_READ], writes = channel->queued[DRAM_WRITE];
+    const uint32_t limit = channel->queue_limit[DRAM_WRITE];
+    const bool turns = channel->direction == DRAM_READ ? writes && (!reads || 4 * writes >= 3 * limit) : reads && 4 * writes <= limit;
+    if (!turns) return;
+    channel->direction = !channel->direction;
+    // The gap runs from the last transfer, so an idle bus turns at once.
+    channel->bus_used += channel->timing.turn_to[channel->direction] * channel->bus_bytes;
+}
+
+// Of the banks that are ready, the one with the oldest request; and when the first is ready.
+typedef struct Selection {
+    uint64_t oldest; // age << 6 | bank
+    Cycle ready_at;
+} Selection;
+
+static void consider(Selection *selection, uint64_t bank, uint64_t age, Cycle ready_at, Cycle now) {
+    selection->oldest = min_u64(selection->oldest, ready_at <= now ? age << 6 | bank : NEVER);
+    selection->ready_at = min_u64(selection->ready_at, ready_at);
+}
+
+// Opens a row in a bank whose open one nobody wants. Returns when to try again.
+static Cycle activate(Channel *channel, Cycle now) {
+    const uint32_t direction = channel->direction;
+    const uint64_t candidates = channel->banks_queued[direction] & ~channel->banks_hit[direction];
+    if (!candidates) return NEVER;
+    if (channel->activate_at > now) return channel->activate_at;
+    Selection selection = {NEVER, NEVER};
+    FOR_EACH_BIT(number, candidates) {
+        const Bank *bank = &channel->banks[number];
+        consider(&selection, number, channel->requests[bank->queues[direction].first].age, bank->precharge_at, now);
+    }
+    if (selection.ready_at > now) return selection.ready_at;
+    const uint32_t number = selection.oldest & 63;
+    Bank *bank = &channel->banks[number];
+    const Cycle opened = closed_at(channel, bank, now);
+    bank->access_at = opened + channel->timing.rcd;
+    bank->precharge_at = opened + max_u64(channel->timing.ras, channel->timing.rcd);
+    set_open_row(channel, number, channel->requests[bank->queues[direction].first].row);
+    channel->unit.counters.dram_activates++;
+    return channel->activate_at = now + channel->timing.rrd;
+}
+
+// Reads or writes an open row. Returns when to try again, or `now` if it did.
+static Cycle transfer(Channel *channel, Cycle now, Worker *worker) {
+    const uint32_t direction = channel->direction;
+    const Time period = channel->unit.period;
+    if (!channel->banks_hit[direction]) return NEVER;
+    if (channel->bus_used >= (now + 1) * channel->bus_bytes) return channel->bus_used / channel->bus_bytes;
+    Selection selection = {NEVER, NEVER};
+    FOR_EACH_BIT(number, channel->banks_hit[direction]) {
+        const Bank *bank = &channel->banks[number];
+        consider(&selection, number, channel->requests[bank->queues[direction].first_hit].age, max_u64(bank->access_at, channel->group_free_at[bank->group]), now);
+    }
+    if (selection.ready_at > now) return selection.ready_at;
+    const uint32_t number = selection.oldest & 63;
+    Bank *bank = &channel->banks[number];
+    Packet packet = channel->requests[bank->queues[direction].first_hit].packet;
+    if (direction == DRAM_READ) {
+        LinkEnd *link = &channel->slices[packet.reply_to - channel->first_slice];
+        const Time credit = link_credit_time(link);
+        // Another bank may become ready meanwhile, so look again each cycle.
+        if (credit > now * period) return now + 1;
+        packet.kind = PACKET_DATA;
+        link_send(link, &packet, now * period, worker);
+    }
+    const Cycle done = now + count_sectors(packet.sectors) * channel->timing.ccd_l;
+    channel->bus_used = max_u64(channel->bus_used, now * channel->bus_bytes) + sector_bytes(packet.sectors);
+    channel->group_free_at[bank->group] = done;
+    bank->precharge_at = max_u64(bank->precharge_at, done + (direction == DRAM_WRITE ? channel->timing.wr : 0));
+    dequeue_hit(channel, number, direction);
+    channel->unit.counters.dram_accesses++;
+    arbiter_unblock(&channel->inputs);
+    return now;
+}
+
+static Cycle tick(Channel *channel, Cycle now, Worker *worker) {
+    refresh(channel, now);
+    accept_requests(channel, now, worker);
+    Cycle next = NEVER;
+    if (channel->queued[DRAM_READ] || channel->queued[DRAM_WRITE]) {
+        choose_direction(channel);
+        next = min_u64(next_refresh(channel), activate(channel, now));
+        next = min_u64(next, transfer(channel, now, worker));
+    }
+    return min_u64(next, arbiter_next(&channel->inputs, now, now));
+}
+
+static Cycle run(Unit *unit, const Turn *turn) {
+    Channel *channel = (Channel *)unit;
+    Cycle now = turn->first;
+    if (turn->has_mail) gs_arbiter_poll(&channel->inputs, now);
+    while (now < turn->end) now = next_tick(turn, now, tick(channel, now, turn->worker));
+    return now;
+}
+
+static void explain_wait(const Unit *unit, gsim_error *report) {
+    const Channel *channel = (const Channel *)unit;
+    if (channel->queued[DRAM_READ] || channel->queued[DRAM_WRITE])
+        gs_error_append(report, "\n  DRAM channel %u has %u reads and %u writes queued", channel->number, channel->queued[DRAM_READ], channel->queued[DRAM_WRITE]);
+}
+
+static const UnitType channel_type = {CLOCK_DRAM, WORK_DRAM, run, explain_wait};
+
+static DramTiming timing_of(const Config *config, Time period) {
+#define CYCLES_IN(nanoseconds) divide_up((nanoseconds)*NANOSECOND, period)
+    return (DramTiming){
+        .rcd = CYCLES_IN(config->dram_t_rcd),
+        .rp = CYCLES_IN(config->dram_t_rp),
+        .ras = CYCLES_IN(config->dram_t_ras),
+        .wr = CYCLES_IN(config->dram_t_wr),
+        .rrd = CYCLES_IN(config->dram_t_rrd),
+        .ccd_l = config->dram_t_ccd_l,
+        .rfc = CYCLES_IN(config->dram_t_rfc),
+        .turn_to = {[DRAM_READ] = CYCLES_IN(config->dram_t_wtr), [DRAM_WRITE] = CYCLES_IN(config->dram_t_rtw)},
+        // Never so short that whole cycles leave no room to open a row in between.
+        .refresh_interval = divide_up(CYCLES_IN(config->dram_t_refi) + 8, config->dram_banks),
+    };
+#undef CYCLES_IN
+}
+
+Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSpec *spec, Arena *arena) {
+    const uint64_t capacity = config->dram_read_queue + config->dram_write_queue;
+    Channel *channel = NEW_PADDED(arena, Channel, 1);
+    *channel = (Channel){
+        .number = spec->number,
+        .map = gs_address_map(config),
+        .timing = timing_of(config, period_of(config->clock_dram)),
+        .row_lines = divisor_of(config->dram_row_size / LINE_BYTES),
+        .bank_count = divisor_of(config->dram_banks),
+        .bus_bytes = (uint32_t)(2 * config->dram_bus_bits / 8),
+        .slices = NEW_PADDED(arena, LinkEnd, spec->slices),
+        .first_slice = spec->first_slice,
+        .requests = NEW_PADDED(arena, DramRequest, capacity + 1),
+        .free_request = 1,
+        .queue_limit = {(uint32_t)config->dram_read_queue, (uint32_t)config->dram_write_queue},
+    };
+    gs_engine_add(engine, &channel->unit, &channel_type, spec->place);
+    gs_arbiter_init(&channel->inputs, spec->slices, channel->unit.period, arena);
+    for (uint32_t i = 1; i < capacity; i++) channel->requests[i].next = (uint16_t)(i + 1);
+    for (uint32_t i = 0; i < config->dram_banks; i++)
+        channel->banks[i] = (Bank){.open_row = NO_ROW, .group = (uint8_t)(i % config->dram_bank_groups)};
+    return channel;
+}

@@ -1,0 +1,66 @@
+// An HBM channel: banks with open rows, scheduled first-ready first-come-first-served.
+#pragma once
+
+#include "mem/address_map.h"
+#include "sched/arbiter.h"
+#include "sched/engine.h"
+
+enum { DRAM_READ, DRAM_WRITE, DRAM_DIRECTIONS, MAX_BANKS = 64 };
+
+// In cycles of the DRAM clock.
+typedef struct DramTiming {
+    Cycle rcd, rp, ras, wr, rrd, ccd_l, rfc;
+    Cycle turn_to[DRAM_DIRECTIONS];
+    Cycle refresh_interval; // between the refreshes of two consecutive banks
+} DramTiming;
+
+typedef struct DramRequest {
+    Packet packet;
+    uint64_t age; // smaller is older
+    uint32_t row;
+    uint16_t next; // in its bank's queue; requests are numbered from 1
+} DramRequest;
+
+typedef struct Bank {
+    Cycle access_at, precharge_at;
+    uint32_t open_row;
+    uint8_t group;
+    struct BankQueue {
+        uint16_t first, last;
+        uint16_t first_hit; // the oldest request for the open row
+    } queues[DRAM_DIRECTIONS];
+} Bank;
+
+typedef struct Channel {
+    Unit unit;
+    uint32_t number;
+    AddressMap map;
+    DramTiming timing;
+    Divisor row_lines, bank_count;
+    uint32_t bus_bytes; // per cycle
+
+    Arbiter inputs;
+    LinkEnd *slices; // those whose lines it holds, from first_slice on
+    uint32_t first_slice;
+
+    DramRequest *requests;
+    uint16_t free_request;
+    uint64_t arrivals;
+    uint32_t queued[DRAM_DIRECTIONS], queue_limit[DRAM_DIRECTIONS];
+    uint64_t banks_queued[DRAM_DIRECTIONS], banks_hit[DRAM_DIRECTIONS];
+
+    uint32_t direction;
+    uint64_t bus_used; // the bytes that the bus has carried or let pass idle since cycle 0
+    Cycle activate_at;
+    uint64_t refreshes;
+    Cycle group_free_at[MAX_BANKS];
+    Bank banks[MAX_BANKS];
+} Channel;
+
+typedef struct ChannelSpec {
+    uint32_t number;
+    uint32_t first_slice, slices;
+    double place;
+} ChannelSpec;
+
+Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSpec *spec, Arena *arena);

@@ -1,0 +1,227 @@
+#include "mem/l2.h"
+
+#include <string.h>
+
+static CacheSet *set_of(const L2Slice *slice, Place home) {
+    // Copies start half a cache away from the slice's own lines, so one array does not meet itself.
+    const uint32_t shift = home.owner == slice->number ? 0 : 0x40000000U + home.owner * 0x9E3779U;
+    return cache_set(&slice->cache, home.index + shift);
+}
+
+static bool is_sm(const L2Slice *slice, uint32_t endpoint) { return endpoint >= sm_endpoint(&slice->map, 0); }
+
+static void reply(L2Slice *slice, const Packet *request) {
+    const bool returns_data = request->kind == PACKET_READ || request->kind == PACKET_ATOMIC;
+    const uint32_t target = request->reply_to;
+    LinkEnd *link = is_sm(slice, target) ? &slice->gpcs[slice->gpc_of_sm[target - sm_endpoint(&slice->map, 0)]] : &slice->bridge_replies;
+    outbox_push(&slice->replies, link,
+                (Packet){.line = request->line, .target = request->reply_to, .tag = request->tag, .kind = returns_data ? PACKET_DATA : PACKET_ACK, .sectors = request->sectors});
+}
+
+static void ask_dram(L2Slice *slice, PacketKind kind, uint32_t line, Fetch fetch) {
+    LinkEnd *channel = &slice->channels[channel_place(&slice->map, line).owner - slice->first_channel];
+    *(kind == PACKET_READ ? &slice->unit.counters.dram_read_bytes : &slice->unit.counters.dram_write_bytes) += sector_bytes(fetch.sectors);
+    outbox_push(&slice->to_dram, channel,
+                (Packet){.line = line, .reply_to = (uint16_t)slice->number, .tag = fetch.tag, .kind = kind, .sectors = fetch.sectors});
+}
+
+static uint32_t claim_way(L2Slice *slice, CacheSet *set, uint32_t line) {
+    uint32_t way = cache_find(set, line);
+    if (way == NO_WAY) {
+        way = cache_oldest(&slice->cache, set);
+        if (set->ways[way].dirty) ask_dram(slice, PACKET_WRITE, set->tags[way] - 1, (Fetch){.sectors = set->ways[way].dirty});
+        cache_replace(set, way, line);
+    }
+    cache_touch(set, way);
+    return way;
+}
+
+static void invalidate_copy(L2Slice *slice, CacheSet *set, uint32_t way, uint32_t line) {
+    const uint32_t keeper = slice_in_half(&slice->map, slice->number, !half_of_slice(&slice->map, slice->number));
+    set->copied &= (uint16_t)~bit_at(way);
+    outbox_push(&slice->replies, &slice->bridge_replies,
+                (Packet){.line = line, .target = slice_reply_endpoint(&slice->map, keeper), .kind = PACKET_INVALIDATE});
+}
+
+static void drop_copy(CacheSet *set, uint32_t line, uint32_t sectors) {
+    const uint32_t way = cache_find(set, line);
+    if (way != NO_WAY) set->ways[way].valid &= ~sectors & ALL_SECTORS;
+}
+
+static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) {
+    const uint32_t way = claim_way(slice, set, request->line);
+    struct WayState *state = &set->ways[way];
+    const bool from_sm = is_sm(slice, request->reply_to);
+    if (request->kind != PACKET_READ) state->dirty |= request->sectors & ALL_SECTORS;
+    if (!from_sm && request->kind <= PACKET_WRITE) set->copied |= (uint16_t)bit_at(way);
+    if (from_sm && request->kind != PACKET_READ && (set->copied & bit_at(way))) invalidate_copy(slice, set, way, request->line);
+    if (request->kind == PACKET_WRITE) {
+        // A sector that is written in part stays invalid, and is fetched if it is read.
+        state->valid |= request->sectors & ~request->partial & ALL_SECTORS;
+        reply(slice, request);
+        return;
+    }
+    const uint32_t missing = request->sectors & ~state->valid;
+    if (from_sm && request->kind == PACKET_READ) slice->unit.counters.l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
+    if (!missing) {
+        reply(slice, request);
+        return;
+    }
+    const Fetch fetch = miss_wait(&slice->misses, set, way, request, missing);
+    if (fetch.sectors) ask_dram(slice, PACKET_READ, request->line, fetch);
+}
+
+static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const Packet *request) {
+    Fetch fetch;
+    if (request->kind == PACKET_READ) {
+        const uint32_t way = claim_way(slice, set, request->line);
+        const uint32_t missing = request->sectors & ~set->ways[way].valid;
+        slice->unit.counters.l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
+        if (!missing) {
+            reply(slice, request);
+            return;
+        }
+        fetch = miss_wait(&slice->misses, set, way, request, missing);
+    } else {
+        if (request->kind == PACKET_WRITE) set->ways[claim_way(slice, set, request->line)].valid |= request->sectors & ~request->partial & ALL_SECTORS;
+        else drop_copy(set, request->line, request->sectors);
+        fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
+    }
+    slice->far_waiting++;
+    if (!fetch.sectors) return;
+    Packet onward = *request;
+    onward.target = (uint16_t)home;
+    onward.reply_to = slice_reply_endpoint(&slice->map, slice->number);
+    onward.tag = fetch.tag;
+    onward.sectors = fetch.sectors;
+    slice->unit.counters.l2_far_bytes += sector_bytes(fetch.sectors);
+    outbox_push(&slice->to_far_half, &slice->bridge_requests, onward);
+}
+
+static bool has_room(const L2Slice *slice, bool at_home) {
+    if (slice->replies.count >= slice->queue_limit || slice->to_dram.count >= slice->queue_limit) return false;
+    if (at_home) return slice->misses.waiting - slice->far_waiting < slice->miss_limit;
+    return slice->far_waiting < slice->miss_limit && slice->to_far_half.count < slice->queue_limit;
+}
+
+static void count_request(Counters *counters, const Packet *request) {
+    uint64_t *bytes = request->kind == PACKET_READ ? &counters->l2_read_bytes : request->kind == PACKET_WRITE ? &counters->l2_write_bytes : &counters->l2_atomic_bytes;
+    *bytes += sector_bytes(request->sectors);
+}
+
+static Cycle service_cycles(const L2Slice *slice, const Packet *request, bool at_home) {
+    if (request->passes && at_home) return (Cycle)request->passes * (request->is_float ? slice->float_atomic_interval : 1);
+    // A read's data leaves through the reply outbox, which has the same width.
+    return transfer_cycles(payload_bytes(request), slice->replies.width);
+}
+
+static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
+    for (uint32_t input; (input = arbiter_pick(&slice->requests)) != NO_INPUT;) {
+        const Packet request = *arbiter_peek(&slice->requests, input);
+        const Place home = home_place(&slice->map, request.line);
+        const bool at_home = home.owner == slice->number;
+        if (!has_room(slice, at_home)) {
+            arbiter_block(&slice->requests, input, NEVER, now);
+            continue;
+        }
+        arbiter_pop(&slice->requests, input, now, worker);
+        if (is_sm(slice, request.reply_to)) count_request(&slice->unit.counters, &request);
+        if (at_home) serve_at_home(slice, set_of(slice, home), &request);
+        else serve_from_copy(slice, set_of(slice, home), home.owner, &request);
+        slice->data_free_at = now + service_cycles(slice, &request, at_home);
+        return;
+    }
+}
+
+// Answers are never refused, so whatever waits for one will move.
+static bool take_answer(L2Slice *slice, Cycle now, Worker *worker) {
+    const uint32_t input = arbiter_pick(&slice->answers);
+    if (input == NO_INPUT) return false;
+    const Packet answer = *arbiter_peek(&slice->answers, input);
+    arbiter_pop(&slice->answers, input, now, worker);
+    if (answer.kind == PACKET_INVALIDATE) {
+        drop_copy(set_of(slice, home_place(&slice->map, answer.line)), answer.line, ALL_SECTORS);
+        return false;
+    }
+    const bool from_far_half = answer.target == slice_reply_endpoint(&slice->map, slice->number);
+    miss_fill(&slice->misses, &answer);
+    for (const Packet *request; (request = miss_release(&slice->misses, answer.tag));) {
+        slice->far_waiting -= from_far_half;
+        reply(slice, request);
+    }
+    return true;
+}
+
+static Cycle tick(L2Slice *slice, Cycle now, Worker *worker) {
+    const Time period = slice->unit.period;
+    arbiter_advance(&slice->requests, now);
+    arbiter_advance(&slice->answers, now);
+    if (slice->data_free_at <= now) take_request(slice, now, worker);
+    bool made_room = take_answer(slice, now, worker);
+    made_room |= outbox_send(&slice->replies, now, period, worker);
+    made_room |= outbox_send(&slice->to_far_half, now, period, worker);
+    made_room |= outbox_send(&slice->to_dram, now, period, worker);
+    if (made_room) arbiter_unblock(&slice->requests);
+    Cycle next = min_u64(arbiter_next(&slice->requests, now, slice->data_free_at), arbiter_next(&slice->answers, now, now));
+    if (next <= now + 1) return next;
+    next = min_u64(next, outbox_next(&slice->replies, now, period));
+    next = min_u64(next, outbox_next(&slice->to_far_half, now, period));
+    return min_u64(next, outbox_next(&slice->to_dram, now, period));
+}
+
+static Cycle run(Unit *unit, const Turn *turn) {
+    L2Slice *slice = (L2Slice *)unit;
+    Cycle now = turn->first;
+    if (turn->has_mail) {
+        gs_arbiter_poll(&slice->requests, now);
+        gs_arbiter_poll(&slice->answers, now);
+    }
+    while (now < turn->end) now = next_tick(turn, now, tick(slice, now, turn->worker));
+    return now;
+}
+
+static void explain_wait(const Unit *unit, gsim_error *report) {
+    const L2Slice *slice = (const L2Slice *)unit;
+    const uint32_t unsent = slice->replies.count + slice->to_far_half.count + slice->to_dram.count;
+    if (slice->misses.waiting || unsent)
+        gs_error_append(report, "\n  L2 slice %u has %u requests that wait for DRAM, %u for the far half and %u packets for a credit",
+                        slice->number, slice->misses.waiting - slice->far_waiting, slice->far_waiting, unsent);
+}
+
+static const UnitType slice_type = {CLOCK_L2, WORK_L2, run, explain_wait};
+
+L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *spec, Arena *arena) {
+    const uint64_t set_bytes = config->l2_slices * config->l2_ways * LINE_BYTES;
+    const uint64_t sets = max_u64(1, (config->l2_size + set_bytes / 2) / set_bytes);
+    // One request can add two packets to an outbox, and every waiter can become a reply.
+    const uint64_t queue = config->l2_queue + 1, waiters = 2 * config->l2_misses;
+    L2Slice *slice = NEW_PADDED(arena, L2Slice, 1);
+    *slice = (L2Slice){
+        .number = spec->number,
+        .map = gs_address_map(config),
+        .cache = {NEW(arena, CacheSet, sets), divisor_of(sets), (uint32_t)config->l2_ways},
+        .misses = miss_table_of(waiters, arena),
+        .miss_limit = (uint32_t)config->l2_misses,
+        .queue_limit = (uint32_t)config->l2_queue,
+        .float_atomic_interval = (uint32_t)config->l2_float_atomic_interval,
+        .to_dram = outbox_of(queue, config->l2_width, arena),
+        .to_far_half = outbox_of(queue, config->l2_width, arena),
+        .replies = outbox_of(queue + waiters, config->l2_width, arena),
+        .channels = NEW_PADDED(arena, LinkEnd, spec->channels),
+        .first_channel = spec->first_channel,
+        .gpcs = NEW_PADDED(arena, LinkEnd, spec->gpcs),
+        .gpc_of_sm = spec->gpc_of_sm,
+    };
+    gs_engine_add(engine, &slice->unit, &slice_type, spec->place);
+    gs_arbiter_init(&slice->requests, spec->gpcs + 1, slice->unit.period, arena);
+    gs_arbiter_init(&slice->answers, spec->channels + 1, slice->unit.period, arena);
+    return slice;
+}
+
+void gs_slice_flush(L2Slice *slice) { memset(slice->cache.sets, 0, slice->cache.set_count.value * sizeof(CacheSet)); }
+
+void gs_slice_note_copy(L2Slice *slice, uint32_t line, Place home) {
+    CacheSet *set = set_of(slice, home);
+    if (home.owner != slice->number) drop_copy(set, line, ALL_SECTORS);
+    else set->ways[cache_claim_clean(&slice->cache, set, line)] = (struct WayState){.valid = ALL_SECTORS};
+}

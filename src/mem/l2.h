@@ -1,0 +1,46 @@
+// A slice of the L2: write-back, and the place where atomics run.
+//
+// SMs ask a slice of their own half. If the line's home is the other half, that slice keeps a copy
+// of what is read, and passes misses, writes and atomics over the bridge.
+#pragma once
+
+#include "mem/miss_table.h"
+#include "sched/arbiter.h"
+#include "sched/engine.h"
+#include "sched/outbox.h"
+
+typedef struct L2Slice {
+    Unit unit;
+    uint32_t number;
+    AddressMap map;
+    Cache cache;
+    MissTable misses;
+    // Requests for far lines have a budget of their own. If they could use up what requests from
+    // the far half need, the two halves could wait for each other for ever.
+    uint32_t far_waiting, miss_limit, queue_limit;
+    uint32_t float_atomic_interval;
+    Cycle data_free_at;
+
+    Arbiter requests, answers;
+    Outbox to_dram, to_far_half, replies;
+    LinkEnd *channels; // those that hold its lines, from first_channel on
+    uint32_t first_channel;
+    LinkEnd *gpcs;
+    const uint8_t *gpc_of_sm;
+    LinkEnd bridge_requests, bridge_replies;
+} L2Slice;
+
+typedef struct SliceSpec {
+    uint32_t number;
+    uint32_t first_channel, channels;
+    uint32_t gpcs;
+    const uint8_t *gpc_of_sm;
+    double place;
+} SliceSpec;
+
+L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *spec, Arena *arena);
+
+// Only while the engine is paused.
+void gs_slice_flush(L2Slice *slice);
+// A copy from the host wrote the line: its home has it, clean, and any other slice drops it.
+void gs_slice_note_copy(L2Slice *slice, uint32_t line, Place home);

@@ -1,0 +1,34 @@
+// Everything below the L1s, built and wired from a config.
+#pragma once
+
+#include "mem/l1.h"
+#include "mem/l2.h"
+#include "mem/port.h"
+
+// Clusters are dealt to GPCs in turn, and GPCs to the halves of the L2.
+typedef struct Topology {
+    uint32_t sms, sms_per_cluster, clusters, gpcs, halves;
+} Topology;
+
+Topology gs_topology(const Config *config);
+
+static inline uint32_t gpc_of_cluster(const Topology *topology, uint32_t cluster) { return cluster % topology->gpcs; }
+static inline uint32_t half_of_gpc(const Topology *topology, uint32_t gpc) { return gpc % topology->halves; }
+// For gs_engine_add: each half's GPCs, slices and channels lie side by side.
+double gs_cluster_place(const Topology *topology, uint32_t cluster);
+
+typedef struct Memory {
+    Engine *engine;
+    const Config *config;
+    Topology topology;
+    AddressMap map;
+    Port **request_ports, **reply_ports; // per GPC
+    L2Slice **slices;
+} Memory;
+
+Memory *gs_memory_create(Engine *engine, const Config *config, Arena *arena);
+void gs_memory_connect(Memory *memory, const Unit *cluster, uint32_t gpc, L1 *l1);
+
+// Only while the engine is paused. Neither takes simulated time.
+void gs_memory_flush(Memory *memory);
+void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size);

@@ -1,0 +1,87 @@
+// Requests that wait for an answer from further down. Those for one cached line share an entry, so
+// that each sector is fetched once. An entry's number is the tag of the requests sent for it.
+#pragma once
+
+#include "base/arena.h"
+#include "mem/cache.h"
+
+typedef struct Waiter {
+    Packet request;
+    uint16_t next;
+    uint8_t needs; // sectors
+} Waiter;
+
+typedef struct MissEntry {
+    CacheSet *set; // NULL if the answer is not to be cached
+    uint16_t first, last;
+    uint8_t way, pending;
+} MissEntry;
+
+// Entries and waiters are numbered from 1. Every entry has a waiter, so waiters run out first.
+typedef struct MissTable {
+    MissEntry *entries;
+    Waiter *waiters;
+    uint16_t free_entry, free_waiter;
+    uint32_t waiting;
+} MissTable;
+
+static inline MissTable miss_table_of(uint64_t capacity, Arena *arena) {
+    MissTable table = {NEW_PADDED(arena, MissEntry, capacity + 1), NEW_PADDED(arena, Waiter, capacity + 1), 1, 1, 0};
+    for (uint32_t i = 1; i < capacity; i++) table.entries[i].first = table.waiters[i].next = (uint16_t)(i + 1);
+    return table;
+}
+
+// What to ask the next level for.
+typedef struct Fetch {
+    uint16_t tag;
+    uint8_t sectors; // none if all that is needed is already on its way
+} Fetch;
+
+// Makes `request` wait for the sectors that it `needs`, of a way of `set` or of no cached line.
+static inline Fetch miss_wait(MissTable *table, CacheSet *set, uint32_t way, const Packet *request, uint32_t needs) {
+    const uint16_t waiter = table->free_waiter;
+    table->free_waiter = table->waiters[waiter].next;
+    table->waiters[waiter] = (Waiter){*request, 0, (uint8_t)needs};
+    table->waiting++;
+    uint16_t tag = set ? set->fetches[way] : 0;
+    if (tag) {
+        table->waiters[table->entries[tag].last].next = waiter;
+    } else {
+        tag = table->free_entry;
+        table->free_entry = table->entries[tag].first;
+        table->entries[tag] = (MissEntry){.set = set, .first = waiter, .way = (uint8_t)way};
+        if (set) set->fetches[way] = tag;
+    }
+    MissEntry *entry = &table->entries[tag];
+    const Fetch fetch = {tag, (uint8_t)(needs & ~entry->pending)};
+    entry->last = waiter;
+    entry->pending |= fetch.sectors;
+    return fetch;
+}
+
+static inline void miss_fill(MissTable *table, const Packet *answer) {
+    MissEntry *entry = &table->entries[answer->tag];
+    entry->pending &= (uint8_t)~answer->sectors;
+    if (!entry->set || entry->set->fetches[entry->way] != answer->tag) return;
+    entry->set->ways[entry->way].valid |= answer->sectors & ALL_SECTORS;
+    if (!entry->pending) entry->set->fetches[entry->way] = 0;
+}
+
+// After miss_fill, call until it returns NULL: gives each request that now has all its sectors,
+// oldest first. The pointer holds until the next miss_wait.
+static inline const Packet *miss_release(MissTable *table, uint16_t tag) {
+    MissEntry *entry = &table->entries[tag];
+    const uint16_t first = entry->first;
+    if (!first) {
+        entry->first = table->free_entry;
+        table->free_entry = tag;
+        return NULL;
+    }
+    Waiter *waiter = &table->waiters[first];
+    if (waiter->needs & entry->pending) return NULL;
+    entry->first = waiter->next;
+    waiter->next = table->free_waiter;
+    table->free_waiter = first;
+    table->waiting--;
+    return &waiter->request;
+}

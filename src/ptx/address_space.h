@@ -1,0 +1,52 @@
+// The device's global memory. It is real host memory at a fixed address, so that device pointers
+// are the same in every run and managed memory needs no copies.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#define DEVICE_BASE UINT64_C(0x200000000000)
+
+// Generic addresses of the other spaces, and function pointers, lie above any host address.
+enum { WINDOW_SHIFT = 48 };
+typedef enum AddressWindow { WINDOW_GLOBAL, WINDOW_SHARED, WINDOW_LOCAL, WINDOW_PARAMETERS, WINDOW_FUNCTIONS } AddressWindow;
+
+static inline uint64_t window_base(AddressWindow window) { return (uint64_t)window << WINDOW_SHIFT; }
+
+static inline void *host_pointer(uint64_t address) {
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+typedef enum AllocationKind {
+    ALLOCATION_DEVICE,
+    ALLOCATION_MANAGED,
+    ALLOCATION_PINNED,
+    ALLOCATION_REGISTERED, // the program's own memory
+    ALLOCATION_VARIABLE,
+    ALLOCATION_HEAP,  // from malloc in a kernel
+    ALLOCATION_ALIAS, // holds a place for registered memory, and cannot be accessed
+} AllocationKind;
+
+typedef struct Allocation {
+    uint64_t address, size;
+    uint64_t traced; // its address in a trace: the same, unless the host chose it
+    AllocationKind kind;
+} Allocation;
+
+typedef struct AddressSpace {
+    Bytes table; // Allocations, by address
+    uint64_t capacity, used;
+    uint64_t mapped; // bytes from DEVICE_BASE
+} AddressSpace;
+
+// Zeroed memory, or 0 if there is no room.
+uint64_t gs_space_allocate(AddressSpace *space, uint64_t size, uint64_t alignment, AllocationKind kind);
+// False if it overlaps an allocation, or there is no room.
+bool gs_space_register(AddressSpace *space, uint64_t address, uint64_t size);
+// `allocation` is from gs_space_find.
+void gs_space_free(AddressSpace *space, const Allocation *allocation);
+// The allocation that holds the whole range, or NULL. The pointer holds until the space changes.
+const Allocation *gs_space_find(const AddressSpace *space, uint64_t address, uint64_t size);
+// The last one that starts at or before the address, for messages.
+const Allocation *gs_space_before(const AddressSpace *space, uint64_t address);
+void gs_space_destroy(AddressSpace *space);

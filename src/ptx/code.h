@@ -1,0 +1,152 @@
+// A kernel and every function that it can reach, decoded and ready to run.
+#pragma once
+
+#include "ptx/module.h"
+
+typedef enum Opcode {
+#define OPCODE(constant, name, shape, words, handler, meaning) PTX_##constant,
+#include "ptx/opcodes.def"
+#undef OPCODE
+    PTX_OPCODE_COUNT
+} Opcode;
+
+// The registers that come before those that functions declare. ROW(constant, PTX name)
+// clang-format off
+#define SPECIAL_REGISTERS(ROW) \
+    ROW(SINK, "_") ROW(STACK, "") \
+    ROW(TID_X, "%tid.x") ROW(TID_Y, "%tid.y") ROW(TID_Z, "%tid.z") \
+    ROW(CTAID_X, "%ctaid.x") ROW(CTAID_Y, "%ctaid.y") ROW(CTAID_Z, "%ctaid.z") \
+    ROW(LANEID, "%laneid") ROW(WARPID, "%warpid") ROW(SMID, "%smid") \
+    ROW(LANEMASK_EQ, "%lanemask_eq") ROW(LANEMASK_LT, "%lanemask_lt") ROW(LANEMASK_LE, "%lanemask_le") \
+    ROW(LANEMASK_GT, "%lanemask_gt") ROW(LANEMASK_GE, "%lanemask_ge") \
+    /* The hardware reads the rest from constant memory. */ \
+    ROW(NTID_X, "%ntid.x") ROW(NTID_Y, "%ntid.y") ROW(NTID_Z, "%ntid.z") \
+    ROW(NCTAID_X, "%nctaid.x") ROW(NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z") \
+    ROW(NWARPID, "%nwarpid") ROW(NSMID, "%nsmid") ROW(GRIDID, "%gridid") \
+    ROW(TOTAL_SMEM, "%total_smem_size") ROW(DYNAMIC_SMEM, "%dynamic_smem_size") \
+    ROW(WORKSPACE_HIGH, "%envreg1") ROW(WORKSPACE_LOW, "%envreg2")
+// clang-format on
+
+typedef enum SpecialRegister {
+#define ROW(constant, name) REG_##constant,
+    SPECIAL_REGISTERS(ROW)
+#undef ROW
+    FIRST_DECLARED_REGISTER
+} SpecialRegister;
+
+// A block's own shared memory starts here, as on the hardware.
+enum { RESERVED_SHARED_BYTES = 1024 };
+
+typedef struct Operand {
+    uint32_t id;     // of a register or a constant
+    uint32_t offset; // of its 32 lanes, in the warp's registers or in the constants
+    bool is_constant;
+    bool negated;      // "-a" of vmad, or "!p" of a guard
+    uint8_t part_bits; // of a video selector such as ".b3210": 8, 16, or 0 if there is none
+    uint8_t part_count;
+    uint16_t parts; // its digits, four bits each
+} Operand;
+
+typedef struct Executor Executor;
+typedef struct Instruction Instruction;
+typedef void (*Handler)(Executor *executor, const Instruction *instruction);
+
+enum { MAX_SOURCES = 5 }; // that a handler may read without looking at the count
+
+struct Instruction {
+    Handler run;
+    Operand *results, *sources; // a memory address is the first source; vectors are spread out
+    Operand guard;
+    bool is_guarded;
+    uint8_t opcode, result_count, source_count;
+    Form form;
+    bool result_is_read;
+    bool is_free;   // the decoder added it, and the hardware has no need of it
+    uint32_t event; // where its addresses or other values are left for the observer
+    uint32_t call;  // an index of Code.calls
+    int64_t offset; // added to the address
+    uint32_t line, source_file, source_line;
+};
+
+// An argument or a result of a call: a register, or a .param variable in a frame.
+typedef struct Binding {
+    bool in_frame;
+    Operand operand;
+    uint32_t offset, size;
+} Binding;
+
+typedef VECTOR(Binding) Bindings;
+
+typedef enum Builtin { BUILTIN_NONE, BUILTIN_VPRINTF, BUILTIN_MALLOC, BUILTIN_FREE, BUILTIN_ASSERT_FAIL, BUILTIN_COUNT } Builtin;
+
+typedef struct Call {
+    uint32_t callee; // an index of Code.routines, or NOT_FOUND: a builtin, or the pointer in source 0
+    Builtin builtin;
+    Bindings arguments, results;
+} Call;
+
+typedef struct Routine {
+    const Function *function;
+    uint32_t first_block;
+    Bindings parameters, results;
+    Operand frame; // the local address of its variables
+    uint32_t frame_bytes, frame_alignment;
+    uint32_t first_offset, offset_end; // of its registers' lanes
+    bool is_recursive;
+} Routine;
+
+// Blocks are numbered so that running the lowest first brings diverged lanes together again: a loop's
+// body comes before what follows the loop, and both sides of a branch before their join.
+typedef struct BasicBlock {
+    Instruction *first, *end;
+    const Instruction *control; // the last instruction, if it can send lanes elsewhere or stop them
+    uint32_t next;              // for lanes that fall through, or NOT_FOUND
+    uint32_t target_count;
+    uint32_t *targets;
+    uint32_t routine;
+    uint32_t predecessor_count;
+    uint32_t loop;  // the header of the innermost loop that it is in, or NOT_FOUND
+    bool converges; // it starts with an instruction that waits for the lanes that it names
+} BasicBlock;
+
+typedef struct Register {
+    uint32_t writes, reads;
+    const Instruction *writer; // the last one
+} Register;
+
+typedef struct Code {
+    Arena arena;
+    const Image *image;
+    VECTOR(Routine) routines; // the kernel first
+    VECTOR(BasicBlock) blocks;
+    VECTOR(Call) calls;
+    VECTOR(uint64_t) constants;
+    uint32_t *routine_of_symbol; // the index plus one
+    Register *registers;
+    uint32_t register_count, event_count;
+    uint32_t special_offsets[FIRST_DECLARED_REGISTER];
+    uint32_t lanes_per_warp; // of all registers
+    uint64_t *constant_lanes;
+
+    uint32_t parameter_bytes, static_shared_bytes, stack_bytes;
+    uint32_t dynamic_shared_at;
+    bool uses_reserved_shared;
+    bool blocks_talk; // it reads what other blocks may be writing
+} Code;
+
+// `code` starts as zeroes. Free its arena even if this fails.
+bool gs_code_build(Code *code, const Image *image, const Function *kernel, AddressSpace *space, gsim_error *error);
+// The bytes that a kernel's parameters take, and the offset of each if `offsets` is not NULL.
+uint64_t gs_parameter_layout(const Function *kernel, uint32_t *offsets);
+
+static inline bool is_barrier(const Instruction *instruction) { return instruction->opcode == PTX_BAR || instruction->opcode == PTX_BARRIER; }
+static inline bool is_load(const Instruction *instruction) { return instruction->opcode == PTX_LD || instruction->opcode == PTX_LDU; }
+static inline bool is_atomic(const Instruction *instruction) { return instruction->opcode == PTX_ATOM || instruction->opcode == PTX_RED; }
+static inline bool accesses_memory(const Instruction *instruction) { return is_load(instruction) || is_atomic(instruction) || instruction->opcode == PTX_ST; }
+
+typedef struct OpcodeInfo {
+    const char *name, *shape, *words;
+    Handler handler;
+} OpcodeInfo;
+
+extern const OpcodeInfo gs_opcodes[PTX_OPCODE_COUNT];

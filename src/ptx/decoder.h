@@ -1,0 +1,90 @@
+// The state that the parts of the decoder share while they turn one kernel into Code.
+#pragma once
+
+#include "ptx/code.h"
+
+typedef enum NameKind { NAME_REGISTER, NAME_VARIABLE, NAME_LABEL, NAME_TARGET_LIST } NameKind;
+
+// Something that is declared within a function.
+typedef struct Name {
+    Slice text;
+    NameKind kind;
+    uint32_t hidden; // the name of an outer scope that this one hides, or NOT_FOUND
+    uint32_t depth;
+    uint32_t width; // the registers that one name stands for, or the bytes of a variable's element
+    uint32_t count; // of "%r<9>", or of a list's targets
+    Modifier space;
+    uint64_t value; // the first register, an address, an instruction, or a list's first jump
+    uint64_t size;
+} Name;
+
+// A use of a label, which may come before the label itself.
+typedef struct Jump {
+    Slice label;
+    uint32_t line;
+    uint32_t instruction; // the label's, once it is known; until then NOT_FOUND
+} Jump;
+
+typedef struct Statement {
+    Instruction instruction;
+    uint32_t first_jump, jump_count;
+} Statement;
+
+typedef VECTOR(Operand) Operands;
+
+typedef struct Decoder {
+    Code *code;
+    Arena *arena;
+    AddressSpace *space;
+    NameMap constants;
+    uint64_t *shared_address_of_symbol;
+    uint64_t shared_end;
+    uint32_t dynamic_alignment;
+    VECTOR(uint32_t) dynamic_constants; // those that still lack the start of dynamic shared memory
+    bool calls_pointers, allocates_on_stack;
+
+    // Of the function in hand.
+    uint32_t routine;
+    Lexer lexer;
+    VECTOR(Name) names;
+    NameMap name_index;
+    uint32_t depth;
+    VECTOR(Statement) statements;
+    VECTOR(Jump) jumps;
+    uint32_t carry;
+    uint32_t source_file, source_line;
+    Operands results, sources;
+} Decoder;
+
+static inline Routine *current_routine(const Decoder *decoder) { return &decoder->code->routines.items[decoder->routine]; }
+
+// body.c: declarations, labels and scopes.
+void gs_decode_body(Decoder *decoder);
+// NULL if the function has no such name. `number` is the 3 of "%r3", when "%r<9>" declared it.
+const Name *gs_find_name(const Decoder *decoder, Slice text, uint32_t *number);
+uint32_t gs_new_registers(Decoder *decoder, uint64_t count);
+void gs_add_jump(Decoder *decoder);
+uint64_t gs_place_shared(Decoder *decoder, const Declaration *variable);
+
+// operand.c
+Operand gs_constant_operand(Decoder *decoder, uint64_t value);
+// Each appends to decoder->results or ->sources, and returns how many it added.
+uint32_t gs_decode_result(Decoder *decoder);
+uint32_t gs_decode_source(Decoder *decoder, Type literal_type);
+void gs_decode_address(Decoder *decoder, Instruction *instruction);
+Binding gs_decode_binding(Decoder *decoder, bool is_result);
+
+// instruction.c
+void gs_decode_instruction(Decoder *decoder);
+// Adds an instruction of the decoder's own making, and returns its result.
+Operand gs_emit_helper(Decoder *decoder, Opcode opcode, Type type, Operand a, Operand b);
+void gs_emit_return(Decoder *decoder);
+
+// code.c
+uint32_t gs_routine_for(Decoder *decoder, const Function *function);
+
+// flow.c
+void gs_build_blocks(Decoder *decoder);
+
+// registers.c
+void gs_place_registers(Code *code);

@@ -1,0 +1,69 @@
+// PTX modules, parsed as far as their declarations. A function's body is only decoded when a kernel
+// that reaches it is launched, so an instruction that gsim lacks does no harm elsewhere.
+#pragma once
+
+#include "ptx/address_space.h"
+#include "ptx/form.h"
+
+enum { MAX_DIMENSIONS = 8 };
+
+// A variable, a parameter or a register.
+typedef struct Declaration {
+    Slice name;
+    Modifier space; // MOD_NONE for a register
+    Type type;
+    uint32_t vector, alignment;
+    uint32_t dimension_count;
+    uint64_t dimensions[MAX_DIMENSIONS];
+    uint64_t size;
+    uint32_t name_count; // of "%r<9>"; otherwise 0
+    bool is_extern, is_managed, has_initializer;
+    Lexer initializer;
+    uint64_t address; // of a global or constant variable, once the image is linked
+} Declaration;
+
+typedef VECTOR(Declaration) Declarations;
+
+typedef struct Module {
+    const char *origin;
+    NameMap names; // to indices of Image.symbols
+    VECTOR(struct SourceFile { uint32_t number; Slice path; }) files;
+} Module;
+
+typedef struct Function {
+    Slice name;
+    const Module *module;
+    uint32_t symbol; // also its pointer, within WINDOW_FUNCTIONS
+    bool is_kernel, has_body;
+    bool is_address_taken; // by an initialiser, or by a kernel that has been decoded
+    Declarations parameters, results;
+    uint32_t max_threads, required_block[3], max_registers; // 0 if not given
+    uint32_t cluster_line; // of a directive that asks for thread-block clusters, or 0
+    Lexer body;
+} Function;
+
+typedef struct Symbol {
+    Function *function;
+    Declaration *variable;
+    const Module *module;
+    bool is_defined;
+} Symbol;
+
+// Modules that are linked together. Start from zeroes.
+typedef struct Image {
+    Arena arena;
+    VECTOR(Symbol) symbols;
+    NameMap exported, all_names;
+} Image;
+
+bool gs_image_add(Image *image, const char *origin, const char *text, gsim_error *error);
+// Gives the variables memory and their initial values.
+bool gs_image_link(Image *image, AddressSpace *space, gsim_error *error);
+void gs_image_free(Image *image, AddressSpace *space);
+// As `module` sees it, or with NULL as the host does. The definition if there is one; else NULL or a declaration.
+const Symbol *gs_image_find(const Image *image, const Module *module, Slice name);
+
+// For function bodies too. The first reads up to the name, and the second one name with what follows it.
+bool gs_parse_declaration_kind(Lexer *lexer, Declaration *declaration);
+void gs_parse_declarator(Lexer *lexer, Declaration *declaration);
+void gs_place_variable(const Image *image, const Module *module, Declaration *variable, AddressSpace *space, Arena *arena);

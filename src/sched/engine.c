@@ -1,0 +1,283 @@
+#include "sched/engine.h"
+
+#include "base/host.h"
+#include "threadpool/pool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Stamps need a bit to spare, and latencies are added to the time.
+#define END_OF_TIME (UINT64_C(1) << 62)
+
+// The engine's own record of a unit.
+typedef struct Seat {
+    Unit *unit;
+    double place;
+    Time wake_at; // when the unit has something to do
+    Time mail_at; // the earliest that something it has not seen can arrive
+    uint32_t id;
+} Seat;
+
+// A worker, and the units that are at home on it.
+typedef struct Crew {
+    _Alignas(HOST_LINE_PAIR) Seat *seats;
+    uint32_t seat_count;
+    Seat **due;
+    uint64_t random;
+    Time earliest; // over the seats that it left alone or ran in this window
+    Worker worker;
+    // Its due seats that nobody has taken, as (end << 32 | first). It takes from the front, and
+    // workers with nothing left take from the back.
+    _Alignas(HOST_LINE_PAIR) _Atomic(uint64_t) untaken;
+} Crew;
+
+typedef struct Window {
+    Time end;
+    Cycle first_tick[CLOCK_COUNT], end_tick[CLOCK_COUNT];
+    Time mail_at;   // the earliest arrival of what was sent in the window before
+    uint64_t *rung; // the units that it was sent to
+} Window;
+
+struct Engine {
+    Arena *arena;
+    EngineOptions options;
+    Time periods[CLOCK_COUNT];
+    uint64_t link_buffer;
+    Time lookahead;
+    VECTOR(Seat) seats;
+    uint32_t bell_words;
+    Crew *crews;
+    Pool *pool;
+    bool stealing;
+
+    _Alignas(HOST_LINE_PAIR) Window window;
+    _Alignas(HOST_LINE_PAIR) Time earliest;
+    Time pause_at;
+    uint64_t random;
+    double pool_seconds;
+};
+
+void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error) {
+    const Time time = now * unit->period;
+    if (time > worker->failed_at || (time == worker->failed_at && unit->id >= worker->failed_unit)) return;
+    worker->failed_at = time;
+    worker->failed_unit = unit->id;
+    worker->error = *error;
+}
+
+static void run_seat(const Engine *engine, Crew *crew, Seat *seat) {
+    const Window *window = &engine->window;
+    Unit *unit = seat->unit;
+    Worker *worker = &crew->worker;
+    const Clock clock = unit->type->clock;
+    const Turn turn = {window->first_tick[clock], window->end_tick[clock], seat->mail_at < window->end, engine->options.tick_every_cycle, worker};
+    if (turn.has_mail) seat->mail_at = NEVER;
+    // Units time their own trace reading, which is taken out of their share.
+    const double start = worker->profiling ? gs_host_seconds() - worker->profile.seconds[WORK_TRACE] : 0;
+    const Cycle next = unit->type->run(unit, &turn);
+    if (worker->profiling)
+        worker->profile.seconds[unit->type->work] += gs_host_seconds() - worker->profile.seconds[WORK_TRACE] - start;
+    seat->wake_at = next == NEVER ? NEVER : next * unit->period;
+    crew->earliest = min_u64(crew->earliest, min_u64(seat->wake_at, seat->mail_at));
+}
+
+static uint32_t list_due_seats(const Engine *engine, Crew *crew) {
+    const Window *window = &engine->window;
+    uint32_t count = 0;
+    Time earliest = NEVER;
+    for (Seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++) {
+        if (window->rung[seat->id / 64] & bit_at(seat->id)) seat->mail_at = min_u64(seat->mail_at, window->mail_at);
+        const Time due = min_u64(seat->wake_at, seat->mail_at);
+        if (due < window->end) crew->due[count++] = seat;
+        else earliest = min_u64(earliest, due);
+    }
+    crew->earliest = earliest;
+    for (uint32_t left = count; engine->options.shuffle_seed && left > 1; left--) {
+        Seat **other = &crew->due[random_below(&crew->random, left)];
+        Seat *seat = *other;
+        *other = crew->due[left - 1];
+        crew->due[left - 1] = seat;
+    }
+    return count;
+}
+
+static Seat *take_seat(Crew *owner, bool from_back) {
+    uint64_t range = atomic_load(&owner->untaken);
+    while ((uint32_t)range != range >> 32)
+        if (atomic_compare_exchange_weak(&owner->untaken, &range, from_back ? range - bit_at(32) : range + 1))
+            return owner->due[from_back ? (range >> 32) - 1 : (uint32_t)range];
+    return NULL;
+}
+
+static void run_window(void *context, uint32_t worker) {
+    const Engine *engine = context;
+    Crew *crew = &engine->crews[worker];
+    memset(crew->worker.bells, 0, engine->bell_words * sizeof(uint64_t));
+    const uint32_t count = list_due_seats(engine, crew);
+    if (!engine->stealing) {
+        for (uint32_t i = 0; i < count; i++) run_seat(engine, crew, crew->due[i]);
+        return;
+    }
+    atomic_store(&crew->untaken, (uint64_t)count << 32);
+    for (uint32_t i = 0; i < engine->options.threads; i++) {
+        Crew *owner = &engine->crews[(worker + i) % engine->options.threads];
+        for (Seat *seat; (seat = take_seat(owner, owner != crew));) run_seat(engine, crew, seat);
+    }
+}
+
+Engine *gs_engine_create(const Config *config, const EngineOptions *options, Arena *arena) {
+    Engine *engine = NEW(arena, Engine, 1);
+    *engine = (Engine){
+        .arena = arena,
+        .options = *options,
+        .periods = {period_of(config->clock_core), period_of(config->clock_icnt), period_of(config->clock_l2), period_of(config->clock_dram)},
+        .link_buffer = config->icnt_buffer,
+        .lookahead = NEVER,
+        // Within one cycle, moving a unit's state to another CPU costs more than running it.
+        .stealing = options->threads > 1 && !options->barrier_every_cycle,
+        .pause_at = NEVER,
+        .random = options->shuffle_seed,
+    };
+    return engine;
+}
+
+void gs_engine_add(Engine *engine, Unit *unit, const UnitType *type, double place) {
+    *unit = (Unit){.type = type, .id = engine->seats.count, .period = engine->periods[type->clock]};
+    APPEND(engine->arena, engine->seats, (Seat){.unit = unit, .place = place, .mail_at = NEVER, .id = unit->id});
+}
+
+void gs_engine_connect(Engine *engine, const Unit *from, LinkEnd *sender, const Unit *to, LinkEnd *receiver, LinkSpec spec) {
+    enum { MOST_CREDITS = 4096 };
+    const uint64_t credits = min_u64(divide_up(2 * spec.latency, spec.interval), MOST_CREDITS) + engine->link_buffer;
+    Slot *slots = NEW_PADDED(engine->arena, Slot, credits);
+    *sender = (LinkEnd){slots, slots, slots + credits - 1, spec.latency, to->id};
+    *receiver = (LinkEnd){slots, slots, slots + credits - 1, spec.latency, from->id};
+    engine->lookahead = min_u64(engine->lookahead, spec.latency);
+}
+
+static void seat_crew(Engine *engine, uint32_t worker) {
+    Crew *crew = &engine->crews[worker];
+    const uint32_t threads = engine->options.threads;
+    crew->seats = NEW_PADDED(engine->arena, Seat, engine->seats.count);
+    crew->due = NEW_PADDED(engine->arena, Seat *, engine->seats.count);
+    crew->random = engine->options.shuffle_seed + worker;
+    crew->worker = (Worker){.bells = NEW_PADDED(engine->arena, uint64_t, engine->bell_words), .pause_at = NEVER, .failed_at = NEVER, .profiling = engine->options.profile};
+    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
+        if (min_u32((uint32_t)(seat->place * threads), threads - 1) == worker) crew->seats[crew->seat_count++] = *seat;
+}
+
+void gs_engine_start(Engine *engine) {
+    engine->bell_words = (uint32_t)divide_up(engine->seats.count, 64);
+    engine->window.rung = NEW_PADDED(engine->arena, uint64_t, engine->bell_words);
+    engine->crews = NEW(engine->arena, Crew, engine->options.threads);
+    for (uint32_t worker = 0; worker < engine->options.threads; worker++) seat_crew(engine, worker);
+    engine->pool = gs_pool_create(engine->options.threads, run_window, engine, engine->arena->error);
+    if (!engine->pool) gs_reraise(engine->arena);
+}
+
+void gs_engine_stop(Engine *engine) {
+    if (!engine) return;
+    gs_pool_destroy(engine->pool);
+    engine->pool = NULL;
+}
+
+Time gs_engine_lookahead(const Engine *engine) { return engine->lookahead; }
+
+static Time window_length(Engine *engine) {
+    enum { STEPS = 1024 };
+    const Time longest = engine->options.barrier_every_cycle ? min_u64(engine->lookahead, engine->periods[CLOCK_CORE]) : engine->lookahead;
+    if (!engine->options.shuffle_seed) return longest;
+    return divide_up(longest * (1 + random_below(&engine->random, STEPS)), STEPS);
+}
+
+static void place_window(Engine *engine, Time start) {
+    Window *window = &engine->window;
+    window->end = min_u64(start + window_length(engine), engine->pause_at);
+    for (int clock = 0; clock < CLOCK_COUNT; clock++) {
+        window->first_tick[clock] = divide_up(start, engine->periods[clock]);
+        window->end_tick[clock] = divide_up(window->end, engine->periods[clock]);
+    }
+}
+
+// Returns the worker with the first failure, if any.
+static const Worker *gather(Engine *engine, Time start) {
+    Window *window = &engine->window;
+    const Worker *failed = NULL;
+    uint64_t any_bell = 0;
+    engine->earliest = NEVER;
+    memset(window->rung, 0, engine->bell_words * sizeof(uint64_t));
+    for (Crew *crew = engine->crews; crew < engine->crews + engine->options.threads; crew++) {
+        Worker *worker = &crew->worker;
+        for (uint32_t word = 0; word < engine->bell_words; word++) {
+            window->rung[word] |= worker->bells[word];
+            any_bell |= worker->bells[word];
+        }
+        engine->earliest = min_u64(engine->earliest, crew->earliest);
+        if (worker->pause_at != NEVER) {
+            engine->pause_at = min_u64(engine->pause_at, worker->pause_at);
+            worker->pause_at = NEVER;
+        }
+        if (worker->failed_at != NEVER && (!failed || worker->failed_at < failed->failed_at || (worker->failed_at == failed->failed_at && worker->failed_unit < failed->failed_unit)))
+            failed = worker;
+    }
+    window->mail_at = start + engine->lookahead;
+    if (any_bell) engine->earliest = min_u64(engine->earliest, window->mail_at);
+    return failed;
+}
+
+static void report_standstill(const Engine *engine, gsim_error *error) {
+    gs_error_set(error, GSIM_FAILED, "nothing in the model can move:");
+    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
+        seat->unit->type->explain_wait(seat->unit, error);
+}
+
+EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error) {
+    for (; windows; windows--) {
+        const Time start = max_u64(engine->window.end, min_u64(engine->earliest, engine->pause_at));
+        if (start == NEVER) {
+            report_standstill(engine, error);
+            return ENGINE_FAILED;
+        }
+        if (start > END_OF_TIME) {
+            gs_error_set(error, GSIM_BAD_INPUT, "the run exceeds %" PRIu64 " simulated seconds", END_OF_TIME / NANOSECOND / 1000000000);
+            return ENGINE_FAILED;
+        }
+        if (start == engine->pause_at) {
+            engine->window.end = start;
+            engine->pause_at = NEVER;
+            return ENGINE_PAUSED;
+        }
+        place_window(engine, start);
+        const double began = engine->options.profile ? gs_host_seconds() : 0;
+        gs_pool_run(engine->pool);
+        if (engine->options.profile) engine->pool_seconds += gs_host_seconds() - began;
+        const Worker *failed = gather(engine, start);
+        if (failed) {
+            *error = failed->error;
+            return ENGINE_FAILED;
+        }
+    }
+    return ENGINE_RUNNING;
+}
+
+void gs_engine_wake(Engine *engine, const Unit *unit) {
+    for (Crew *crew = engine->crews; crew < engine->crews + engine->options.threads; crew++)
+        for (Seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++)
+            if (seat->unit == unit) seat->wake_at = engine->earliest = engine->window.end;
+}
+
+Counters gs_engine_counters(const Engine *engine) {
+    Counters sum = {0};
+    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
+        gs_counters_add(&sum, &seat->unit->counters);
+    return sum;
+}
+
+WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds) {
+    WorkerProfile profile = engine->crews[worker].worker.profile;
+    if (worker == 0) profile.seconds[WORK_OTHER] += seconds - engine->pool_seconds;
+    for (int work = 0; work < WORK_BARRIER; work++) seconds -= profile.seconds[work];
+    profile.seconds[WORK_BARRIER] = seconds > 0 ? seconds : 0;
+    return profile;
+}

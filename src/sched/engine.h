@@ -1,0 +1,47 @@
+// The window loop: runs units on a pool of workers, with a barrier between windows.
+//
+// Nothing sent at time t arrives before t + lookahead, the shortest latency of any link. So within a
+// window of that length each unit can run alone, in any order, on any thread, to the same result.
+#pragma once
+
+#include "config/config.h"
+#include "sched/link.h"
+
+typedef struct Engine Engine;
+
+typedef struct EngineOptions {
+    uint32_t threads;
+    bool barrier_every_cycle;
+    bool profile;
+    // For tests, which hold the shortcuts against these.
+    bool tick_every_cycle;
+    uint64_t shuffle_seed; // not 0: random window lengths and unit order
+} EngineOptions;
+
+// Building. These raise on failure.
+Engine *gs_engine_create(const Config *config, const EngineOptions *options, Arena *arena);
+// `place`, from 0 to 1, says where on the chip the unit is. Neighbours share a worker.
+void gs_engine_add(Engine *engine, Unit *unit, const UnitType *type, double place);
+
+typedef struct LinkSpec {
+    Time latency;
+    Time interval; // between packets at the rate that the credits must sustain
+} LinkSpec;
+
+void gs_engine_connect(Engine *engine, const Unit *from, LinkEnd *sender, const Unit *to, LinkEnd *receiver, LinkSpec spec);
+void gs_engine_start(Engine *engine);
+void gs_engine_stop(Engine *engine);
+
+Time gs_engine_lookahead(const Engine *engine);
+
+typedef enum EngineState { ENGINE_RUNNING, ENGINE_PAUSED, ENGINE_FAILED } EngineState;
+
+// Runs up to `windows` windows. A unit may set its worker's pause_at to a time at least the
+// lookahead away. The engine then pauses with every unit at exactly that time, wherever the windows
+// fell, and only then may the caller change units' state.
+EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error);
+void gs_engine_wake(Engine *engine, const Unit *unit);
+
+Counters gs_engine_counters(const Engine *engine);
+// `seconds` is the wall time of the whole run. What a worker spent on nothing else, it waited.
+WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds);

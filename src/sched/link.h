@@ -1,0 +1,55 @@
+// A one-way link between two units, with a fixed latency and credit-based back-pressure.
+//
+// A link is a ring of slots, one per credit. A slot's stamp says either when its packet arrives or
+// when its credit is back at the sender. Both times are at least a window after the moment they
+// are written. So an end that reads a stamp while the other end changes it gets "not in this
+// window" from the old value and from the new, and no result depends on which it saw. The barrier
+// between windows orders the packets themselves.
+#pragma once
+
+#include "sched/packet.h"
+#include "sched/unit.h"
+
+#include <stdatomic.h>
+
+typedef struct Slot {
+    _Atomic(uint64_t) stamp; // twice the time, plus one if the slot holds a packet
+    Packet packet;
+} Slot;
+
+// Each end is part of the unit that uses it.
+typedef struct LinkEnd {
+    Slot *next, *first, *last;
+    Time latency;
+    uint32_t peer;
+} LinkEnd;
+
+static inline Time stamp_time(const LinkEnd *end, uint64_t wanted_state) {
+    const uint64_t stamp = atomic_load_explicit(&end->next->stamp, memory_order_relaxed);
+    return (stamp & 1) == wanted_state ? stamp >> 1 : NEVER;
+}
+
+static inline void stamp_and_advance(LinkEnd *end, Time now, uint64_t state, Worker *worker) {
+    atomic_store_explicit(&end->next->stamp, 2 * (now + end->latency) + state, memory_order_relaxed);
+    end->next = end->next == end->last ? end->first : end->next + 1;
+    worker->bells[end->peer / 64] |= bit_at(end->peer);
+}
+
+// When the sender has a credit, or NEVER as far as is known.
+static inline Time link_credit_time(const LinkEnd *sender) { return stamp_time(sender, 0); }
+
+static inline void link_send(LinkEnd *sender, const Packet *packet, Time now, Worker *worker) {
+    sender->next->packet = *packet;
+    stamp_and_advance(sender, now, 1, worker);
+}
+
+// When the first packet arrives, or NEVER as far as is known.
+static inline Time link_arrival_time(const LinkEnd *receiver) { return stamp_time(receiver, 1); }
+
+// Only once it has arrived.
+static inline const Packet *link_peek(const LinkEnd *receiver) { return &receiver->next->packet; }
+
+static inline void link_pop(LinkEnd *receiver, Time now, Worker *worker) { stamp_and_advance(receiver, now, 0, worker); }
+
+// The first tick at or after a time that a link gave.
+static inline Cycle tick_at(Time time, Time period) { return time == NEVER ? NEVER : divide_up(time, period); }

@@ -1,0 +1,49 @@
+// What travels on links.
+#pragma once
+
+#include <stdint.h>
+
+enum { LINE_BYTES = 128, SECTOR_BYTES = 32, LINE_SECTORS = 4, ALL_SECTORS = 15 };
+
+typedef enum PacketKind {
+    // Requests.
+    PACKET_READ,
+    PACKET_WRITE,
+    PACKET_ATOMIC,
+    PACKET_REDUCE,
+    // Replies.
+    PACKET_DATA,
+    PACKET_ACK,
+    PACKET_INVALIDATE, // from a line's home to its copy
+    // Between the dispatcher and an SM.
+    PACKET_START_BLOCK,
+    PACKET_BLOCK_RETIRED,
+    PACKET_BLOCKS_DRAINED, // this many retired blocks have had all their stores acknowledged
+} PacketKind;
+
+typedef struct Packet {
+    union {
+        uint32_t line; // the address divided by LINE_BYTES
+        uint32_t block;
+        uint32_t block_count;
+    };
+    uint16_t target;   // the endpoint that ports route it to
+    uint16_t reply_to; // the endpoint that wants the answer
+    uint16_t tag;      // comes back in the answer
+    uint8_t kind;
+    uint8_t sectors; // a mask
+    uint8_t partial; // of a write's sectors, those that it does not cover
+    uint8_t passes;  // of an atomic: the most lanes on one word, summed over its sectors
+    uint8_t is_float;
+} Packet;
+
+static inline uint32_t count_sectors(uint32_t sectors) {
+    return (uint32_t)(UINT64_C(0x4332322132212110) >> (4 * sectors)) & 15;
+}
+
+static inline uint32_t sector_bytes(uint32_t sectors) { return SECTOR_BYTES * count_sectors(sectors); }
+
+static inline uint32_t payload_bytes(const Packet *packet) {
+    const uint32_t with_data = 1U << PACKET_WRITE | 1U << PACKET_ATOMIC | 1U << PACKET_REDUCE | 1U << PACKET_DATA;
+    return sector_bytes(packet->sectors) * (with_data >> packet->kind & 1);
+}

@@ -1,0 +1,65 @@
+// A unit is a part of the GPU that touches only its own state, and ticks in one clock domain.
+#pragma once
+
+#include "base/arena.h"
+#include "base/bits.h"
+#include "stats/counters.h"
+#include "stats/profile.h"
+
+// Femtoseconds. Each clock has a whole period, so the ratios between clocks never drift.
+typedef uint64_t Time;
+// Ticks of one clock; tick n is at n periods.
+typedef uint64_t Cycle;
+
+#define NEVER UINT64_MAX
+#define NANOSECOND UINT64_C(1000000)
+
+typedef enum Clock { CLOCK_CORE, CLOCK_ICNT, CLOCK_L2, CLOCK_DRAM, CLOCK_COUNT } Clock;
+
+static inline Time period_of(uint64_t megahertz) { return (1000 * NANOSECOND + megahertz / 2) / megahertz; }
+
+// What a worker lends to the units that it runs.
+typedef struct Worker {
+    uint64_t *bells; // a bit per unit that has been sent a packet or a credit
+    Time pause_at;   // see gs_engine_run
+    Time failed_at;
+    uint32_t failed_unit;
+    bool profiling;
+    WorkerProfile profile;
+    gsim_error error;
+} Worker;
+
+// One unit's share of a window: its ticks from `first` to just before `end`.
+typedef struct Turn {
+    Cycle first, end;
+    bool has_mail;    // its links may hold something that it has not seen
+    bool every_cycle; // tick even when nothing is due
+    Worker *worker;
+} Turn;
+
+typedef struct Unit Unit;
+
+typedef struct UnitType {
+    Clock clock;
+    HostWork work;
+    // Returns the next tick with something to do, at or after turn->end, or NEVER.
+    Cycle (*run)(Unit *unit, const Turn *turn);
+    // Appends a line for each thing that the unit is waiting for.
+    void (*explain_wait)(const Unit *unit, gsim_error *report);
+} UnitType;
+
+// The first member of every unit.
+struct Unit {
+    const UnitType *type;
+    uint32_t id;
+    Time period;
+    Counters counters;
+};
+
+// The tick to take after `now`, given the earliest at which the unit knows of something to do.
+static inline Cycle next_tick(const Turn *turn, Cycle now, Cycle due) {
+    return turn->every_cycle ? now + 1 : max_u64(due, now + 1);
+}
+
+// Stops the run after this window. Of several errors, the earliest in simulated time is kept.
+void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error);

@@ -1,0 +1,127 @@
+#include "trace/access.h"
+
+#include "base/bits.h"
+
+#include <stdlib.h>
+
+enum { TABLE_SLOTS = 2 * MAX_PATTERNS, SIGHTING_SLOTS = 4096 };
+
+struct PatternTable {
+    uint32_t count;
+    uint16_t slots[TABLE_SLOTS]; // a pattern's index plus one
+    // A layout becomes a pattern when it is seen again, so that scattered ones do not fill the table.
+    uint32_t sightings[SIGHTING_SLOTS];
+    Lanes patterns[MAX_PATTERNS];
+};
+
+PatternTable *gs_patterns_create(void) { return calloc(1, sizeof(PatternTable)); }
+
+static void write_lanes(const Lanes *lanes, Bytes *out) {
+    uint64_t used_bits = 0;
+    for (uint32_t i = 0; i < lanes->count; i++) used_bits |= lanes->offsets[i];
+    const uint32_t shift = used_bits ? lowest_bit(used_bits) : 0;
+    const uint32_t size = used_bits ? (highest_bit(used_bits) - shift) / 8 + 1 : 0;
+    put_varint(out, lanes->space + SPACE_COUNT * lowest_bit(lanes->width));
+    put_u32(out, lanes->mask);
+    put_varint(out, shift);
+    put_varint(out, size);
+    if (!bytes_reserve(out, sizeof lanes->offsets)) return;
+    for (uint32_t i = 0; i < lanes->count; i++, out->size += size) {
+        const uint64_t packed = lanes->offsets[i] >> shift;
+        memcpy(out->data + out->size, &packed, sizeof packed);
+    }
+}
+
+void gs_lanes_read(ByteReader *in, Lanes *lanes) {
+    const uint32_t form = get_below(in, (uint64_t)SPACE_COUNT * (lowest_bit(WIDEST_ACCESS) + 1));
+    lanes->space = (uint8_t)(form % SPACE_COUNT);
+    lanes->width = (uint8_t)(1U << (form / SPACE_COUNT));
+    lanes->mask = get_u32(in);
+    lanes->count = (uint8_t)count_bits(lanes->mask);
+    const uint32_t shift = get_below(in, 64);
+    const size_t size = get_below(in, sizeof(uint64_t) + 1);
+    const ByteReader packed = get_span(in, size * lanes->count);
+    if (lanes->mask == 0) reader_fail(in);
+    if (in->failed) return;
+    uint8_t padded[sizeof lanes->offsets + sizeof(uint64_t)];
+    memcpy(padded, packed.at, bytes_left(&packed));
+    memset(padded + bytes_left(&packed), 0, sizeof(uint64_t));
+    const uint64_t kept = low_bits(8 * size);
+    for (uint32_t i = 0; i < lanes->count; i++) {
+        uint64_t word;
+        memcpy(&word, padded + i * size, sizeof word);
+        lanes->offsets[i] = (word & kept) << shift;
+    }
+}
+
+void gs_patterns_flush(PatternTable *table, Bytes *out) {
+    put_varint(out, table->count);
+    for (uint32_t i = 0; i < table->count; i++) write_lanes(&table->patterns[i], out);
+    memset(table, 0, offsetof(PatternTable, patterns));
+}
+
+Patterns gs_patterns_read(Arena *arena, ByteReader *in) {
+    const uint32_t count = get_below(in, MAX_PATTERNS + 1);
+    Lanes *items = NEW(arena, Lanes, count);
+    for (uint32_t i = 0; i < count; i++) gs_lanes_read(in, &items[i]);
+    return (Patterns){items, count};
+}
+
+static uint64_t split_base(const Addresses *addresses, Lanes *lanes) {
+    uint32_t count = 0;
+    uint64_t base = UINT64_MAX;
+    FOR_EACH_BIT(lane, addresses->mask) {
+        lanes->offsets[count++] = addresses->of_lane[lane];
+        base = min_u64(base, addresses->of_lane[lane]);
+    }
+    base &= ~UINT64_C(3);
+    for (uint32_t i = 0; i < count; i++) lanes->offsets[i] -= base;
+    lanes->mask = addresses->mask;
+    lanes->space = addresses->space;
+    lanes->width = addresses->width;
+    lanes->count = (uint8_t)count;
+    return base;
+}
+
+static uint32_t hash_lanes(const Lanes *lanes) {
+    uint64_t sum = 0, weighted = lanes->mask + ((uint64_t)lanes->space << 32) + ((uint64_t)lanes->width << 40);
+    for (uint32_t i = 0; i < lanes->count; i++) {
+        sum += lanes->offsets[i] * (lanes->offsets[i] + 0x9E3779B97F4A7C15U);
+        weighted = 3 * weighted + sum;
+    }
+    return hash_u32((uint32_t)(weighted >> 32) + hash_u32((uint32_t)weighted));
+}
+
+static bool same_lanes(const Lanes *a, const Lanes *b) {
+    return a->mask == b->mask && a->space == b->space && a->width == b->width &&
+           memcmp(a->offsets, b->offsets, a->count * sizeof a->offsets[0]) == 0;
+}
+
+static uint32_t find_or_admit(PatternTable *table, const Lanes *lanes) {
+    const uint32_t hash = hash_lanes(lanes);
+    uint32_t slot = scale_to(hash, TABLE_SLOTS);
+    for (; table->slots[slot]; slot = (slot + 1) % TABLE_SLOTS)
+        if (same_lanes(&table->patterns[table->slots[slot] - 1], lanes)) return table->slots[slot] - 1U;
+    uint32_t *sighting = &table->sightings[scale_to(hash, SIGHTING_SLOTS)];
+    if (*sighting != hash || table->count == MAX_PATTERNS) {
+        *sighting = hash;
+        return NO_PATTERN;
+    }
+    table->patterns[table->count++] = *lanes;
+    table->slots[slot] = (uint16_t)table->count;
+    return table->count - 1;
+}
+
+void gs_access_write(PatternTable *table, BaseHistory *history, const Addresses *addresses, Bytes *out) {
+    if (addresses->mask == 0) {
+        put_varint(out, CODE_NO_LANES);
+        return;
+    }
+    Lanes lanes;
+    const uint64_t base = split_base(addresses, &lanes);
+    const uint32_t pattern = find_or_admit(table, &lanes);
+    put_varint(out, pattern == NO_PATTERN ? CODE_OWN_LANES : CODE_FIRST_PATTERN + pattern);
+    if (pattern == NO_PATTERN) write_lanes(&lanes, out);
+    put_delta(out, (uint64_t)((int64_t)(base - history->of_space[lanes.space]) / 4));
+    history->of_space[lanes.space] = base;
+}

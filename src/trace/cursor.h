@@ -1,0 +1,45 @@
+// Walks one warp's stream: a segment, the payloads of its operations, the next segment.
+#pragma once
+
+#include "trace/launch.h"
+
+typedef struct WarpCursor {
+    ByteReader stream;
+    uint32_t mask;
+    BaseHistory history;
+    ByteReader pieces, tail; // what is still to come, both within the block's bytes
+    Bytes piece;
+} WarpCursor;
+
+typedef enum CursorState { CURSOR_READY, CURSOR_END, CURSOR_FAILED } CursorState;
+
+// Takes the next warp from `block`, whose bytes must stay in place. Keeps the cursor's buffer.
+void gs_cursor_start(WarpCursor *cursor, ByteReader *block);
+// Moves on to the next part of a stream that is used up.
+CursorState gs_cursor_refill(WarpCursor *cursor, const Trace *trace, gsim_error *error);
+
+static inline bool cursor_needs_refill(const WarpCursor *cursor) { return cursor->stream.at == cursor->stream.end; }
+
+// A malformed stream gives harmless values and is used up, so that the refill reports it.
+static inline uint32_t cursor_segment(WarpCursor *cursor, const Program *program) {
+    const uint32_t code = get_below(&cursor->stream, 2 * (uint64_t)program->segments.count);
+    if (code & 1) cursor->mask = get_u32(&cursor->stream);
+    return code / 2;
+}
+
+static inline Access cursor_access(WarpCursor *cursor, Patterns patterns, Lanes *scratch) {
+    return read_access(&cursor->stream, patterns, &cursor->history, scratch);
+}
+
+typedef struct BarrierUse {
+    bool executed;
+    uint8_t barrier;
+    uint8_t warps; // 0 for all that the block has left
+} BarrierUse;
+
+static inline BarrierUse cursor_barrier(WarpCursor *cursor) {
+    const uint32_t code = get_below(&cursor->stream, 1 + BLOCK_BARRIERS * (MAX_BLOCK_WARPS + 1));
+    return (BarrierUse){code != 0, (uint8_t)((code - 1) % BLOCK_BARRIERS), (uint8_t)((code - 1) / BLOCK_BARRIERS)};
+}
+
+static inline uint32_t cursor_duration(WarpCursor *cursor) { return get_below(&cursor->stream, UINT64_MAX); }

@@ -1,0 +1,26 @@
+// One launch of a trace, opened for reading: its program, and its blocks on demand.
+#pragma once
+
+#include "trace/access.h"
+#include "trace/reader.h"
+
+#include <pthread.h>
+
+typedef struct Launch {
+    const Trace *trace;
+    const char *name;
+    LaunchShape shape;
+    Program program;
+    Patterns patterns;
+
+    VECTOR(struct BlockGroup) groups;
+    pthread_mutex_t mutex;
+    pthread_cond_t group_inflated;
+} Launch;
+
+// Raises on failure. Close the launch in either case, before its arena is freed.
+void gs_launch_open(Launch *launch, const Trace *trace, const Command *command, Arena *arena);
+void gs_launch_close(Launch *launch);
+
+// Replaces `out` with the block's bytes. Each block can be taken once, by any thread.
+bool gs_launch_take_block(Launch *launch, uint32_t block, Bytes *out, gsim_error *error);

@@ -1,0 +1,52 @@
+#include "trace/operation.h"
+
+const OperationInfo gs_operation_info[OP_KIND_COUNT] = {
+#define ROW(kind, name, payload) {name, payload},
+    OPERATION_KINDS(ROW)
+#undef ROW
+};
+
+static void write_operation(const Program *program, const Operation *operation, Bytes *out) {
+    put_varint(out, operation->kind);
+    put_varint(out, operation->flags);
+    put_varint(out, operation->ptx_line);
+    put_varint(out, operation->result_count);
+    put_varint(out, operation->source_count);
+    for (int i = 0; i < operation->result_count + operation->source_count; i++)
+        put_varint(out, program->slots.items[operation->first_slot + (uint32_t)i]);
+}
+
+void gs_program_write(const Program *program, Bytes *out) {
+    put_varint(out, program->slot_count);
+    put_varint(out, program->segments.count);
+    for (uint32_t s = 0; s < program->segments.count; s++) {
+        const Segment segment = program->segments.items[s];
+        put_varint(out, segment.count);
+        for (uint32_t i = 0; i < segment.count; i++)
+            write_operation(program, &program->operations.items[segment.first_operation + i], out);
+    }
+}
+
+static void read_operation(Arena *arena, ByteReader *in, Program *program) {
+    Operation operation = {.first_slot = program->slots.count};
+    operation.kind = (uint8_t)get_below(in, OP_KIND_COUNT);
+    operation.flags = (uint8_t)get_below(in, OP_FLAG_LIMIT);
+    operation.ptx_line = get_below(in, UINT32_MAX);
+    operation.result_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
+    operation.source_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
+    for (int i = 0; i < operation.result_count + operation.source_count; i++)
+        APPEND(arena, program->slots, (uint16_t)get_below(in, program->slot_count));
+    APPEND(arena, program->operations, operation);
+}
+
+void gs_program_read(Arena *arena, ByteReader *in, Program *program) {
+    *program = (Program){.slot_count = get_below(in, MAX_VALUE_SLOTS + 1)};
+    const uint32_t segment_count = get_count(in);
+    if (segment_count == 0) reader_fail(in);
+    for (uint32_t s = 0; s < segment_count && !in->failed; s++) {
+        const Segment segment = {program->operations.count, get_count(in)};
+        if (segment.count == 0) reader_fail(in);
+        for (uint32_t i = 0; i < segment.count && !in->failed; i++) read_operation(arena, in, program);
+        APPEND(arena, program->segments, segment);
+    }
+}

@@ -1,0 +1,86 @@
+// Machine operations: what the timing model sees of a kernel. docs/trace-format.md gives their numbers.
+#pragma once
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "base/warp.h"
+
+enum {
+    MAX_VALUE_SLOTS = 4096,
+    MAX_OPERATION_SLOTS = 255,
+};
+
+// What the warp's stream holds each time that the operation runs.
+typedef enum Payload { PAYLOAD_NONE, PAYLOAD_ACCESS, PAYLOAD_BARRIER, PAYLOAD_DURATION } Payload;
+
+// The order is part of the file format: add at the end.
+// clang-format off
+#define OPERATION_KINDS(ROW) \
+    ROW(ALU, "alu", PAYLOAD_NONE) \
+    ROW(IMAD, "imad", PAYLOAD_NONE) \
+    ROW(FP32, "fp32", PAYLOAD_NONE) \
+    ROW(FP16, "fp16", PAYLOAD_NONE) \
+    ROW(FP64, "fp64", PAYLOAD_NONE) \
+    ROW(SFU, "sfu", PAYLOAD_NONE) \
+    ROW(UNIFORM, "uniform", PAYLOAD_NONE) \
+    ROW(SPECIAL, "special", PAYLOAD_NONE) \
+    ROW(PARAMETER, "parameter", PAYLOAD_NONE) \
+    ROW(BRANCH, "branch", PAYLOAD_NONE) \
+    ROW(EXIT, "exit", PAYLOAD_NONE) \
+    ROW(SHUFFLE, "shuffle", PAYLOAD_NONE) \
+    ROW(FENCE, "fence", PAYLOAD_NONE) \
+    ROW(BARRIER, "barrier", PAYLOAD_BARRIER) \
+    ROW(SLEEP, "sleep", PAYLOAD_DURATION) \
+    ROW(CONSTANT, "constant", PAYLOAD_ACCESS) \
+    ROW(LOAD, "load", PAYLOAD_ACCESS) \
+    ROW(STORE, "store", PAYLOAD_ACCESS) \
+    ROW(ATOMIC, "atomic", PAYLOAD_ACCESS) \
+    ROW(REDUCE, "reduce", PAYLOAD_ACCESS)
+// clang-format on
+
+typedef enum OperationKind {
+#define ROW(kind, name, payload) OP_##kind,
+    OPERATION_KINDS(ROW)
+#undef ROW
+    OP_KIND_COUNT
+} OperationKind;
+
+typedef struct OperationInfo {
+    const char *name;
+    Payload payload;
+} OperationInfo;
+
+extern const OperationInfo gs_operation_info[OP_KIND_COUNT];
+
+typedef enum OperationFlag {
+    OP_BYPASS_L1 = 1,   // a load
+    OP_FLOAT = 2,       // an atomic or reduction
+    OP_INCREMENT = 4,   // a reduction that adds 1, so lanes on one word are counted, not serialised
+    OP_ARRIVE_ONLY = 8, // a barrier that does not wait
+    OP_GPU_SCOPE = 16,  // a fence
+    OP_FLAG_LIMIT = 32
+} OperationFlag;
+
+// Values live in numbered slots, one slot whatever their width.
+typedef struct Operation {
+    uint8_t kind, flags;
+    uint8_t result_count, source_count;
+    uint32_t first_slot; // in Program.slots: the results, then the sources
+    uint32_t ptx_line;
+} Operation;
+
+// Operations that a warp always issues from first to last.
+typedef struct Segment {
+    uint32_t first_operation, count;
+} Segment;
+
+typedef struct Program {
+    uint32_t slot_count;
+    VECTOR(Operation) operations;
+    VECTOR(uint16_t) slots;
+    VECTOR(Segment) segments;
+} Program;
+
+void gs_program_write(const Program *program, Bytes *out);
+// Marks the reader as failed if the program is not well formed.
+void gs_program_read(Arena *arena, ByteReader *in, Program *program);

@@ -1,0 +1,220 @@
+#include "trace/writer.h"
+
+#include "base/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+// The timing model holds one piece of each resident warp, so the first bounds its memory.
+enum { WARP_PIECE_BYTES = 8 * 1024, GROUP_PIECE_BYTES = 64 * 1024 };
+
+struct TraceWriter {
+    Output output;
+    uint64_t offset;
+    uint32_t checksum;
+    z_stream deflater;
+    Bytes deflated, scratch;
+    gsim_error error;
+    Arena arena;
+    TraceIndex index;
+
+    Command launch;
+    const Program *program;
+    PatternTable *patterns;
+    Bytes group; // whole blocks that will share a piece
+    uint32_t group_blocks;
+    Bytes group_list;
+};
+
+static bool healthy(const TraceWriter *writer) { return writer->error.status == GSIM_OK; }
+
+static void note_memory(TraceWriter *writer, const Bytes *bytes) {
+    if (bytes->failed) (void)FAIL_NO_MEMORY(&writer->error);
+}
+
+static void write_raw(TraceWriter *writer, const void *data, size_t size) {
+    if (fwrite(data, 1, size, writer->output.file) != size)
+        gs_error_set(&writer->error, GSIM_FAILED, "cannot write %s: %s", writer->output.path, strerror(errno));
+    writer->checksum = (uint32_t)crc32_z(writer->checksum, data, size);
+    writer->offset += size;
+}
+
+// Empties `bytes` into the file.
+static Piece write_piece(TraceWriter *writer, Bytes *bytes) {
+    Piece piece = {.offset = writer->offset, .size = (uint32_t)bytes->size};
+    z_stream *deflater = &writer->deflater;
+    if (bytes->size > LARGEST_PIECE)
+        gs_error_set(&writer->error, GSIM_BAD_INPUT, "a piece of the trace exceeds %d MiB", LARGEST_PIECE >> 20);
+    bytes_reserve(&writer->deflated, compressBound(piece.size));
+    note_memory(writer, bytes);
+    note_memory(writer, &writer->deflated);
+    bytes->size = 0;
+    if (!healthy(writer)) return piece;
+    deflateReset(deflater);
+    deflater->next_in = bytes->data;
+    deflater->avail_in = piece.size;
+    deflater->next_out = writer->deflated.data;
+    deflater->avail_out = (uInt)writer->deflated.capacity;
+    deflate(deflater, Z_FINISH);
+    piece.stored_size = (uint32_t)deflater->total_out;
+    write_raw(writer, writer->deflated.data, piece.stored_size);
+    return piece;
+}
+
+TraceWriter *gs_writer_create(const char *path, uint32_t sms, gsim_error *error) {
+    TraceWriter *writer = calloc(1, sizeof *writer);
+    bool ready = writer && (writer->patterns = gs_patterns_create()) && deflateInit(&writer->deflater, Z_BEST_SPEED) == Z_OK;
+    ready = ready ? gs_output_open(&writer->output, path, error) : FAIL_NO_MEMORY(error);
+    if (!ready) {
+        gs_writer_discard(writer);
+        return NULL;
+    }
+    const uint32_t version = TRACE_VERSION;
+    writer->index.sms = sms;
+    write_raw(writer, TRACE_MAGIC, MAGIC_BYTES);
+    write_raw(writer, &version, sizeof version);
+    return writer;
+}
+
+bool gs_writer_check(const TraceWriter *writer, gsim_error *error) {
+    if (!healthy(writer)) *error = writer->error;
+    return healthy(writer);
+}
+
+bool gs_writer_finish(TraceWriter *writer, gsim_error *error) {
+    gs_index_write(&writer->index, &writer->scratch);
+    Trailer trailer = {.index = write_piece(writer, &writer->scratch), .version = TRACE_VERSION};
+    write_raw(writer, &trailer, offsetof(Trailer, checksum));
+    const uint32_t checksum = writer->checksum;
+    write_raw(writer, &checksum, sizeof checksum);
+    write_raw(writer, TRACE_MAGIC, MAGIC_BYTES);
+    const bool finished = gs_writer_check(writer, error) && gs_output_commit(&writer->output, error);
+    gs_writer_discard(writer);
+    return finished;
+}
+
+void gs_writer_discard(TraceWriter *writer) {
+    if (!writer) return;
+    if (writer->output.file) gs_output_discard(&writer->output);
+    deflateEnd(&writer->deflater);
+    gs_bytes_free(&writer->deflated);
+    gs_bytes_free(&writer->scratch);
+    gs_bytes_free(&writer->group);
+    gs_bytes_free(&writer->group_list);
+    gs_arena_free(&writer->arena);
+    free(writer->patterns);
+    free(writer);
+}
+
+typedef struct Addition {
+    TraceWriter *writer;
+    Command command;
+    KernelEntry kernel;
+} Addition;
+
+static const char *keep_string(Arena *arena, const char *text) { return gs_arena_string(arena, text, strlen(text)); }
+
+static void append_to_index(void *context) {
+    Addition *addition = context;
+    Arena *arena = &addition->writer->arena;
+    Command *command = &addition->command;
+    if (addition->kernel.name) {
+        addition->kernel.name = keep_string(arena, addition->kernel.name);
+        APPEND(arena, addition->writer->index.kernels, addition->kernel);
+        return;
+    }
+    if (command->kind == COMMAND_FAILED_LAUNCH) {
+        command->failure.name = keep_string(arena, command->failure.name);
+        command->failure.reason = keep_string(arena, command->failure.reason);
+    }
+    APPEND(arena, addition->writer->index.commands, *command);
+}
+
+static void add_to_index(Addition addition) {
+    gs_arena_try(&addition.writer->arena, &addition.writer->error, append_to_index, &addition);
+}
+
+void gs_writer_add_copy(TraceWriter *writer, uint64_t address, uint64_t size) {
+    if (size) add_to_index((Addition){writer, .command = {COMMAND_COPY, .copy = {address, size}}});
+}
+
+void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *reason, bool does_not_fit) {
+    gs_patterns_flush(writer->patterns, &writer->scratch);
+    writer->scratch.size = writer->group.size = writer->group_list.size = writer->group_blocks = 0;
+    add_to_index((Addition){writer, .command = {COMMAND_FAILED_LAUNCH, .failure = {name, reason, does_not_fit}}});
+}
+
+uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Program *program) {
+    gs_program_write(program, &writer->scratch);
+    add_to_index((Addition){writer, .kernel = {name, write_piece(writer, &writer->scratch)}});
+    return writer->index.kernels.count - 1;
+}
+
+void gs_writer_begin_launch(TraceWriter *writer, uint32_t kernel, const Program *program, const LaunchShape *shape) {
+    writer->launch = (Command){COMMAND_LAUNCH, .launch = {.kernel = kernel, .shape = *shape}};
+    writer->program = program;
+}
+
+void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask) {
+    if (warp->tail.size >= WARP_PIECE_BYTES) gs_piece_write(&warp->pieces, write_piece(writer, &warp->tail));
+    // Kept inverted, so that a new warp starts with all lanes.
+    const bool mask_changes = ~mask != warp->mask;
+    put_varint(&warp->tail, 2 * (uint64_t)segment + mask_changes);
+    if (mask_changes) put_u32(&warp->tail, mask);
+    warp->mask = ~mask;
+    writer->launch.launch.operations += writer->program->segments.items[segment].count;
+}
+
+void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses *addresses) {
+    gs_access_write(writer->patterns, &warp->history, addresses, &warp->tail);
+}
+
+void gs_writer_add_barrier(WarpWriter *warp, uint32_t barrier, uint32_t threads) {
+    put_varint(&warp->tail, 1 + barrier + (uint64_t)BLOCK_BARRIERS * (threads / WARP_LANES));
+}
+
+void gs_writer_skip_barrier(WarpWriter *warp) { put_varint(&warp->tail, 0); }
+
+void gs_writer_add_duration(WarpWriter *warp, uint32_t nanoseconds) { put_varint(&warp->tail, nanoseconds); }
+
+static void flush_group(TraceWriter *writer) {
+    if (writer->group_blocks == 0) return;
+    put_varint(&writer->group_list, writer->group_blocks);
+    gs_piece_write(&writer->group_list, write_piece(writer, &writer->group));
+    writer->group_blocks = 0;
+}
+
+void gs_writer_add_block(TraceWriter *writer, WarpWriter *warps) {
+    Bytes *block = &writer->scratch;
+    for (WarpWriter *warp = warps; warp < warps + shape_warps(&writer->launch.launch.shape); warp++) {
+        put_sized(block, warp->pieces.data, warp->pieces.size);
+        put_sized(block, warp->tail.data, warp->tail.size);
+        note_memory(writer, &warp->pieces);
+        note_memory(writer, &warp->tail);
+        warp->pieces.size = warp->tail.size = 0;
+        *warp = (WarpWriter){.tail = warp->tail, .pieces = warp->pieces};
+    }
+    note_memory(writer, block);
+    put_sized(&writer->group, block->data, block->size);
+    block->size = 0;
+    writer->group_blocks++;
+    if (writer->group.size >= GROUP_PIECE_BYTES) flush_group(writer);
+}
+
+void gs_writer_end_launch(TraceWriter *writer) {
+    flush_group(writer);
+    gs_patterns_flush(writer->patterns, &writer->scratch);
+    put_bytes(&writer->scratch, writer->group_list.data, writer->group_list.size);
+    note_memory(writer, &writer->group_list);
+    writer->group_list.size = 0;
+    writer->launch.launch.contents = write_piece(writer, &writer->scratch);
+    add_to_index((Addition){writer, .command = writer->launch});
+}
+
+void gs_warp_writer_free(WarpWriter *warp) {
+    gs_bytes_free(&warp->tail);
+    gs_bytes_free(&warp->pieces);
+    *warp = (WarpWriter){0};
+}
