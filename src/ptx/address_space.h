@@ -23,6 +23,7 @@ typedef enum AllocationKind {
     ALLOCATION_PINNED,
     ALLOCATION_REGISTERED, // the program's own memory
     ALLOCATION_VARIABLE,
+    ALLOCATION_CONSTANT,
     ALLOCATION_HEAP,  // from malloc in a kernel
     ALLOCATION_ALIAS, // holds a place for registered memory, and cannot be accessed
 } AllocationKind;

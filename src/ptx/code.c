@@ -74,11 +74,6 @@ static void size_stack(Decoder *decoder) {
     code->stack_bytes = (uint32_t)min_u64(round_up(bytes, STACK_ALIGNMENT), 1 << 20);
 }
 
-static bool reads_other_blocks(const Instruction *instruction) {
-    const bool may_be_global = instruction->form.space == MOD_GLOBAL || instruction->form.space == MOD_NONE;
-    return may_be_global && instruction->result_is_read && (is_atomic(instruction) || (is_load(instruction) && (instruction->form.flags & FLAG_STRONG)));
-}
-
 static void finish(Decoder *decoder) {
     Code *code = decoder->code;
     code->dynamic_shared_at = (uint32_t)round_up(decoder->shared_end, decoder->dynamic_alignment);
@@ -88,8 +83,7 @@ static void finish(Decoder *decoder) {
     for (size_t i = 0; i < (size_t)code->constants.count * WARP_LANES; i++) code->constant_lanes[i] = code->constants.items[i / WARP_LANES];
     size_stack(decoder);
     gs_place_registers(code);
-    for (const BasicBlock *block = code->blocks.items; block <= &LAST(code->blocks); block++)
-        for (const Instruction *instruction = block->first; instruction < block->end; instruction++) code->blocks_talk |= reads_other_blocks(instruction);
+    gs_find_polls(code);
 }
 
 typedef struct Build {

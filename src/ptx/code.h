@@ -51,6 +51,14 @@ typedef struct Executor Executor;
 typedef struct Instruction Instruction;
 typedef void (*Handler)(Executor *executor, const Instruction *instruction);
 
+// How a read of memory that other threads write takes part in waiting. polling.c finds these.
+typedef enum Poll {
+    POLL_NONE,
+    POLL_WAIT,  // its loop does nothing else
+    POLL_CHECK, // its loop also has work to do, so it waits only when a turn finds none
+    POLL_LOCK,  // lanes for which it changes memory have taken a lock
+} Poll;
+
 enum { MAX_SOURCES = 5 }; // that a handler may read without looking at the count
 
 struct Instruction {
@@ -60,6 +68,7 @@ struct Instruction {
     bool is_guarded;
     uint8_t opcode, result_count, source_count;
     Form form;
+    uint8_t poll;
     bool result_is_read;
     bool is_free;   // the decoder added it, and the hardware has no need of it
     uint32_t event; // where its addresses or other values are left for the observer
@@ -107,6 +116,8 @@ typedef struct BasicBlock {
     uint32_t predecessor_count;
     uint32_t loop;  // the header of the innermost loop that it is in, or NOT_FOUND
     bool converges; // it starts with an instruction that waits for the lanes that it names
+    bool heads_polling_loop;
+    VECTOR(uint32_t) carried; // if so, the offsets of the registers that one turn leaves for the next
 } BasicBlock;
 
 typedef struct Register {
@@ -131,7 +142,7 @@ typedef struct Code {
     uint32_t parameter_bytes, static_shared_bytes, stack_bytes;
     uint32_t dynamic_shared_at;
     bool uses_reserved_shared;
-    bool blocks_talk; // it reads what other blocks may be writing
+    bool has_polls;
 } Code;
 
 // `code` starts as zeroes. Free its arena even if this fails.
@@ -143,6 +154,9 @@ static inline bool is_barrier(const Instruction *instruction) { return instructi
 static inline bool is_load(const Instruction *instruction) { return instruction->opcode == PTX_LD || instruction->opcode == PTX_LDU; }
 static inline bool is_atomic(const Instruction *instruction) { return instruction->opcode == PTX_ATOM || instruction->opcode == PTX_RED; }
 static inline bool accesses_memory(const Instruction *instruction) { return is_load(instruction) || is_atomic(instruction) || instruction->opcode == PTX_ST; }
+
+// Whether other threads may be meant to see it, or it to see them, while the kernel runs.
+static inline bool is_strong(const Instruction *instruction) { return is_atomic(instruction) || (accesses_memory(instruction) && (instruction->form.flags & FLAG_STRONG)); }
 
 typedef struct OpcodeInfo {
     const char *name, *shape, *words;

@@ -88,3 +88,6 @@ void gs_build_blocks(Decoder *decoder);
 
 // registers.c
 void gs_place_registers(Code *code);
+
+// polling.c
+void gs_find_polls(Code *code);

@@ -56,7 +56,7 @@ static void fill(Initializer *in, uint32_t level, uint8_t *out, uint64_t size) {
 }
 
 static void allocate(Declaration *variable, AddressSpace *space, Arena *arena) {
-    variable->address = gs_space_allocate(space, max_u64(variable->size, 1), max_u32(variable->alignment, 256), ALLOCATION_VARIABLE);
+    variable->address = gs_space_allocate(space, max_u64(variable->size, 1), max_u32(variable->alignment, 256), variable->space == MOD_CONST ? ALLOCATION_CONSTANT : ALLOCATION_VARIABLE);
     if (!variable->address) gs_raise(arena, GSIM_FAILED, "no device memory is left for '" SLICE_FORMAT "'", SLICE_VALUES(variable->name));
 }
 

@@ -41,7 +41,7 @@ uint64_t gs_convert_real(Form form, In in) {
     return truncated(convert_one(form, in.a), half) << type_bits(half) | truncated(convert_one(form, in.b), half);
 }
 
-static uint64_t update_one(Form form, uint64_t old, uint64_t operand, uint64_t swapped_in) {
+static uint64_t update_one(Form form, uint64_t old, uint64_t operand) {
     const In in = {.a = old, .b = operand};
     switch (form.operation) {
     case MOD_ADD: return meaning_add(form, in);
@@ -50,13 +50,12 @@ static uint64_t update_one(Form form, uint64_t old, uint64_t operand, uint64_t s
     case MOD_INC: return is_less(old, operand, form.type) ? old + 1 : 0;
     case MOD_DEC: return truncated(old, form.type) == 0 || is_less(operand, old, form.type) ? operand : old - 1;
     case MOD_EXCH: return operand;
-    case MOD_CAS: return truncated(old ^ operand, form.type) == 0 ? swapped_in : old;
     default: return combined(form.operation, old, operand);
     }
 }
 
-uint64_t gs_atomic_update(Form form, uint64_t old, uint64_t operand, uint64_t swapped_in) {
-    if (!half_of(form.type)) return update_one(form, old, operand, swapped_in);
+uint64_t gs_atomic_update(Form form, uint64_t old, uint64_t operand) {
+    if (!half_of(form.type)) return update_one(form, old, operand);
     form.type = (uint8_t)half_of(form.type);
-    return (uint16_t)update_one(form, old, operand, 0) | update_one(form, old >> 16, operand >> 16, 0) << 16;
+    return (uint16_t)update_one(form, old, operand) | update_one(form, old >> 16, operand >> 16) << 16;
 }

@@ -186,5 +186,5 @@ MEANING(cvta) {
 
 MEANING(none) { return in.a; }
 
-// The new value in memory for an atomic or a reduction, given the old.
-uint64_t gs_atomic_update(Form form, uint64_t old, uint64_t operand, uint64_t swapped_in);
+// The new value in memory for an atomic or a reduction, given the old. Not for a compare-and-swap.
+uint64_t gs_atomic_update(Form form, uint64_t old, uint64_t operand);

@@ -1,0 +1,155 @@
+// The state of a running launch, shared by the handlers of instructions.
+#pragma once
+
+#include "ptx/grid.h"
+
+#define ALL_LANES UINT32_MAX
+
+typedef enum PathState {
+    PATH_READY,
+    PATH_SPINNING,   // until someone writes to memory, or the warp's next turn
+    PATH_GATHERING,  // for the other lanes of its block's first instruction
+    PATH_GATHERED,   // that instruction has been run for it
+    PATH_AT_BARRIER, // `block` is the one that follows
+} PathState;
+
+// Lanes of a warp that are at the same place.
+typedef struct Path {
+    uint32_t mask, block;
+    uint32_t depth; // of calls
+    PathState state;
+    uint32_t barrier;
+    const Instruction *waits_at;
+    uint64_t signature; // of what it read from other threads in its loop's last turn
+    uint64_t writes;    // the launch's count, at that time
+} Path;
+
+typedef struct RunningWarp {
+    uint64_t *registers;
+    uint8_t *stacks; // one lane's after another's
+    uint32_t live;
+    uint32_t path_count;
+    uint64_t clock;
+    uint32_t arrived[BLOCK_BARRIERS];
+    Path paths[WARP_LANES];
+    Bytes *calls; // per lane
+} RunningWarp;
+
+typedef struct BlockBarrier {
+    uint32_t warps;    // a mask of those that have arrived
+    uint32_t arrivals;
+    uint32_t expected; // threads, or 0 for all
+    uint32_t votes, true_votes;
+} BlockBarrier;
+
+typedef struct RunningBlock {
+    uint32_t number, slot, index[3];
+    uint32_t live_warps; // a mask
+    BlockBarrier barriers[BLOCK_BARRIERS];
+    uint8_t *shared;
+    RunningWarp *warps;
+} RunningBlock;
+
+struct Executor {
+    // For the instruction in hand.
+    uint64_t *registers;
+    const uint64_t *constants;
+    uint32_t mask;
+    RunningWarp *warp;
+    RunningBlock *block;
+    Event *events;
+    Allocation *last_allocations; // per event
+
+    uint64_t writes;    // to memory that other threads can see
+    uint64_t signature; // 0 until the loop's turn has read what other threads write
+    bool took_ticket;   // from a counter that all threads share
+    bool polled;
+    bool gave_way; // a warp of the block in hand has, so other blocks should have a turn
+
+    Device *device;
+    const Grid *grid;
+    const Code *code;
+    uint32_t shared_start, shared_end;
+    uint64_t instructions, progress;
+    Bytes scratch;
+    Fault fault;
+    Arena arena;
+};
+
+// Beyond a warp's registers: room for the operands of one instruction.
+enum { SPARE_REGISTERS = 2 + MAX_SOURCES };
+
+static inline const uint64_t *lanes_of(const Executor *executor, Operand operand) { return (operand.is_constant ? executor->constants : executor->registers) + operand.offset; }
+
+static inline const uint64_t *source_lanes(const Executor *executor, const Instruction *instruction, uint32_t index) { return lanes_of(executor, instruction->sources[index]); }
+
+ALWAYS_INLINE void write_lanes(const Executor *executor, Operand result, const uint64_t *values) {
+    uint64_t *lanes = executor->registers + result.offset;
+    if (executor->mask == executor->warp->live) memcpy(lanes, values, WARP_LANES * sizeof *lanes);
+    else FOR_EACH_BIT(lane, executor->mask) lanes[lane] = values[lane];
+}
+
+static inline uint32_t true_lanes(const uint64_t *predicate) {
+    uint64_t mask = 0;
+    for (uint32_t lane = WARP_LANES; lane--;) mask = 2 * mask + (predicate[lane] & 1);
+    return (uint32_t)mask;
+}
+
+static inline uint32_t guarded_lanes(const Executor *executor, const Instruction *instruction, uint32_t mask) {
+    return instruction->is_guarded ? mask & (true_lanes(lanes_of(executor, instruction->guard)) ^ (instruction->guard.negated ? ALL_LANES : 0)) : mask;
+}
+
+static inline uint32_t warp_number(const Executor *executor) { return (uint32_t)(executor->warp - executor->block->warps); }
+
+// lanewise.c
+Handler gs_choose_handler(const Instruction *instruction);
+
+#define HANDLER(name) void gs_run_##name(Executor *executor, const Instruction *instruction)
+HANDLER(lanewise);
+HANDLER(move);
+HANDLER(is_in_space);
+HANDLER(nothing);
+HANDLER(video);
+HANDLER(load);
+HANDLER(store);
+HANDLER(atomic);
+HANDLER(shuffle);
+HANDLER(vote);
+HANDLER(match);
+HANDLER(reduce);
+HANDLER(elect);
+HANDLER(active_mask);
+HANDLER(allocate_on_stack);
+HANDLER(control);
+HANDLER(trap);
+HANDLER(sleep);
+HANDLER(read_clock);
+
+// fault.c
+_Noreturn void gs_fault(Executor *executor, Fault fault, const Instruction *instruction, uint32_t lane, const char *format, ...) PRINTF_LIKE(5);
+// Reports what the threads of the block in hand wait for.
+_Noreturn void gs_fault_stuck(Executor *executor);
+
+// memory.c: one lane's bytes at a generic address, or a fault.
+uint8_t *gs_generic_bytes(Executor *executor, const Instruction *instruction, uint32_t lane, uint64_t address, uint32_t size);
+
+// collective.c
+uint32_t gs_lanes_needed(const Executor *executor, const Instruction *instruction, uint32_t mask);
+// Runs the first instruction of the gathering paths if they are complete, or if `anyway`.
+void gs_gather_paths(Executor *executor, bool anyway);
+
+// call.c: each returns the block at which the lane goes on.
+uint32_t gs_call(Executor *executor, const BasicBlock *from, uint32_t lane);
+uint32_t gs_return(Executor *executor, const BasicBlock *from, uint32_t lane);
+
+// builtin.c
+uint64_t gs_call_builtin(Executor *executor, const Instruction *instruction, uint32_t lane, Builtin builtin, const uint64_t *arguments);
+
+// barrier.c
+// Notes the arrival of the lanes in executor->mask, and returns the barrier's number.
+uint32_t gs_barrier_arrive(Executor *executor, const Instruction *instruction);
+// Releases whatever the arrivals and exits of the warp in hand have completed.
+void gs_barriers_settle(Executor *executor);
+
+// warp.c: runs the warp in hand until it ends, waits or gives way. False if it could not move.
+bool gs_warp_run(Executor *executor);

@@ -1,0 +1,52 @@
+// Runs a launch: every thread of every block, on one host thread and always in the same order.
+#pragma once
+
+#include "ptx/code.h"
+
+#include <stdio.h>
+
+// What an instruction did, beyond its results. It has not run unless addresses.mask has a lane.
+typedef struct Event {
+    Addresses addresses;
+    uint32_t changed;          // the lanes of an atomic that changed memory
+    uint32_t barrier, threads; // threads is 0 for the whole block
+    uint32_t nanoseconds;
+} Event;
+
+// Blocks that are under way have a slot each, which is used again once a block is finished.
+// Between resume and pause, all calls are about one warp.
+typedef struct Observer {
+    void *user;
+    void (*resume)(void *user, uint32_t slot, uint32_t warp, Event *events);
+    void (*enter)(void *user, uint32_t basic_block, uint32_t mask);
+    void (*pause)(void *user);
+    // A turn of a polling loop starts, and may then be forgotten because it achieved nothing.
+    void (*begin_attempt)(void *user);
+    void (*forget_attempt)(void *user);
+    void (*finish_block)(void *user, uint32_t slot, uint32_t block);
+} Observer;
+
+typedef enum Fault { FAULT_NONE, FAULT_ADDRESS, FAULT_MISALIGNED, FAULT_TRAP, FAULT_ASSERT, FAULT_STACK, FAULT_STUCK, FAULT_HOST } Fault;
+
+// What lasts from one launch to the next.
+typedef struct Device {
+    AddressSpace space;
+    uint32_t sms, megahertz;
+    uint64_t clock; // a rough count of cycles, for %clock; no part of the timing model
+    uint64_t launches;
+    uint64_t heap_limit, heap_used;
+    uint64_t instruction_limit; // per launch, or 0
+    FILE *output, *messages;    // for printf and assert
+} Device;
+
+typedef struct Grid {
+    const Code *code;
+    LaunchShape shape;
+    const uint8_t *parameters;
+    uint32_t resident_blocks; // the most that are under way at once
+    uint64_t workspace;       // of a cooperative launch, or 0
+    const Observer *observer; // or NULL
+} Grid;
+
+// The error names the block, the thread and the line, but not the kernel.
+Fault gs_grid_run(Device *device, const Grid *grid, gsim_error *error);
