@@ -42,6 +42,8 @@ typedef struct gsim_trace gsim_trace;
 GSIM_API gsim_trace *gsim_trace_open(const char *path, gsim_error *error);
 /* The SM count of the device that the recorded program was shown. */
 GSIM_API uint32_t gsim_trace_sms(const gsim_trace *trace);
+/* Those that failed too. */
+GSIM_API size_t gsim_trace_launch_count(const gsim_trace *trace);
 /* Fails if a launch was refused or faulted when it was recorded. */
 GSIM_API bool gsim_trace_check_launches(const gsim_trace *trace, gsim_error *error);
 GSIM_API void gsim_trace_print_info(const gsim_trace *trace, FILE *stream);
@@ -56,6 +58,19 @@ typedef struct gsim_recorder gsim_recorder;
 GSIM_API gsim_recorder *gsim_recorder_create(const gsim_config *config, gsim_error *error);
 /* Where the program's standard output goes. By default, to this process's. */
 GSIM_API void gsim_recorder_set_output(gsim_recorder *recorder, int descriptor);
+
+/* Which launches to record. The others still execute. All zeroes is every launch. */
+typedef struct gsim_launch_choice {
+    const char *kernel;           /* a POSIX extended expression for the mangled or demangled name */
+    bool first_only;              /* only each kernel's first launch */
+    bool wait_for_profiler_start; /* only between cudaProfilerStart and cudaProfilerStop */
+    uint64_t skip, count;         /* of the launches that pass those tests; a count of 0 is all */
+    bool kill;                    /* end the program once `count` is reached */
+} gsim_launch_choice;
+
+GSIM_API bool gsim_recorder_choose(gsim_recorder *recorder, const gsim_launch_choice *choice, gsim_error *error);
+/* A launch faults once its warps have run this many PTX instructions. 0, the default, is no limit. */
+GSIM_API void gsim_recorder_set_instruction_limit(gsim_recorder *recorder, uint64_t limit);
 /* Runs the NULL-terminated `command` on the stand-in CUDA runtime, and writes its trace to `path`.
  * Succeeds if there is a trace, even if the program failed. `exit_status` gets the program's, or
  * 128 plus the signal that ended it, or 0 if it never ran. */

@@ -25,7 +25,8 @@ static bool check_kernels(gsim_sim *sim, gsim_error *error) {
         const Command *command = &index->commands.items[i];
         if (command->kind != COMMAND_LAUNCH) continue;
         sim->operations += command->launch.operations;
-        if (gs_check_fit(&sim->config, &command->launch.shape, error)) continue;
+        const LaunchShape *shape = &command->launch.shape;
+        if (gs_check_fit(&sim->config, shape, error) && (!command->launch.is_cooperative || gs_check_cooperative_fit(&sim->config, shape, error))) continue;
         gs_error_prefix(error, "kernel %.1000s: ", index->kernels.items[command->launch.kernel].name);
         return false;
     }

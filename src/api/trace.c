@@ -10,12 +10,18 @@ gsim_trace *gsim_trace_open(const char *path, gsim_error *error) { return gs_tra
 void gsim_trace_close(gsim_trace *trace) { gs_trace_close(trace); }
 uint32_t gsim_trace_sms(const gsim_trace *trace) { return trace->index.sms; }
 
+size_t gsim_trace_launch_count(const gsim_trace *trace) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < trace->index.commands.count; i++) count += trace->index.commands.items[i].kind != COMMAND_COPY;
+    return count;
+}
+
 bool gsim_trace_check_launches(const gsim_trace *trace, gsim_error *error) {
     uint32_t launches = 0, failures = 0;
     for (uint32_t i = 0; i < trace->index.commands.count; i++) {
         const Command *command = &trace->index.commands.items[i];
         if (command->kind == COMMAND_FAILED_LAUNCH && failures++ == 0)
-            gs_error_set(error, command->failure.does_not_fit ? GSIM_BAD_INPUT : GSIM_FAILED, "launch %u (%.1000s) failed: %s", launches, command->failure.name, command->failure.reason);
+            gs_error_set(error, command->failure.is_bad_input ? GSIM_BAD_INPUT : GSIM_FAILED, "launch %u (%.1000s) failed: %s", launches, command->failure.name, command->failure.reason);
         launches += command->kind != COMMAND_COPY;
     }
     if (failures > 1) gs_error_append(error, " (%u of %u launches failed)", failures, launches);

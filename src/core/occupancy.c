@@ -50,3 +50,9 @@ bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *er
            FAIL(error, GSIM_BAD_INPUT, "a block cannot fit on an SM: it needs %" PRIu64 " %s, and %s gives it %" PRIu64,
                 scarcest.per_block, scarcest.unit, scarcest.option, scarcest.per_sm);
 }
+
+bool gs_check_cooperative_fit(const Config *config, const LaunchShape *shape, gsim_error *error) {
+    const uint32_t per_sm = gs_occupancy(config, shape).blocks;
+    return shape_blocks(shape) <= per_sm * config->gpu_sms ||
+           FAIL(error, GSIM_BAD_INPUT, "a cooperative grid of %" PRIu64 " blocks cannot fit: %" PRIu64 " SMs hold %u each", shape_blocks(shape), config->gpu_sms, per_sm);
+}

@@ -13,3 +13,5 @@ typedef struct Occupancy {
 Occupancy gs_occupancy(const Config *config, const LaunchShape *shape);
 // The error says what a block needs and what an SM has.
 bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *error);
+// For a launch that needs all its blocks to be resident at once.
+bool gs_check_cooperative_fit(const Config *config, const LaunchShape *shape, gsim_error *error);

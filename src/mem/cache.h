@@ -55,6 +55,10 @@ static inline void cache_touch(CacheSet *set, uint32_t way) {
     set->order = ((order & ~moved) | (order << 4 & moved) | way) ^ FIRST_ORDER;
 }
 
+static inline void cache_validate(CacheSet *set, uint32_t way, uint32_t sectors) { set->ways[way].valid = (set->ways[way].valid | sectors) & ALL_SECTORS; }
+static inline void cache_soil(CacheSet *set, uint32_t way, uint32_t sectors) { set->ways[way].dirty = (set->ways[way].dirty | sectors) & ALL_SECTORS; }
+static inline void cache_invalidate(CacheSet *set, uint32_t way, uint32_t sectors) { set->ways[way].valid = set->ways[way].valid & ~sectors & ALL_SECTORS; }
+
 static inline uint32_t cache_oldest(const Cache *cache, const CacheSet *set) {
     return (uint32_t)((set->order ^ FIRST_ORDER) >> (4 * (cache->ways - 1))) & 15;
 }

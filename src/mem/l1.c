@@ -62,8 +62,8 @@ static void note_write(L1 *l1, const Packet *request, L1Use use) {
     const uint32_t way = use == L1_CACHE ? cache_claim_clean(&l1->cache, set, request->line) : cache_find(set, request->line);
     if (way == NO_WAY) return;
     // An atomic's result exists only at the L2.
-    if (request->kind != PACKET_WRITE) set->ways[way].valid &= ~request->sectors & ALL_SECTORS;
-    else set->ways[way].valid |= request->sectors & (use == L1_CACHE ? ALL_SECTORS : ~request->partial) & ALL_SECTORS;
+    if (request->kind != PACKET_WRITE) cache_invalidate(set, way, request->sectors);
+    else cache_validate(set, way, use == L1_CACHE ? request->sectors : whole_sectors(request));
 }
 
 L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use) {

@@ -45,23 +45,22 @@ static void invalidate_copy(L2Slice *slice, CacheSet *set, uint32_t way, uint32_
 
 static void drop_copy(CacheSet *set, uint32_t line, uint32_t sectors) {
     const uint32_t way = cache_find(set, line);
-    if (way != NO_WAY) set->ways[way].valid &= ~sectors & ALL_SECTORS;
+    if (way != NO_WAY) cache_invalidate(set, way, sectors);
 }
 
 static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) {
     const uint32_t way = claim_way(slice, set, request->line);
-    struct WayState *state = &set->ways[way];
     const bool from_sm = is_sm(slice, request->reply_to);
-    if (request->kind != PACKET_READ) state->dirty |= request->sectors & ALL_SECTORS;
+    if (request->kind != PACKET_READ) cache_soil(set, way, request->sectors);
     if (!from_sm && request->kind <= PACKET_WRITE) set->copied |= (uint16_t)bit_at(way);
     if (from_sm && request->kind != PACKET_READ && (set->copied & bit_at(way))) invalidate_copy(slice, set, way, request->line);
     if (request->kind == PACKET_WRITE) {
         // A sector that is written in part stays invalid, and is fetched if it is read.
-        state->valid |= request->sectors & ~request->partial & ALL_SECTORS;
+        cache_validate(set, way, whole_sectors(request));
         reply(slice, request);
         return;
     }
-    const uint32_t missing = request->sectors & ~state->valid;
+    const uint32_t missing = request->sectors & ~set->ways[way].valid;
     if (from_sm && request->kind == PACKET_READ) slice->unit.counters.l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
     if (!missing) {
         reply(slice, request);
@@ -83,7 +82,7 @@ static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const 
         }
         fetch = miss_wait(&slice->misses, set, way, request, missing);
     } else {
-        if (request->kind == PACKET_WRITE) set->ways[claim_way(slice, set, request->line)].valid |= request->sectors & ~request->partial & ALL_SECTORS;
+        if (request->kind == PACKET_WRITE) cache_validate(set, claim_way(slice, set, request->line), whole_sectors(request));
         else drop_copy(set, request->line, request->sectors);
         fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
     }

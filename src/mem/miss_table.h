@@ -63,7 +63,7 @@ static inline void miss_fill(MissTable *table, const Packet *answer) {
     MissEntry *entry = &table->entries[answer->tag];
     entry->pending &= (uint8_t)~answer->sectors;
     if (!entry->set || entry->set->fetches[entry->way] != answer->tag) return;
-    entry->set->ways[entry->way].valid |= answer->sectors & ALL_SECTORS;
+    cache_validate(entry->set, entry->way, answer->sectors);
     if (!entry->pending) entry->set->fetches[entry->way] = 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ptx/code.h"
+#include "ptx/texture.h"
 
 #include <stdio.h>
 
@@ -36,6 +37,7 @@ typedef struct Device {
     uint64_t launches;
     uint64_t heap_limit, heap_used;
     uint64_t instruction_limit; // per launch, or 0
+    Bytes textures;             // Textures; the handle of one is its place, counted from 1
     FILE *output, *messages;    // for printf and assert
 } Device;
 

@@ -111,8 +111,8 @@ MEANING(testp) {
     const double value = real(form, in.a);
     const bool is_subnormal = value != 0 && flushed(in.a, form.type) == (in.a & sign_bit(form.type));
     switch (form.mode) {
-    case MOD_FINITE: return isfinite(value) != 0;
-    case MOD_INFINITE: return isinf(value) != 0;
+    case MOD_FINITE: return fabs(value) < INFINITY;
+    case MOD_INFINITE: return fabs(value) == INFINITY;
     case MOD_NUMBER: return !isnan(value);
     case MOD_NOTANUMBER: return isnan(value) != 0;
     case MOD_NORMAL: return isfinite(value) && !is_subnormal;

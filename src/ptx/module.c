@@ -3,6 +3,7 @@
 
 #include "ptx/constant.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct Parser {
@@ -131,8 +132,10 @@ static void parse_directive(Parser *parser) {
     if (gs_lex_accept(lexer, ".version")) {
         gs_parse_literal(lexer);
     } else if (gs_lex_accept(lexer, ".target")) {
-        do gs_lex_name(lexer);
-        while (gs_lex_accept(lexer, ","));
+        do {
+            if (strncmp(lexer->token.text, "sm_", 3) == 0) parser->module->target = (uint32_t)strtoul(lexer->token.text + 3, NULL, 10);
+            gs_lex_name(lexer);
+        } while (gs_lex_accept(lexer, ","));
     } else if (gs_lex_accept(lexer, ".address_size")) {
         if (!gs_lex_accept(lexer, "64")) gs_lex_fail(lexer, "only 64-bit addresses are supported");
     } else if (gs_lex_accept(lexer, ".file")) {

@@ -26,6 +26,7 @@ typedef VECTOR(Declaration) Declarations;
 
 typedef struct Module {
     const char *origin;
+    uint32_t target; // 90 for sm_90
     NameMap names; // to indices of Image.symbols
     VECTOR(struct SourceFile { uint32_t number; Slice path; }) files;
 } Module;

@@ -41,11 +41,13 @@ static void write_command(const Command *command, Bytes *out) {
         put_varint(out, command->launch.shape.registers);
         put_varint(out, command->launch.shape.shared_bytes);
         put_varint(out, command->launch.operations);
+        put_varint(out, command->launch.overlaps);
+        put_varint(out, command->launch.is_cooperative);
         gs_piece_write(out, command->launch.contents);
     } else if (command->kind == COMMAND_FAILED_LAUNCH) {
         write_string(out, command->failure.name);
         write_string(out, command->failure.reason);
-        put_varint(out, command->failure.does_not_fit);
+        put_varint(out, command->failure.is_bad_input);
     } else {
         put_varint(out, command->copy.address);
         put_varint(out, command->copy.size);
@@ -62,12 +64,14 @@ static Command read_command(Arena *arena, ByteReader *in, uint32_t kernel_count)
         shape->registers = get_below(in, UINT16_MAX);
         shape->shared_bytes = get_below(in, UINT32_MAX);
         command.launch.operations = get_varint(in);
+        command.launch.overlaps = get_varint(in);
+        command.launch.is_cooperative = get_below(in, 2);
         command.launch.contents = gs_piece_read(in);
         if (gs_shape_problem(shape)) reader_fail(in);
     } else if (command.kind == COMMAND_FAILED_LAUNCH) {
         command.failure.name = read_string(arena, in);
         command.failure.reason = read_string(arena, in);
-        command.failure.does_not_fit = get_below(in, 2);
+        command.failure.is_bad_input = get_below(in, 2);
     } else {
         command.copy.address = get_varint(in);
         command.copy.size = get_varint(in);

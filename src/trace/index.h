@@ -40,12 +40,14 @@ typedef struct Command {
         struct {
             uint32_t kernel;
             LaunchShape shape;
+            bool is_cooperative; // all its blocks must be resident at once
             uint64_t operations; // that its warps issue
+            uint64_t overlaps;   // bit i: it need not wait for the launch that is i + 1 before it
             Piece contents;
         } launch;
         struct {
             const char *name, *reason;
-            bool does_not_fit; // on an SM of the device that the program was shown
+            bool is_bad_input; // gsim or the device could not take it, as against a bug of the program
         } failure;
         struct {
             uint64_t address, size; // of the device memory written

@@ -26,7 +26,14 @@ struct TraceWriter {
     Bytes group; // whole blocks that will share a piece
     uint32_t group_blocks;
     Bytes group_list;
+    uint32_t next_block;
+    Bytes early; // a Bytes for each block from next_block on, empty unless it has come
 };
+
+static void drop_early_blocks(TraceWriter *writer) {
+    for (size_t at = 0; at < writer->early.size; at += sizeof(Bytes)) gs_bytes_free((Bytes *)(writer->early.data + at));
+    gs_bytes_free(&writer->early);
+}
 
 static bool healthy(const TraceWriter *writer) { return writer->error.status == GSIM_OK; }
 
@@ -71,6 +78,8 @@ TraceWriter *gs_writer_create(const char *path, uint32_t sms, gsim_error *error)
         gs_writer_discard(writer);
         return NULL;
     }
+    // A forked child of the recorded program would write out its copy of any buffer.
+    setbuf(writer->output.file, NULL);
     const uint32_t version = TRACE_VERSION;
     writer->index.sms = sms;
     write_raw(writer, TRACE_MAGIC, MAGIC_BYTES);
@@ -103,6 +112,7 @@ void gs_writer_discard(TraceWriter *writer) {
     gs_bytes_free(&writer->scratch);
     gs_bytes_free(&writer->group);
     gs_bytes_free(&writer->group_list);
+    drop_early_blocks(writer);
     gs_arena_free(&writer->arena);
     free(writer->patterns);
     free(writer);
@@ -140,10 +150,10 @@ void gs_writer_add_copy(TraceWriter *writer, uint64_t address, uint64_t size) {
     if (size) add_to_index((Addition){writer, .command = {COMMAND_COPY, .copy = {address, size}}});
 }
 
-void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *reason, bool does_not_fit) {
+void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *reason, bool is_bad_input) {
     gs_patterns_flush(writer->patterns, &writer->scratch);
     writer->scratch.size = writer->group.size = writer->group_list.size = writer->group_blocks = 0;
-    add_to_index((Addition){writer, .command = {COMMAND_FAILED_LAUNCH, .failure = {name, reason, does_not_fit}}});
+    add_to_index((Addition){writer, .command = {COMMAND_FAILED_LAUNCH, .failure = {name, reason, is_bad_input}}});
 }
 
 uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Program *program) {
@@ -152,13 +162,32 @@ uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Progr
     return writer->index.kernels.count - 1;
 }
 
-void gs_writer_begin_launch(TraceWriter *writer, uint32_t kernel, const Program *program, const LaunchShape *shape) {
-    writer->launch = (Command){COMMAND_LAUNCH, .launch = {.kernel = kernel, .shape = *shape}};
+void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Program *program) {
+    writer->launch = *launch;
     writer->program = program;
+    writer->next_block = 0;
+    drop_early_blocks(writer);
+}
+
+static void spill_tail(TraceWriter *writer, WarpWriter *warp, size_t from_size) {
+    if (warp->tail.size >= from_size) gs_piece_write(&warp->pieces, write_piece(writer, &warp->tail));
+}
+
+WarpMark gs_writer_mark(TraceWriter *writer, WarpWriter *warp) {
+    spill_tail(writer, warp, WARP_PIECE_BYTES / 2);
+    return (WarpMark){*warp, writer->launch.launch.operations};
+}
+
+void gs_writer_rewind(TraceWriter *writer, WarpWriter *warp, const WarpMark *mark) {
+    if (warp->pieces.size != mark->warp.pieces.size) return;
+    warp->tail.size = mark->warp.tail.size;
+    warp->history = mark->warp.history;
+    warp->mask = mark->warp.mask;
+    writer->launch.launch.operations = mark->operations;
 }
 
 void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask) {
-    if (warp->tail.size >= WARP_PIECE_BYTES) gs_piece_write(&warp->pieces, write_piece(writer, &warp->tail));
+    spill_tail(writer, warp, WARP_PIECE_BYTES);
     // Kept inverted, so that a new warp starts with all lanes.
     const bool mask_changes = ~mask != warp->mask;
     put_varint(&warp->tail, 2 * (uint64_t)segment + mask_changes);
@@ -186,7 +215,32 @@ static void flush_group(TraceWriter *writer) {
     writer->group_blocks = 0;
 }
 
-void gs_writer_add_block(TraceWriter *writer, WarpWriter *warps) {
+static void add_to_group(TraceWriter *writer, Bytes *block) {
+    put_sized(&writer->group, block->data, block->size);
+    block->size = 0;
+    writer->group_blocks++;
+    writer->next_block++;
+    if (writer->group.size >= GROUP_PIECE_BYTES) flush_group(writer);
+}
+
+static void hold_block(TraceWriter *writer, uint32_t number, Bytes *block) {
+    const size_t place = number - writer->next_block;
+    while (writer->early.size <= place * sizeof(Bytes) && !writer->early.failed) put_bytes(&writer->early, &(Bytes){0}, sizeof(Bytes));
+    note_memory(writer, &writer->early);
+    if (writer->early.failed) return;
+    Bytes *early = (Bytes *)writer->early.data;
+    early[place] = *block;
+    *block = (Bytes){0};
+    size_t count = 0;
+    for (; count < writer->early.size / sizeof(Bytes) && early[count].size; count++) {
+        add_to_group(writer, &early[count]);
+        gs_bytes_free(&early[count]);
+    }
+    writer->early.size -= count * sizeof(Bytes);
+    if (count) memmove(early, early + count, writer->early.size);
+}
+
+void gs_writer_add_block(TraceWriter *writer, uint32_t number, WarpWriter *warps) {
     Bytes *block = &writer->scratch;
     for (WarpWriter *warp = warps; warp < warps + shape_warps(&writer->launch.launch.shape); warp++) {
         put_sized(block, warp->pieces.data, warp->pieces.size);
@@ -197,10 +251,8 @@ void gs_writer_add_block(TraceWriter *writer, WarpWriter *warps) {
         *warp = (WarpWriter){.tail = warp->tail, .pieces = warp->pieces};
     }
     note_memory(writer, block);
-    put_sized(&writer->group, block->data, block->size);
-    block->size = 0;
-    writer->group_blocks++;
-    if (writer->group.size >= GROUP_PIECE_BYTES) flush_group(writer);
+    if (number == writer->next_block && !writer->early.size) add_to_group(writer, block);
+    else hold_block(writer, number, block);
 }
 
 void gs_writer_end_launch(TraceWriter *writer) {

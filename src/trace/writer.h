@@ -26,18 +26,30 @@ void gs_writer_discard(TraceWriter *writer);
 
 void gs_writer_add_copy(TraceWriter *writer, uint64_t address, uint64_t size);
 // Also abandons a launch that was begun.
-void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *reason, bool does_not_fit);
+void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *reason, bool is_bad_input);
 // Returns the number that launches refer to it by.
 uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Program *program);
 
-// A launch is its blocks in order of x, then y, then z. A warp is its segments, each followed by
+// A launch is its blocks, numbered in order of x, then y, then z. A warp is its segments, each followed by
 // the payloads of that segment's operations.
-void gs_writer_begin_launch(TraceWriter *writer, uint32_t kernel, const Program *program, const LaunchShape *shape);
+// The writer fills in the command's operations and contents.
+void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Program *program);
 void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask);
 void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses *addresses);
 // `threads` is 0 for all of the block's.
 void gs_writer_add_barrier(WarpWriter *warp, uint32_t barrier, uint32_t threads);
 void gs_writer_skip_barrier(WarpWriter *warp);
 void gs_writer_add_duration(WarpWriter *warp, uint32_t nanoseconds);
-void gs_writer_add_block(TraceWriter *writer, WarpWriter *warps);
+// Blocks may finish in any order. One that is early is held until those before it have come.
+void gs_writer_add_block(TraceWriter *writer, uint32_t block, WarpWriter *warps);
 void gs_writer_end_launch(TraceWriter *writer);
+
+// A place between two segments of a warp's stream, to which it can be cut back.
+typedef struct WarpMark {
+    WarpWriter warp;
+    uint64_t operations;
+} WarpMark;
+
+WarpMark gs_writer_mark(TraceWriter *writer, WarpWriter *warp);
+// No other warp may have been written to since. Does nothing if the place has left memory.
+void gs_writer_rewind(TraceWriter *writer, WarpWriter *warp, const WarpMark *mark);

@@ -1,0 +1,89 @@
+#include "lower/emitter.h"
+
+#include <stdlib.h>
+
+typedef struct Emitter {
+    const Lowered *lowered;
+    TraceWriter *writer;
+    uint32_t block_warps;
+    WarpWriter *warps; // of every slot
+
+    WarpWriter *warp;
+    Event *events;
+    // The region that the warp is in. It is written once the warp leaves, when all its events are in.
+    const Region *open;
+    uint32_t mask, block;
+    WarpMark attempt;
+} Emitter;
+
+static void write_payload(const Emitter *emitter, const PayloadSource *source) {
+    Event *event = &emitter->events[source->instruction->event];
+    Addresses *addresses = &event->addresses;
+    if (source->payload == PAYLOAD_ACCESS) {
+        if (source->width) addresses->width = source->width;
+        gs_writer_add_access(emitter->writer, emitter->warp, addresses);
+    } else if (source->payload == PAYLOAD_DURATION) {
+        gs_writer_add_duration(emitter->warp, addresses->mask ? event->nanoseconds : 0);
+    } else if (addresses->mask) {
+        gs_writer_add_barrier(emitter->warp, event->barrier, event->threads);
+    } else {
+        gs_writer_skip_barrier(emitter->warp);
+    }
+    addresses->mask = 0;
+}
+
+static void close_region(void *user) {
+    Emitter *emitter = user;
+    const Region *region = emitter->open;
+    emitter->open = NULL;
+    if (!region || region->segment == NOT_FOUND) return;
+    gs_writer_add_segment(emitter->writer, emitter->warp, region->segment, emitter->mask);
+    for (uint32_t i = 0; i < region->payloads.count; i++) write_payload(emitter, &region->payloads.items[i]);
+}
+
+static void resume(void *user, uint32_t slot, uint32_t warp, Event *events) {
+    Emitter *emitter = user;
+    emitter->warp = &emitter->warps[(size_t)slot * emitter->block_warps + warp];
+    emitter->events = events;
+}
+
+static void enter(void *user, uint32_t block, uint32_t mask) {
+    Emitter *emitter = user;
+    if (!emitter->open || block <= emitter->block || block > emitter->open->last_block || (mask & ~emitter->mask)) {
+        close_region(emitter);
+        emitter->open = &emitter->lowered->regions.items[emitter->lowered->region_of_block[block]];
+        emitter->mask = mask;
+    }
+    emitter->block = block;
+}
+
+static void begin_attempt(void *user) {
+    Emitter *emitter = user;
+    close_region(emitter);
+    emitter->attempt = gs_writer_mark(emitter->writer, emitter->warp);
+}
+
+static void forget_attempt(void *user) {
+    Emitter *emitter = user;
+    close_region(emitter);
+    gs_writer_rewind(emitter->writer, emitter->warp, &emitter->attempt);
+}
+
+static void finish_block(void *user, uint32_t slot, uint32_t block) {
+    const Emitter *emitter = user;
+    gs_writer_add_block(emitter->writer, block, &emitter->warps[(size_t)slot * emitter->block_warps]);
+}
+
+Fault gs_record_grid(Device *device, Grid grid, const Lowered *lowered, TraceWriter *writer, const Command *launch, gsim_error *error) {
+    Emitter emitter = {.lowered = lowered, .writer = writer, .block_warps = shape_warps(&grid.shape)};
+    const size_t warps = min_u64(grid.resident_blocks, shape_blocks(&grid.shape)) * emitter.block_warps;
+    emitter.warps = calloc(warps, sizeof *emitter.warps);
+    if (!emitter.warps) return (void)FAIL_NO_MEMORY(error), FAULT_HOST;
+    grid.observer = &(Observer){&emitter, resume, enter, close_region, begin_attempt, forget_attempt, finish_block};
+    gs_writer_begin_launch(writer, launch, &lowered->program);
+    const Fault fault = gs_grid_run(device, &grid, error);
+    if (!fault) gs_writer_end_launch(writer);
+    for (size_t i = 0; i < warps; i++) gs_warp_writer_free(&emitter.warps[i]);
+    free(emitter.warps);
+    return fault;
+}

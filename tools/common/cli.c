@@ -1,0 +1,133 @@
+#include "common/cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static volatile sig_atomic_t interrupt;
+static gsim_recorder *_Atomic active_recorder;
+
+static void say_list(const char *format, va_list values) {
+    fprintf(stderr, "%s: ", program_invocation_short_name);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+}
+
+void say(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say_list(format, values);
+    va_end(values);
+}
+
+static _Noreturn void suggest_help(void) {
+    fprintf(stderr, "Try '%s --help'.\n", program_invocation_short_name);
+    exit(EXIT_BAD_INPUT);
+}
+
+void fail_usage(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say_list(format, values);
+    va_end(values);
+    suggest_help();
+}
+
+int report(const gsim_error *error) {
+    say("%s", error->message);
+    return error->status == GSIM_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_FAILED;
+}
+
+uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most) {
+    char *end = NULL;
+    errno = 0;
+    const uint64_t value = strtoull(text, &end, 10);
+    if (*text < '0' || *text > '9' || *end || errno || value < least || value > most)
+        fail_usage("%s needs a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, least, most, text);
+    return value;
+}
+
+static void add_setting(CommonOptions *options, const char *setting) {
+    if (!strchr(setting, '=')) fail_usage("--set needs KEY=VALUE, not '%s'", setting);
+    const char **grown = realloc((void *)options->settings, (options->setting_count + 1) * sizeof *grown);
+    if (!grown) exit(report(&(gsim_error){GSIM_FAILED, "out of memory"}));
+    grown[options->setting_count++] = setting;
+    options->settings = grown;
+}
+
+void take_common_option(CommonOptions *options, int option, const char *help) {
+    options->steers_recording |= option >= OPTION_KERNEL;
+    switch (option) {
+    case OPTION_CONFIG: options->config = optarg; break;
+    case OPTION_SET: add_setting(options, optarg); break;
+    case OPTION_KERNEL: options->choice.kernel = optarg; break;
+    case OPTION_SKIP: options->choice.skip = parse_count("--skip", optarg, 0, INT64_MAX); break;
+    case OPTION_COUNT: options->choice.count = parse_count("--count", optarg, 1, INT64_MAX); break;
+    case OPTION_FIRST: options->choice.first_only = true; break;
+    case OPTION_KILL: options->choice.kill = true; break;
+    case OPTION_PROFILER: options->choice.wait_for_profiler_start = true; break;
+    case OPTION_LIMIT: options->instruction_limit = parse_count("--instruction-limit", optarg, 1, INT64_MAX); break;
+    case 'h': fputs(help, stdout); exit(finish(EXIT_DONE));
+    case 'V': printf("%s %s\n", program_invocation_short_name, gsim_version()); exit(finish(EXIT_DONE));
+    default: suggest_help(); // getopt has said what is wrong
+    }
+}
+
+static bool apply_setting(gsim_config *config, const char *setting, gsim_error *error) {
+    char key[256];
+    const char *value = strchr(setting, '=') + 1;
+    snprintf(key, sizeof key, "%.*s", (int)(value - 1 - setting), setting);
+    return gsim_config_set(config, key, value, error);
+}
+
+gsim_config *load_config(CommonOptions *options, gsim_error *error) {
+    gsim_config *config = gsim_config_load(options->config ? options->config : "h100", error);
+    for (size_t i = 0; config && i < options->setting_count; i++) {
+        if (apply_setting(config, options->settings[i], error)) continue;
+        gsim_config_free(config);
+        config = NULL;
+    }
+    free((void *)options->settings);
+    options->settings = NULL;
+    return config;
+}
+
+bool record_program(const CommonOptions *options, const gsim_config *config, char **command, const char *path, int output, int *exit_status, gsim_error *error) {
+    gsim_recorder *recorder = gsim_recorder_create(config, error);
+    if (!recorder) return false;
+    gsim_recorder_set_output(recorder, output);
+    gsim_recorder_set_instruction_limit(recorder, options->instruction_limit);
+    active_recorder = recorder;
+    const bool recorded = gsim_recorder_choose(recorder, &options->choice, error) && gsim_recorder_run(recorder, command, path, exit_status, error);
+    active_recorder = NULL;
+    gsim_recorder_free(recorder);
+    return recorded;
+}
+
+static void note_interrupt(int signal_number) {
+    interrupt = signal_number;
+    if (active_recorder) gsim_recorder_signal(active_recorder, signal_number);
+}
+
+void catch_interrupts(void) {
+    const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool was_interrupted(void) { return interrupt != 0; }
+
+int finish(int status) {
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        say("cannot write the output: %s", strerror(errno));
+        status = status ? status : EXIT_FAILED;
+    }
+    if (interrupt) {
+        signal(interrupt, SIG_DFL);
+        raise(interrupt);
+    }
+    return status;
+}

@@ -1,0 +1,61 @@
+// What the commands share: the options that describe a device and a recording, and how they end.
+#pragma once
+
+#include <getopt.h>
+#include <gsim/gsim.h>
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT };
+
+// A command numbers its own long options from FIRST_OWN_OPTION.
+enum { OPTION_CONFIG = 256, OPTION_SET, OPTION_KERNEL, OPTION_SKIP, OPTION_COUNT, OPTION_FIRST, OPTION_KILL, OPTION_PROFILER, OPTION_LIMIT, FIRST_OWN_OPTION };
+
+// clang-format off
+#define COMMON_OPTIONS \
+    {"config", required_argument, NULL, OPTION_CONFIG}, {"set", required_argument, NULL, OPTION_SET}, \
+    {"kernel", required_argument, NULL, OPTION_KERNEL}, {"skip", required_argument, NULL, OPTION_SKIP}, \
+    {"count", required_argument, NULL, OPTION_COUNT}, {"first", no_argument, NULL, OPTION_FIRST}, \
+    {"kill", no_argument, NULL, OPTION_KILL}, {"profiler-range", no_argument, NULL, OPTION_PROFILER}, \
+    {"instruction-limit", required_argument, NULL, OPTION_LIMIT}, \
+    {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}
+
+#define DEVICE_HELP \
+    "  --config FILE|NAME     the hardware; default: the built-in h100\n" \
+    "  --set KEY=VALUE        change one option, such as l2.size=25MiB; repeatable\n"
+#define RECORDING_HELP \
+    "Which launches of a program to record (the others still execute):\n" \
+    "  --kernel REGEX         those whose mangled or demangled name matches\n" \
+    "  --first                only each kernel's first launch\n" \
+    "  --profiler-range       only between cudaProfilerStart and cudaProfilerStop\n" \
+    "  --skip N, --count N    of those, skip N and record N\n" \
+    "  --kill                 end the program once --count is reached\n" \
+    "  --instruction-limit N  fail a launch after N warp-wide PTX instructions\n"
+// clang-format on
+
+typedef struct CommonOptions {
+    const char *config;
+    const char **settings;
+    size_t setting_count;
+    gsim_launch_choice choice;
+    uint64_t instruction_limit;
+    bool steers_recording;
+} CommonOptions;
+
+// These exit on bad usage, and after --help or --version.
+void take_common_option(CommonOptions *options, int option, const char *help);
+uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most);
+_Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// NULL on failure. Frees the options' settings.
+gsim_config *load_config(CommonOptions *options, gsim_error *error);
+// `output` is where the program's standard output goes.
+bool record_program(const CommonOptions *options, const gsim_config *config, char **command, const char *path, int output, int *exit_status, gsim_error *error);
+
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// Prints the message, and returns the exit status that it calls for.
+int report(const gsim_error *error);
+
+// SIGINT and SIGTERM then stop the work cleanly, and go on to a recorded program.
+void catch_interrupts(void);
+bool was_interrupted(void);
+// Checks that the output was written. After an interrupt, ends by that signal as a shell expects.
+int finish(int status);

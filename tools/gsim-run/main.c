@@ -1,0 +1,167 @@
+// gsim-run: times a trace, or records a program and times that.
+#include "common/cli.h"
+#include "gsim-run/progress.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// clang-format off
+static const char help[] =
+    "Usage: gsim-run [options] app.gtrace\n"
+    "       gsim-run [options] -- ./app [arguments]\n"
+    "Prints the cycles that each kernel takes. A program needs nvcc -arch=sm_90 -cudart shared.\n\n"
+    DEVICE_HELP
+    "  --list-options         print every option and its value\n"
+    "  --cold                 empty every cache before each kernel\n"
+    "  --threads N            1 is serial; default: the CPUs available\n"
+    "  --sync window|cycle    how often the threads meet; default: window\n"
+    "  --compare              run serial, then parallel; exit 1 if any result differs\n"
+    "  --profile              show where the host's time went\n"
+    "  --json FILE|-          write the results as JSON\n\n"
+    RECORDING_HELP "\n"
+    "To test that results are exact:\n"
+    "  --shuffle SEED         random window lengths and order of units\n"
+    "  --step-every-cycle     do not skip idle cycles\n\n"
+    "Exit status: 0 done, 1 the run, the program or a check failed, 2 bad usage or input.\n";
+// clang-format on
+
+typedef struct Options {
+    CommonOptions common;
+    uint32_t threads;
+    gsim_sync sync;
+    bool cold, compare, profile, every_cycle, lists_options;
+    uint64_t shuffle;
+    const char *json, *trace;
+    char **command;
+} Options;
+
+enum { OPTION_THREADS = FIRST_OWN_OPTION, OPTION_SYNC, OPTION_COLD, OPTION_COMPARE, OPTION_PROFILE, OPTION_JSON, OPTION_SHUFFLE, OPTION_EVERY_CYCLE, OPTION_LIST };
+
+static void take_option(Options *options, int option) {
+    switch (option) {
+    case 1:
+        if (options->trace) fail_usage("'%s' is a second trace; to run a program, put -- before it", optarg);
+        options->trace = optarg;
+        break;
+    case OPTION_SYNC:
+        if (strcmp(optarg, "window") != 0 && strcmp(optarg, "cycle") != 0) fail_usage("--sync needs window or cycle, not '%s'", optarg);
+        options->sync = optarg[0] == 'c' ? GSIM_SYNC_CYCLE : GSIM_SYNC_WINDOW;
+        break;
+    case OPTION_THREADS: options->threads = (uint32_t)parse_count("--threads", optarg, 1, GSIM_MAX_THREADS); break;
+    case OPTION_COLD: options->cold = true; break;
+    case OPTION_COMPARE: options->compare = true; break;
+    case OPTION_PROFILE: options->profile = true; break;
+    case OPTION_JSON: options->json = optarg; break;
+    case OPTION_SHUFFLE: options->shuffle = parse_count("--shuffle", optarg, 1, INT64_MAX); break;
+    case OPTION_EVERY_CYCLE: options->every_cycle = true; break;
+    case OPTION_LIST: options->lists_options = true; break;
+    default: take_common_option(&options->common, option, help);
+    }
+}
+
+static Options parse_options(int argc, char **argv) {
+    static const struct option known[] = {COMMON_OPTIONS,
+                                          {"threads", required_argument, NULL, OPTION_THREADS}, {"sync", required_argument, NULL, OPTION_SYNC},
+                                          {"cold", no_argument, NULL, OPTION_COLD}, {"compare", no_argument, NULL, OPTION_COMPARE},
+                                          {"profile", no_argument, NULL, OPTION_PROFILE}, {"json", required_argument, NULL, OPTION_JSON},
+                                          {"shuffle", required_argument, NULL, OPTION_SHUFFLE}, {"step-every-cycle", no_argument, NULL, OPTION_EVERY_CYCLE},
+                                          {"list-options", no_argument, NULL, OPTION_LIST}, {0}};
+    Options options = {0};
+    for (int option; (option = getopt_long(argc, argv, "-h", known, NULL)) != -1;) take_option(&options, option);
+    options.command = optind < argc ? argv + optind : NULL;
+    if (!options.lists_options && !options.trace == !options.command) fail_usage("give either a trace, or -- and a program");
+    if (options.trace && options.common.steers_recording) fail_usage("launches can only be chosen while a program is recorded, not in a trace");
+    return options;
+}
+
+// A mistyped folder should not cost a whole run.
+static void check_json_folder(const char *path) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (strcmp(path, "-") == 0 || access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0) return;
+    say("cannot write %s: %s", path, strerror(errno));
+    exit(EXIT_BAD_INPUT);
+}
+
+// The file is removed at once, and lasts for as long as the trace is open.
+static gsim_trace *record_trace(const Options *options, const gsim_config *config, int *exit_status, gsim_error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/gsim-XXXXXX", getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
+    const int descriptor = mkstemp(path);
+    if (descriptor >= 0) close(descriptor);
+    gsim_trace *trace = record_program(&options->common, config, options->command, path, STDERR_FILENO, exit_status, error) ? gsim_trace_open(path, error) : NULL;
+    unlink(path);
+    return trace;
+}
+
+static gsim_results *simulate(const Options *options, const gsim_config *config, const gsim_trace *trace, gsim_error *error) {
+    gsim_sim *sim = gsim_sim_create(config, trace, error);
+    if (!sim) return NULL;
+    Progress progress = progress_start();
+    gsim_sim_set_threads(sim, options->threads);
+    gsim_sim_set_sync(sim, options->sync);
+    gsim_sim_set_cold(sim, options->cold);
+    gsim_sim_set_profile(sim, options->profile);
+    gsim_sim_set_shuffle(sim, options->shuffle);
+    gsim_sim_set_step_every_cycle(sim, options->every_cycle);
+    gsim_sim_set_progress(sim, progress_update, &progress);
+    gsim_results *results = options->compare ? gsim_sim_compare(sim, error) : gsim_sim_run(sim, error);
+    progress_end(&progress);
+    gsim_sim_free(sim);
+    return results;
+}
+
+static bool write_results(const Options *options, const gsim_results *results, gsim_error *error) {
+    if (options->json && strcmp(options->json, "-") == 0) return gsim_results_print_json(results, stdout, error);
+    gsim_results_print(results, stdout);
+    fflush(stdout);
+    return !options->json || gsim_results_save_json(results, options->json, error);
+}
+
+static int time_trace(const Options *options, const gsim_config *config, const gsim_trace *trace) {
+    gsim_error error;
+    uint64_t sms = 0, released = 0;
+    gsim_config_get(config, "gpu.sms", &sms, &error);
+    if (sms != gsim_trace_sms(trace)) say("warning: timing on %" PRIu64 " SMs, but the program was shown %u, and may have sized its grids for that", sms, gsim_trace_sms(trace));
+    if (!gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
+    gsim_results *results = simulate(options, config, trace, &error);
+    int status = results && write_results(options, results, &error) && gsim_trace_check_launches(trace, &error) ? EXIT_DONE : report(&error);
+    if (results && gsim_results_counter(results, GSIM_TOTAL, "released_waits", &released) && released)
+        say("warning: %" PRIu64 " waits were released early, because what they waited for could not become resident", released);
+    if (results && !gsim_results_match_serial(results)) {
+        say("the parallel results differ from the serial ones");
+        status = EXIT_FAILED;
+    }
+    gsim_results_free(results);
+    return status;
+}
+
+static int run(const Options *options, const gsim_config *config) {
+    gsim_error error;
+    int program_status = 0;
+    catch_interrupts();
+    gsim_trace *trace = options->command ? record_trace(options, config, &program_status, &error) : gsim_trace_open(options->trace, &error);
+    if (!trace) return report(&error);
+    const int status = time_trace(options, config, trace);
+    gsim_trace_close(trace);
+    if (program_status) say("%s failed with exit status %d", options->command[0], program_status);
+    return status ? status : program_status ? EXIT_FAILED : EXIT_DONE;
+}
+
+int main(int argc, char **argv) {
+    Options options = parse_options(argc, argv);
+    gsim_error error;
+    if (options.json) check_json_folder(options.json);
+    gsim_config *config = load_config(&options.common, &error);
+    if (!config) return report(&error);
+    int status = EXIT_DONE;
+    if (options.lists_options) gsim_config_print(config, stdout);
+    else status = run(&options, config);
+    gsim_config_free(config);
+    return finish(status);
+}

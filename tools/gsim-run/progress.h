@@ -1,0 +1,14 @@
+// A line on the terminal that shows how far a long run has got.
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct Progress {
+    bool is_terminal, is_showing;
+    double started, shown;
+} Progress;
+
+Progress progress_start(void);
+// A gsim_progress. It cancels the run after an interrupt.
+bool progress_update(void *user, double fraction_done);
+void progress_end(const Progress *progress);
