@@ -19,7 +19,7 @@ typedef struct Dump {
 } Dump;
 
 static void print_operation(const Program *program, const Operation *operation, FILE *stream) {
-    static const char *const flag_names[] = {"bypass_l1", "float", "increment", "arrive_only", "gpu_scope"};
+    static const char *const flag_names[] = {"bypass_l1", "float", "increment", "arrive_only", "gpu_scope", "waits", "signals"};
     fprintf(stream, "    %s", gs_operation_info[operation->kind].name);
     FOR_EACH_BIT(flag, operation->flags) fprintf(stream, ".%s", flag_names[flag]);
     for (uint32_t i = 0; i < (uint32_t)operation->result_count + operation->source_count; i++)
@@ -42,6 +42,17 @@ static void print_access(Access access, FILE *stream) {
     if (regular) fprintf(stream, " stride %" PRId64, (int64_t)stride);
 }
 
+static void print_events(Dump *dump, bool are_waits) {
+    EventUses uses;
+    gs_events_read(&dump->cursor.stream, are_waits, bytes_left(&dump->launch.events), &uses);
+    for (const EventUse *use = uses.items; use < uses.items + uses.count; use++) {
+        if (!dump->launch.events.at[use->event]) continue;
+        if (!are_waits) fprintf(dump->stream, ", signals event %u", use->event);
+        else if (use->writes == WAIT_FOR_LOCK) fprintf(dump->stream, ", locks event %u", use->event);
+        else fprintf(dump->stream, ", waits for signal %u of event %u", use->writes, use->event);
+    }
+}
+
 static void print_payload(Dump *dump, const Operation *operation) {
     const OperationInfo *info = &gs_operation_info[operation->kind];
     if (info->payload == PAYLOAD_NONE) return;
@@ -49,6 +60,7 @@ static void print_payload(Dump *dump, const Operation *operation) {
     if (info->payload == PAYLOAD_ACCESS) {
         Lanes scratch;
         print_access(cursor_access(&dump->cursor, dump->launch.patterns, &scratch), dump->stream);
+        if (operation->flags & (OP_WAITS | OP_SIGNALS)) print_events(dump, operation->flags & OP_WAITS);
     } else if (info->payload == PAYLOAD_DURATION) {
         fprintf(dump->stream, " %u ns", cursor_duration(&dump->cursor));
     } else {

@@ -14,7 +14,7 @@ static void build(void *context) {
     gpu->dispatcher = gs_dispatcher_create(gpu->engine, plan->config, arena);
     gpu->memory = gs_memory_create(gpu->engine, plan->config, arena);
     const Topology *topology = &gpu->memory->topology;
-    for (uint32_t i = 0; i < topology->clusters; i++) APPEND(arena, gpu->clusters, gs_cluster_create(gpu->memory, i, arena));
+    for (uint32_t i = 0; i < topology->clusters; i++) APPEND(arena, gpu->clusters, gs_cluster_create(gpu->memory, i, gpu->kernels, arena));
     // A small grid spreads over the clusters before any cluster gets a second block.
     for (uint32_t index = 0; index < topology->sms_per_cluster; index++)
         for (uint32_t i = 0; i < topology->clusters; i++) gs_cluster_connect(gpu->clusters.items[i], index, gpu->dispatcher);
@@ -27,32 +27,45 @@ bool gs_gpu_build(Gpu *gpu, const Config *config, const EngineOptions *options, 
 
 typedef struct Load {
     Gpu *gpu;
+    uint32_t slot;
     const Trace *trace;
     const Command *command;
 } Load;
 
-static void load_kernel(void *context) {
+static void launch(void *context) {
     const Load *load = context;
-    gs_kernel_load(&load->gpu->kernel, load->trace, load->command, load->gpu->memory->config, &load->gpu->kernel_arena);
+    Gpu *gpu = load->gpu;
+    Kernel *kernel = &gpu->kernels[load->slot];
+    Arena *arena = &gpu->kernel_arenas[load->slot];
+    gpu->used_slots |= bit_at(load->slot);
+    gs_kernel_load(kernel, load->trace, load->command, gpu->memory->config, arena);
+    kernel->serial = ++gpu->launches;
+    const GridPlan plan = {(uint32_t)shape_blocks(&kernel->launch.shape), kernel->occupancy.blocks, kernel->occupancy.footprint,
+                           NEW_PADDED(arena, EventCount, bytes_left(&kernel->launch.events))};
+    gs_dispatcher_launch(gpu->dispatcher, load->slot, &plan);
 }
 
-static void unload_kernel(Gpu *gpu) {
-    gs_launch_close(&gpu->kernel.launch);
-    gs_arena_free(&gpu->kernel_arena);
+bool gs_gpu_launch(Gpu *gpu, uint32_t slot, const Trace *trace, const Command *command, gsim_error *error) {
+    return gs_arena_try(&gpu->kernel_arenas[slot], error, launch, &(Load){gpu, slot, trace, command});
 }
 
-bool gs_gpu_launch(Gpu *gpu, const Trace *trace, const Command *command, gsim_error *error) {
-    unload_kernel(gpu);
-    if (!gs_arena_try(&gpu->kernel_arena, error, load_kernel, &(Load){gpu, trace, command})) return false;
-    for (uint32_t i = 0; i < gpu->clusters.count; i++)
-        if (!gs_cluster_set_kernel(gpu->clusters.items[i], &gpu->kernel)) return FAIL_NO_MEMORY(error);
-    gs_dispatcher_launch(gpu->dispatcher, (uint32_t)shape_blocks(&command->launch.shape), gpu->kernel.occupancy.blocks);
-    return true;
+static void unload_kernel(Gpu *gpu, uint64_t slot) {
+    gs_launch_close(&gpu->kernels[slot].launch);
+    gs_arena_free(&gpu->kernel_arenas[slot]);
+    gpu->used_slots &= ~bit_at(slot);
+}
+
+Counters gs_gpu_finish(Gpu *gpu, uint32_t slot) {
+    const Counters counters = gs_engine_counters(gpu->engine, slot);
+    gs_engine_clear_counters(gpu->engine, slot);
+    gpu->dispatcher->ended &= ~bit_at(slot);
+    unload_kernel(gpu, slot);
+    return counters;
 }
 
 void gs_gpu_destroy(Gpu *gpu) {
     gs_engine_stop(gpu->engine);
-    unload_kernel(gpu);
+    FOR_EACH_BIT(slot, gpu->used_slots) unload_kernel(gpu, slot);
     for (uint32_t i = 0; i < gpu->clusters.count; i++) gs_cluster_release(gpu->clusters.items[i]);
     gs_arena_free(&gpu->arena);
 }

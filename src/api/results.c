@@ -32,7 +32,7 @@ bool gsim_results_counter(const gsim_results *results, size_t kernel, const char
 }
 
 static bool same_counts(const KernelResult *a, const KernelResult *b) {
-    return a->cycles == b->cycles && memcmp(a->counters.values, b->counters.values, sizeof a->counters.values) == 0;
+    return a->start_cycle == b->start_cycle && a->cycles == b->cycles && memcmp(a->counters.values, b->counters.values, sizeof a->counters.values) == 0;
 }
 
 bool gsim_results_equal(const gsim_results *a, const gsim_results *b) {

@@ -1,13 +1,13 @@
-// Plays a trace's commands on a GPU and collects the results.
+// A simulation's settings, and its runs.
 #include <gsim/gsim.h>
 
-#include "api/gpu.h"
+#include "api/playback.h"
 #include "base/host.h"
 #include "report/results.h"
 
 #include <stdlib.h>
 
-enum { WINDOWS_PER_PROGRESS_CALL = 128, MOST_DEFAULT_THREADS = 32 };
+enum { MOST_DEFAULT_THREADS = 32 };
 
 struct gsim_sim {
     Config config;
@@ -63,45 +63,12 @@ typedef struct Run {
     Gpu gpu;
 } Run;
 
-static bool report_progress(const Run *run, gsim_error *error) {
+static void report_progress(const Run *run, const Playback *playback) {
     const gsim_sim *sim = run->sim;
-    if (!sim->progress) return true;
-    const uint64_t issued = min_u64(gs_engine_counters(run->gpu.engine).warp_instructions, sim->operations);
-    const double done = (double)issued / (double)max_u64(sim->operations, 1);
-    return sim->progress(sim->progress_user, run->progress_from + done * (run->progress_to - run->progress_from)) ||
-           FAIL(error, GSIM_CANCELLED, "interrupted");
-}
-
-static bool run_kernel(Run *run, const Command *command, gsim_error *error) {
-    if (run->sim->cold) gs_memory_flush(run->gpu.memory);
-    if (!gs_gpu_launch(&run->gpu, run->sim->trace, command, error)) return false;
-    EngineState state = ENGINE_RUNNING;
-    while (state == ENGINE_RUNNING && report_progress(run, error)) state = gs_engine_run(run->gpu.engine, WINDOWS_PER_PROGRESS_CALL, error);
-    return state == ENGINE_PAUSED;
-}
-
-static const char *keep(Results *results, const char *text) { return gs_arena_string(&results->arena, text, strlen(text)); }
-
-static void time_launch(Run *run, const Command *command) {
-    Results *results = run->results;
-    const LaunchShape *shape = &command->launch.shape;
-    KernelResult kernel = {.name = keep(results, run->sim->trace->index.kernels.items[command->launch.kernel].name),
-                           .registers = shape->registers, .shared_bytes = shape->shared_bytes};
-    if (!run_kernel(run, command, results->arena.error)) {
-        if (results->arena.error->status != GSIM_CANCELLED)
-            gs_error_prefix(results->arena.error, "launch %u (%.1000s): ", results->kernels.count, kernel.name);
-        gs_reraise(&results->arena);
-    }
-    memcpy(kernel.grid, shape->grid, sizeof kernel.grid);
-    memcpy(kernel.block, shape->block, sizeof kernel.block);
-    kernel.blocks_per_sm = run->gpu.kernel.occupancy.blocks;
-    kernel.occupancy_limit = run->gpu.kernel.occupancy.limit;
-    kernel.cycles = run->gpu.dispatcher->ended_at - results->total.cycles;
-    kernel.counters = gs_engine_counters(run->gpu.engine);
-    for (size_t i = 0; i < COUNTER_COUNT; i++) kernel.counters.values[i] -= results->total.counters.values[i];
-    gs_counters_add(&results->total.counters, &kernel.counters);
-    results->total.cycles += kernel.cycles;
-    APPEND(&results->arena, results->kernels, kernel);
+    if (!sim->progress) return;
+    const double done = (double)min_u64(gs_playback_issued(playback), sim->operations) / (double)max_u64(sim->operations, 1);
+    if (!sim->progress(sim->progress_user, run->progress_from + done * (run->progress_to - run->progress_from)))
+        gs_raise(&run->results->arena, GSIM_CANCELLED, "interrupted");
 }
 
 static void play(void *context) {
@@ -110,15 +77,10 @@ static void play(void *context) {
     const Trace *trace = run->sim->trace;
     const double start = gs_host_seconds();
     if (!gs_gpu_build(&run->gpu, &run->sim->config, &run->options, results->arena.error)) gs_reraise(&results->arena);
-    for (uint32_t i = 0; i < trace->index.commands.count; i++) {
-        const Command *command = &trace->index.commands.items[i];
-        if (command->kind == COMMAND_LAUNCH) time_launch(run, command);
-        else if (command->kind == COMMAND_FAILED_LAUNCH)
-            APPEND(&results->arena, results->kernels, (KernelResult){.name = keep(results, command->failure.name), .failure = keep(results, command->failure.reason)});
-        else if (!run->sim->cold) gs_memory_note_copy(run->gpu.memory, command->copy.address, command->copy.size);
-    }
+    Playback playback = gs_playback_start(&run->gpu, trace, results);
+    while (gs_playback_step(&playback)) report_progress(run, &playback);
     HostResult *host = &results->host;
-    *host = (HostResult){keep(results, trace->path), run->options.threads, run->options.barrier_every_cycle, .wall_seconds = gs_host_seconds() - start};
+    *host = (HostResult){gs_arena_string(&results->arena, trace->path, strlen(trace->path)), run->options.threads, run->options.barrier_every_cycle, .wall_seconds = gs_host_seconds() - start};
     if (!run->options.profile) return;
     host->profile = NEW(&results->arena, WorkerProfile, host->threads);
     for (uint32_t worker = 0; worker < host->threads; worker++) host->profile[worker] = gs_engine_profile(run->gpu.engine, worker, host->wall_seconds);

@@ -9,6 +9,8 @@ enum {
     MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_LANES,
     BLOCK_BARRIERS = 16,
     WIDEST_ACCESS = 16,
+    SM_WARPS = 64,
+    WAIT_FOR_LOCK = 0, // in place of the count of writes that a warp waits for
 };
 
 typedef enum Space { SPACE_GLOBAL, SPACE_SHARED, SPACE_LOCAL, SPACE_CONSTANT, SPACE_COUNT } Space;
@@ -35,3 +37,13 @@ static inline uint32_t shape_threads(const LaunchShape *shape) {
 }
 
 static inline uint32_t shape_warps(const LaunchShape *shape) { return (shape_threads(shape) + WARP_LANES - 1) / WARP_LANES; }
+
+enum { SM_RESOURCES = 4 };
+
+// What blocks take up of an SM.
+typedef union Footprint {
+    struct {
+        uint64_t threads, blocks, registers, shared_bytes;
+    };
+    uint64_t amounts[SM_RESOURCES];
+} Footprint;

@@ -13,7 +13,7 @@ static void stop_reading(Worker *worker, double start) {
 static __attribute__((noinline)) bool refill(Sm *sm, uint32_t number, Cycle now) {
     gsim_error error;
     const double start = start_reading(sm->worker);
-    const CursorState state = gs_cursor_refill(&sm->warps[number].cursor, sm->kernel->launch.trace, &error);
+    const CursorState state = gs_cursor_refill(&sm->warps[number].cursor, sm->warps[number].kernel->launch.trace, &error);
     stop_reading(sm->worker, start);
     if (state == CURSOR_FAILED) gs_unit_fail(sm->cluster, sm->worker, now, &error);
     if (state == CURSOR_END) gs_sm_exit_warp(sm, number, now);
@@ -23,30 +23,41 @@ static __attribute__((noinline)) bool refill(Sm *sm, uint32_t number, Cycle now)
 bool gs_sm_next_segment(Sm *sm, uint32_t number, Cycle now) {
     Warp *warp = &sm->warps[number];
     if (cursor_needs_refill(&warp->cursor) && !refill(sm, number, now)) return false;
-    const Program *program = &sm->kernel->launch.program;
+    const Program *program = &warp->kernel->launch.program;
     const Segment segment = program->segments.items[cursor_segment(&warp->cursor, program)];
-    warp->next = sm->kernel->operations + segment.first_operation;
+    warp->next = warp->kernel->operations + segment.first_operation;
     warp->segment_end = warp->next + segment.count;
-    sm->cluster->counters.thread_instructions += (uint64_t)segment.count * count_bits(warp->cursor.mask);
+    warp->counters->warp_instructions += segment.count;
+    warp->counters->thread_instructions += (uint64_t)segment.count * count_bits(warp->cursor.mask);
     return true;
 }
 
-static void start_block(Sm *sm, uint32_t number, Cycle now) {
-    const Kernel *kernel = sm->kernel;
-    const uint32_t slot = lowest_bit(~sm->used_blocks);
-    Block *block = &sm->blocks[slot];
-    *block = (Block){.number = number, .bytes = block->bytes};
+static bool load_block(Sm *sm, Kernel *kernel, Block *block, Cycle now) {
     gsim_error error;
+    const size_t scoreboard_bytes = (size_t)kernel->warps_per_block * kernel->slot_count * sizeof(Cycle);
     const double start = start_reading(sm->worker);
-    const bool taken = gs_launch_take_block(&sm->kernel->launch, number, &block->bytes, &error);
+    const bool loaded = gs_launch_take_block(&kernel->launch, block->number, &block->bytes, &error) &&
+                        (bytes_reserve(&block->scoreboards, scoreboard_bytes) || FAIL_NO_MEMORY(&error));
     stop_reading(sm->worker, start);
-    if (!taken) {
-        gs_unit_fail(sm->cluster, sm->worker, now, &error);
-        return;
+    if (loaded) memset(block->scoreboards.data, 0, scoreboard_bytes);
+    else gs_unit_fail(sm->cluster, sm->worker, now, &error);
+    return loaded;
+}
+
+void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
+    Kernel *kernel = &sm->kernels[slot];
+    const uint8_t place = (uint8_t)lowest_bit(~sm->used_blocks);
+    Block *block = &sm->blocks[place];
+    *block = (Block){.number = number, .bytes = block->bytes, .scoreboards = block->scoreboards};
+    if (!load_block(sm, kernel, block, now)) return;
+    // A kernel that joins another on the SM finds the L1 as that one has it.
+    if (!sm->used_blocks && sm->l1_serial != kernel->serial) {
+        gs_l1_reset(&sm->l1, kernel->occupancy.l1_bytes);
+        sm->l1_serial = kernel->serial;
     }
-    if (sm->l1_is_stale) gs_l1_reset(&sm->l1, kernel->occupancy.l1_bytes);
-    sm->l1_is_stale = false;
-    sm->used_blocks |= bit_at(slot);
+    sm->used_blocks |= bit_at(place);
+    sm->tenants[slot].blocks++;
+    sm->draining &= ~bit_at(slot);
     ByteReader bytes = reader_of(block->bytes.data, block->bytes.size);
     for (uint32_t i = 0; i < kernel->warps_per_block; i++) {
         const uint32_t warp_number = lowest_bit(~sm->resident);
@@ -54,44 +65,20 @@ static void start_block(Sm *sm, uint32_t number, Cycle now) {
         sm->resident |= bit_at(warp_number);
         block->warps |= bit_at(warp_number);
         sm->ages[warp_number] = sm->warps_started++;
-        warp->block = slot;
+        warp->block = place;
+        warp->slot = slot;
+        warp->kernel = kernel;
+        warp->counters = &sm->cluster->counters[slot];
         warp->next = warp->segment_end = NULL;
-        warp->scoreboard = (Cycle *)sm->scoreboards.data + (size_t)warp_number * kernel->slot_count;
-        memset(warp->scoreboard, 0, kernel->slot_count * sizeof(Cycle));
+        warp->scoreboard = (Cycle *)block->scoreboards.data + (size_t)i * kernel->slot_count;
         gs_cursor_start(&warp->cursor, &bytes);
     }
-    block->live_warps = block->warps;
+    sm->live |= block->warps;
     gs_sm_resume(sm, block->warps, now + sm->config->launch_block_latency, now);
 }
 
-static bool has_report(const Sm *sm) {
-    return sm->unreported_blocks || (sm->undrained_blocks && !sm->used_blocks && !sm->stores && !sm->lsu.count);
-}
-
-static void send_report(Sm *sm, Time time) {
-    Packet report = {.kind = PACKET_BLOCK_RETIRED};
-    if (sm->unreported_blocks) {
-        sm->unreported_blocks--;
-    } else {
-        report = (Packet){.kind = PACKET_BLOCKS_DRAINED, .block_count = sm->undrained_blocks};
-        sm->undrained_blocks = 0;
-    }
-    link_send(&sm->reports, &report, time, sm->worker);
-}
-
-Cycle gs_sm_exchange_blocks(Sm *sm, Cycle now) {
-    const Time period = sm->cluster->period, time = now * period;
-    while (link_arrival_time(&sm->commands) <= time) {
-        const uint32_t block = link_peek(&sm->commands)->block;
-        link_pop(&sm->commands, time, sm->worker);
-        start_block(sm, block, now);
-    }
-    while (has_report(sm) && link_credit_time(&sm->reports) <= time) send_report(sm, time);
-    return tick_at(min_u64(link_arrival_time(&sm->commands), has_report(sm) ? link_credit_time(&sm->reports) : NEVER), period);
-}
-
 static void release_if_complete(Sm *sm, const Block *block, Barrier *barrier, Cycle now) {
-    if (!barrier->arrived || barrier->arrived < (barrier->expected ? barrier->expected : count_bits(block->live_warps))) return;
+    if (!barrier->arrived || barrier->arrived < (barrier->expected ? barrier->expected : count_bits(block->warps & sm->live))) return;
     const uint64_t waiting = barrier->waiting;
     *barrier = (Barrier){0};
     sm->at_barrier &= ~waiting;
@@ -102,7 +89,7 @@ void gs_sm_arrive(Sm *sm, uint32_t number, BarrierUse use, bool waits, Cycle now
     Block *block = &sm->blocks[sm->warps[number].block];
     if (use.executed) {
         Barrier *barrier = &block->barriers[use.barrier];
-        sm->cluster->counters.barrier_arrivals++;
+        sm->warps[number].counters->barrier_arrivals++;
         sm->barriers_free_at = max_u64(now, sm->barriers_free_at) + sm->config->barrier_interval;
         barrier->arrived++;
         barrier->expected = use.warps;
@@ -119,14 +106,15 @@ void gs_sm_exit_warp(Sm *sm, uint32_t number, Cycle now) {
     sm->exiting |= bit_at(number);
     if (warp->loads) return;
     sm->exiting &= ~bit_at(number);
-    block->live_warps &= ~bit_at(number);
-    if (block->live_warps) {
+    sm->live &= ~bit_at(number);
+    if (block->warps & sm->live) {
         for (uint32_t i = 0; i < BLOCK_BARRIERS && (sm->at_barrier & block->warps); i++) release_if_complete(sm, block, &block->barriers[i], now);
         return;
     }
     sm->resident &= ~block->warps;
     sm->used_blocks &= ~bit_at(warp->block);
-    sm->unreported_blocks++;
-    sm->undrained_blocks++;
-    sm->cluster->counters.blocks++;
+    sm->tenants[warp->slot].undrained_blocks++;
+    if (--sm->tenants[warp->slot].blocks == 0) sm->draining |= bit_at(warp->slot);
+    warp->counters->blocks++;
+    gs_sm_report(sm, (Packet){.kind = PACKET_BLOCK_RETIRED, .kernel = warp->slot});
 }

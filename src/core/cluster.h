@@ -7,10 +7,9 @@
 
 typedef struct Cluster Cluster;
 
-Cluster *gs_cluster_create(Memory *memory, uint32_t number, Arena *arena);
+// `kernels` has KERNEL_SLOTS places, which may change only while the engine is paused.
+Cluster *gs_cluster_create(Memory *memory, uint32_t number, Kernel *kernels, Arena *arena);
 // Gives its `index`th SM, if it has that many, the dispatcher's next place.
 void gs_cluster_connect(Cluster *cluster, uint32_t index, Dispatcher *dispatcher);
-// Only while the engine is paused. Returns false when out of memory.
-bool gs_cluster_set_kernel(Cluster *cluster, Kernel *kernel);
 // Frees what is not in the arena.
 void gs_cluster_release(Cluster *cluster);

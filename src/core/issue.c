@@ -43,10 +43,10 @@ void gs_sm_deliver(Sm *sm, uint32_t number, const TimedOperation *operation, Cyc
 // The constant cache answers one address at a time. Returns the cycles that this adds.
 static Cycle replay_constant(Sm *sm, Warp *warp, const TimedOperation *operation) {
     Lanes scratch;
-    const Access access = cursor_access(&warp->cursor, sm->kernel->launch.patterns, &scratch);
+    const Access access = cursor_access(&warp->cursor, warp->kernel->launch.patterns, &scratch);
     if (!access.lanes) return 0;
-    sm->cluster->counters.constant_loads++;
-    return (Cycle)(gs_lsu_layout(sm, &access).distinct - 1) * operation->interval;
+    warp->counters->constant_loads++;
+    return (Cycle)(gs_lsu_layout(sm, warp, &access).distinct - 1) * operation->interval;
 }
 
 static void issue_special(Sm *sm, Subcore *subcore, uint32_t number, const TimedOperation *operation, Cycle now) {
@@ -66,6 +66,8 @@ static void issue_special(Sm *sm, Subcore *subcore, uint32_t number, const Timed
         gs_sm_arrive(sm, number, cursor_barrier(&warp->cursor), !(operation->flags & OP_ARRIVE_ONLY), now);
     } else if (operation->kind == OP_FENCE && (operation->flags & OP_GPU_SCOPE) && warp->stores) {
         sm->awaiting_stores |= bit_at(number);
+    } else if ((operation->flags & (OP_WAITS | OP_SIGNALS)) && gs_sm_report_events(sm, number, operation)) {
+        sm->awaiting_events |= bit_at(number);
     } else {
         advance(sm, number, issue_at, now);
     }
@@ -77,7 +79,6 @@ static inline void issue(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
     sm->ready &= ~bit_at(number);
     sm->wants[operation->pipe] &= ~bit_at(number);
     subcore->pipe_free_at[operation->pipe] = now + operation->interval;
-    sm->cluster->counters.warp_instructions++;
     if (!operation->plain) {
         issue_special(sm, subcore, number, operation, now);
         return;

@@ -27,6 +27,7 @@ typedef struct TimedOperation {
 
 typedef struct Kernel {
     Launch launch;
+    uint64_t serial; // counts the launches of a run from 1
     Occupancy occupancy;
     uint32_t warps_per_block;
     uint32_t slot_count;

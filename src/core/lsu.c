@@ -20,8 +20,8 @@ void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena) {
     for (uint32_t i = 0; i < loads; i++) lsu->loads[i].missing = (uint16_t)(i + 1);
 }
 
-Layout gs_lsu_layout(const Sm *sm, const Access *access) {
-    return access->pattern == NO_PATTERN ? gs_layout_of(access->lanes, sm->lsu.banks) : sm->kernel->layouts[access->pattern];
+Layout gs_lsu_layout(const Sm *sm, const Warp *warp, const Access *access) {
+    return access->pattern == NO_PATTERN ? gs_layout_of(access->lanes, sm->lsu.banks) : warp->kernel->layouts[access->pattern];
 }
 
 static bool returns_data(const TimedOperation *operation) { return operation->kind != OP_STORE && operation->kind != OP_REDUCE; }
@@ -33,8 +33,8 @@ static void plan_shared(Sm *sm, Layout layout, QueuedAccess *queued) {
     if (is_atomic(operation))
         passes = max_u32(operation->flags & OP_INCREMENT ? layout.passes : layout.atomic_passes, (uint32_t)sm->config->shared_atomic_passes);
     queued->passes = (uint16_t)passes;
-    sm->cluster->counters.shared_accesses++;
-    sm->cluster->counters.shared_passes += passes;
+    sm->warps[queued->warp].counters->shared_accesses++;
+    sm->warps[queued->warp].counters->shared_passes += passes;
 }
 
 // The hardware interleaves the lanes' stacks, so that equal offsets coalesce.
@@ -53,8 +53,9 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
     static const uint8_t packet_kinds[OP_KIND_COUNT] = {[OP_LOAD] = PACKET_READ, [OP_STORE] = PACKET_WRITE, [OP_ATOMIC] = PACKET_ATOMIC, [OP_REDUCE] = PACKET_REDUCE};
     const TimedOperation *operation = queued->operation;
     Lsu *lsu = &sm->lsu;
-    Counters *counters = &sm->cluster->counters;
-    const Layout layout = gs_lsu_layout(sm, access);
+    Warp *warp = &sm->warps[queued->warp];
+    Counters *counters = warp->counters;
+    const Layout layout = gs_lsu_layout(sm, warp, access);
     LineUse *lines = &lsu->lines[lsu->next_line];
     const bool cached = operation->kind == OP_LOAD ? !(operation->flags & OP_BYPASS_L1) : access->lanes->space == SPACE_LOCAL;
     queued->lines = lines;
@@ -66,26 +67,28 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
     if (lsu->next_line > lsu->line_mask) lsu->next_line = 0;
     ++*(is_atomic(operation) ? &counters->global_atomics : operation->kind == OP_LOAD ? &counters->global_loads : &counters->global_stores);
     if (returns_data(operation)) return;
-    sm->warps[queued->warp].stores += queued->line_count;
-    sm->stores += queued->line_count;
+    warp->stores += queued->line_count;
+    sm->tenants[warp->slot].unfinished += queued->line_count;
 }
 
-bool gs_lsu_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation) {
+bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation) {
     Lsu *lsu = &sm->lsu;
+    Warp *warp = &sm->warps[number];
     QueuedAccess *queued = &lsu->queue[(lsu->head + lsu->count) & lsu->mask];
-    *queued = (QueuedAccess){.operation = operation, .warp = (uint8_t)warp, .passes = 1};
+    *queued = (QueuedAccess){.operation = operation, .warp = (uint8_t)number, .slot = warp->slot, .passes = 1};
     if (operation->kind != OP_SHUFFLE) {
         Lanes scratch;
-        Access access = cursor_access(&sm->warps[warp].cursor, sm->kernel->launch.patterns, &scratch);
+        Access access = cursor_access(&warp->cursor, warp->kernel->launch.patterns, &scratch);
         if (!access.lanes) return false;
-        if (access.lanes->space == SPACE_LOCAL) place_local(sm, warp, &access, &scratch);
+        if (access.lanes->space == SPACE_LOCAL) place_local(sm, number, &access, &scratch);
         else access.base &= low_bits(ADDRESS_BITS);
-        if (access.lanes->space == SPACE_SHARED) plan_shared(sm, gs_lsu_layout(sm, &access), queued);
+        if (access.lanes->space == SPACE_SHARED) plan_shared(sm, gs_lsu_layout(sm, warp, &access), queued);
         else plan_lines(sm, &access, queued);
     }
     lsu->count++;
-    sm->warps[warp].loads += returns_data(operation);
-    sm->first_subcore = (warp + 1) % sm->subcore_count;
+    sm->tenants[warp->slot].unfinished++;
+    warp->loads += returns_data(operation);
+    sm->first_subcore = (number + 1) % sm->subcore_count;
     return returns_data(operation);
 }
 
@@ -103,7 +106,7 @@ static void receive(Sm *sm, const Packet *reply, Cycle now) {
         for (const Packet *request; (request = miss_release(&sm->l1.misses, reply->tag));) line_arrived(sm, request->tag, now);
         return;
     }
-    sm->stores--;
+    sm->tenants[reply->kernel].unfinished--;
     if (--sm->warps[reply->tag].stores || !(sm->awaiting_stores & bit_at(reply->tag))) return;
     sm->awaiting_stores &= ~bit_at(reply->tag);
     gs_sm_resume(sm, bit_at(reply->tag), now + sm->config->fence_gpu_latency, now);
@@ -125,7 +128,7 @@ static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
     if (!lsu->head_begun) begin_head(lsu, head, now);
     for (uint64_t tags = sm->config->l1_tags; tags && head->line_count; tags--) {
         const LineUse *use = head->lines;
-        const Packet request = {.line = use->line, .tag = lsu->head_tag, .kind = head->packet_kind, .sectors = use->sectors, .partial = use->partial,
+        const Packet request = {.line = use->line, .tag = lsu->head_tag, .kernel = head->slot, .kind = head->packet_kind, .sectors = use->sectors, .partial = use->partial,
                                 .passes = use->passes, .is_float = (head->operation->flags & OP_FLOAT) != 0};
         const L1Outcome outcome = gs_l1_access(&sm->l1, &request, head->l1_use);
         lsu->refused = outcome == L1_REFUSED;
@@ -149,6 +152,7 @@ static void serve_head(Sm *sm, Cycle now) {
         lsu->free_at = now + head->passes;
         if (returns_data(head->operation)) gs_sm_deliver(sm, head->warp, head->operation, lsu->free_at - 1 + sm->config->shared_latency, now);
     }
+    sm->tenants[head->slot].unfinished--;
     lsu->head = (lsu->head + 1) & lsu->mask;
     if (--lsu->count == 0) lsu->head = lsu->next_line = 0;
     sm->ready |= sm->awaiting_queue;

@@ -20,16 +20,22 @@ static uint64_t blocks_within(const Resource *resource) {
     return resource->per_block ? resource->per_sm / resource->per_block : UINT64_MAX;
 }
 
-static Resource scarcest_resource(const Config *config, const LaunchShape *shape) {
+static Footprint footprint_of(const Config *config, const LaunchShape *shape) {
     const uint64_t warps = shape_warps(shape);
     const uint64_t warp_registers = round_up((uint64_t)max_u32(shape->registers, 1) * WARP_LANES, config->sm_register_granule);
+    return (Footprint){{warps * WARP_LANES, 1, warps * warp_registers, shared_per_block(config, shape)}};
+}
+
+static Resource scarcest_resource(const Config *config, const LaunchShape *shape) {
+    const Footprint block = footprint_of(config, shape);
+    const uint64_t warp_registers = block.registers / shape_warps(shape);
     // Each sub-core has its own share of the registers, and a warp cannot straddle two.
     const uint64_t register_warps = config->sm_registers / config->sm_subcores / warp_registers * config->sm_subcores;
     const Resource resources[] = {
-        {"sm.max_threads", "threads", warps * WARP_LANES, config->sm_max_threads},
-        {"sm.max_blocks", "blocks", 1, config->sm_max_blocks},
-        {"sm.registers", "registers", warps * warp_registers, register_warps * warp_registers},
-        {"shared.size", "bytes of shared memory", shared_per_block(config, shape), config->shared_size},
+        {"sm.max_threads", "threads", block.threads, config->sm_max_threads},
+        {"sm.max_blocks", "blocks", block.blocks, config->sm_max_blocks},
+        {"sm.registers", "registers", block.registers, register_warps * warp_registers},
+        {"shared.size", "bytes of shared memory", block.shared_bytes, config->shared_size},
     };
     Resource scarcest = resources[0];
     for (size_t i = 1; i < COUNT_OF(resources); i++)
@@ -41,7 +47,7 @@ Occupancy gs_occupancy(const Config *config, const LaunchShape *shape) {
     const Resource scarcest = scarcest_resource(config, shape);
     const uint64_t blocks = blocks_within(&scarcest);
     const uint64_t carve_out = round_up(blocks * shared_per_block(config, shape), config->shared_granule);
-    return (Occupancy){(uint32_t)blocks, scarcest.option, config->l1_size - min_u64(carve_out, config->shared_size)};
+    return (Occupancy){(uint32_t)blocks, scarcest.option, config->l1_size - min_u64(carve_out, config->shared_size), footprint_of(config, shape)};
 }
 
 bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *error) {

@@ -8,6 +8,7 @@ typedef struct Occupancy {
     uint32_t blocks;   // per SM; 0 if not even one fits
     const char *limit; // the option that bounds it
     uint64_t l1_bytes;
+    Footprint footprint; // of one block
 } Occupancy;
 
 Occupancy gs_occupancy(const Config *config, const LaunchShape *shape);

@@ -44,7 +44,7 @@ static void add_operation(Lowering *lowering, Region *region, const Node *node) 
     for (uint32_t i = 0; i < node->registers.count; i++) lowering->rewritten[node->registers.items[i]] = graph->region + 1;
     APPEND(graph->arena, graph->lowered->program.operations, operation);
     const Payload payload = gs_operation_info[node->kind].payload;
-    if (payload) APPEND(graph->arena, region->payloads, (PayloadSource){node->instruction, (uint8_t)payload, node->merged_width});
+    if (payload) APPEND(graph->arena, region->payloads, (PayloadSource){node->instruction, (uint8_t)payload, node->flags, node->merged_width});
 }
 
 static void lower_region(Lowering *lowering) {

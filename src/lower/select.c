@@ -94,6 +94,11 @@ static uint32_t atomic_flags(const Graph *graph) {
     return adds_one && !instruction->result_is_read && instruction->form.space == MOD_SHARED ? OP_INCREMENT : 0;
 }
 
+static uint8_t event_flags(const Code *code, const Instruction *instruction) {
+    if (instruction->poll) return OP_WAITS;
+    return code->has_polls && !is_load(instruction) && instruction->form.space != MOD_LOCAL ? OP_SIGNALS : 0;
+}
+
 static void select_access(Graph *graph) {
     const Instruction *instruction = graph->instruction;
     const Form form = instruction->form;
@@ -115,6 +120,7 @@ static void select_access(Graph *graph) {
         value = add_effect(graph, form.space == MOD_CONST || form.space == MOD_PARAM ? OP_CONSTANT : OP_LOAD, bypasses ? OP_BYPASS_L1 : 0, address, 1);
         merge_neighbours(graph, value);
     }
+    if (node_of(graph, value)->kind != OP_CONSTANT) node_of(graph, value)->flags |= event_flags(graph->code, instruction);
     write_results(graph, value);
 }
 

@@ -122,8 +122,9 @@ static Cycle activate(Channel *channel, Cycle now) {
     const Cycle opened = closed_at(channel, bank, now);
     bank->access_at = opened + channel->timing.rcd;
     bank->precharge_at = opened + max_u64(channel->timing.ras, channel->timing.rcd);
-    set_open_row(channel, number, channel->requests[bank->queues[direction].first].row);
-    channel->unit.counters.dram_activates++;
+    const DramRequest *request = &channel->requests[bank->queues[direction].first];
+    set_open_row(channel, number, request->row);
+    channel->unit.counters[request->packet.kernel].dram_activates++;
     return channel->activate_at = now + channel->timing.rrd;
 }
 
@@ -155,7 +156,7 @@ static Cycle transfer(Channel *channel, Cycle now, Worker *worker) {
     channel->group_free_at[bank->group] = done;
     bank->precharge_at = max_u64(bank->precharge_at, done + (direction == DRAM_WRITE ? channel->timing.wr : 0));
     dequeue_hit(channel, number, direction);
-    channel->unit.counters.dram_accesses++;
+    channel->unit.counters[packet.kernel].dram_accesses++;
     arbiter_unblock(&channel->inputs);
     return now;
 }

@@ -48,11 +48,11 @@ static L1Outcome read_cached(L1 *l1, const Packet *request) {
         cache_replace(set, way, request->line);
     }
     cache_touch(set, way);
-    l1->counters->l1_read_sectors += count_sectors(request->sectors);
-    l1->counters->l1_hit_sectors += count_sectors(request->sectors & ~missing);
+    l1->counters[request->kernel].l1_read_sectors += count_sectors(request->sectors);
+    l1->counters[request->kernel].l1_hit_sectors += count_sectors(request->sectors & ~missing);
     if (!missing) return L1_HIT;
     const Fetch needed = miss_wait(&l1->misses, set, way, request, missing);
-    l1->counters->l1_merged_sectors += count_sectors(missing & ~needed.sectors);
+    l1->counters[request->kernel].l1_merged_sectors += count_sectors(missing & ~needed.sectors);
     fetch(l1, *request, needed);
     return L1_PENDING;
 }
@@ -70,7 +70,7 @@ L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use) {
     if (request->kind == PACKET_READ && use == L1_CACHE) return read_cached(l1, request);
     const bool returns_data = request->kind == PACKET_READ || request->kind == PACKET_ATOMIC;
     if (returns_data ? !can_miss(l1) : !can_send(l1)) return L1_REFUSED;
-    if (request->kind == PACKET_READ) l1->counters->l1_read_sectors += count_sectors(request->sectors);
+    if (request->kind == PACKET_READ) l1->counters[request->kernel].l1_read_sectors += count_sectors(request->sectors);
     else note_write(l1, request, use);
     if (returns_data) fetch(l1, *request, miss_wait(&l1->misses, NULL, 0, request, request->sectors));
     else send_down(l1, *request);

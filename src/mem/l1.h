@@ -15,7 +15,7 @@ typedef struct L1 {
     uint32_t miss_limit, queue_limit;
     uint32_t half; // of the L2, which its SM is nearest to
     uint16_t endpoint;
-    Counters *counters;
+    Counters *counters; // per kernel slot
 } L1;
 
 void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counters *counters, Arena *arena);

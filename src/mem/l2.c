@@ -15,21 +15,23 @@ static void reply(L2Slice *slice, const Packet *request) {
     const uint32_t target = request->reply_to;
     LinkEnd *link = is_sm(slice, target) ? &slice->gpcs[slice->gpc_of_sm[target - sm_endpoint(&slice->map, 0)]] : &slice->bridge_replies;
     outbox_push(&slice->replies, link,
-                (Packet){.line = request->line, .target = request->reply_to, .tag = request->tag, .kind = returns_data ? PACKET_DATA : PACKET_ACK, .sectors = request->sectors});
+                (Packet){.line = request->line, .target = request->reply_to, .tag = request->tag, .kernel = request->kernel, .kind = returns_data ? PACKET_DATA : PACKET_ACK, .sectors = request->sectors});
 }
 
-static void ask_dram(L2Slice *slice, PacketKind kind, uint32_t line, Fetch fetch) {
+static void ask_dram(L2Slice *slice, PacketKind kind, uint32_t line, Fetch fetch, uint8_t kernel) {
+    Counters *counters = &slice->unit.counters[kernel];
     LinkEnd *channel = &slice->channels[channel_place(&slice->map, line).owner - slice->first_channel];
-    *(kind == PACKET_READ ? &slice->unit.counters.dram_read_bytes : &slice->unit.counters.dram_write_bytes) += sector_bytes(fetch.sectors);
+    *(kind == PACKET_READ ? &counters->dram_read_bytes : &counters->dram_write_bytes) += sector_bytes(fetch.sectors);
     outbox_push(&slice->to_dram, channel,
-                (Packet){.line = line, .reply_to = (uint16_t)slice->number, .tag = fetch.tag, .kind = kind, .sectors = fetch.sectors});
+                (Packet){.line = line, .reply_to = (uint16_t)slice->number, .tag = fetch.tag, .kernel = kernel, .kind = kind, .sectors = fetch.sectors});
 }
 
-static uint32_t claim_way(L2Slice *slice, CacheSet *set, uint32_t line) {
+static uint32_t claim_way(L2Slice *slice, CacheSet *set, const Packet *request) {
+    const uint32_t line = request->line;
     uint32_t way = cache_find(set, line);
     if (way == NO_WAY) {
         way = cache_oldest(&slice->cache, set);
-        if (set->ways[way].dirty) ask_dram(slice, PACKET_WRITE, set->tags[way] - 1, (Fetch){.sectors = set->ways[way].dirty});
+        if (set->ways[way].dirty) ask_dram(slice, PACKET_WRITE, set->tags[way] - 1, (Fetch){.sectors = set->ways[way].dirty}, request->kernel);
         cache_replace(set, way, line);
     }
     cache_touch(set, way);
@@ -49,7 +51,7 @@ static void drop_copy(CacheSet *set, uint32_t line, uint32_t sectors) {
 }
 
 static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) {
-    const uint32_t way = claim_way(slice, set, request->line);
+    const uint32_t way = claim_way(slice, set, request);
     const bool from_sm = is_sm(slice, request->reply_to);
     if (request->kind != PACKET_READ) cache_soil(set, way, request->sectors);
     if (!from_sm && request->kind <= PACKET_WRITE) set->copied |= (uint16_t)bit_at(way);
@@ -61,28 +63,28 @@ static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) 
         return;
     }
     const uint32_t missing = request->sectors & ~set->ways[way].valid;
-    if (from_sm && request->kind == PACKET_READ) slice->unit.counters.l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
+    if (from_sm && request->kind == PACKET_READ) slice->unit.counters[request->kernel].l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
     if (!missing) {
         reply(slice, request);
         return;
     }
     const Fetch fetch = miss_wait(&slice->misses, set, way, request, missing);
-    if (fetch.sectors) ask_dram(slice, PACKET_READ, request->line, fetch);
+    if (fetch.sectors) ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
 }
 
 static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const Packet *request) {
     Fetch fetch;
     if (request->kind == PACKET_READ) {
-        const uint32_t way = claim_way(slice, set, request->line);
+        const uint32_t way = claim_way(slice, set, request);
         const uint32_t missing = request->sectors & ~set->ways[way].valid;
-        slice->unit.counters.l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
+        slice->unit.counters[request->kernel].l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
         if (!missing) {
             reply(slice, request);
             return;
         }
         fetch = miss_wait(&slice->misses, set, way, request, missing);
     } else {
-        if (request->kind == PACKET_WRITE) cache_validate(set, claim_way(slice, set, request->line), whole_sectors(request));
+        if (request->kind == PACKET_WRITE) cache_validate(set, claim_way(slice, set, request), whole_sectors(request));
         else drop_copy(set, request->line, request->sectors);
         fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
     }
@@ -93,7 +95,7 @@ static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const 
     onward.reply_to = slice_reply_endpoint(&slice->map, slice->number);
     onward.tag = fetch.tag;
     onward.sectors = fetch.sectors;
-    slice->unit.counters.l2_far_bytes += sector_bytes(fetch.sectors);
+    slice->unit.counters[request->kernel].l2_far_bytes += sector_bytes(fetch.sectors);
     outbox_push(&slice->to_far_half, &slice->bridge_requests, onward);
 }
 
@@ -124,7 +126,7 @@ static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
             continue;
         }
         arbiter_pop(&slice->requests, input, now, worker);
-        if (is_sm(slice, request.reply_to)) count_request(&slice->unit.counters, &request);
+        if (is_sm(slice, request.reply_to)) count_request(&slice->unit.counters[request.kernel], &request);
         if (at_home) serve_at_home(slice, set_of(slice, home), &request);
         else serve_from_copy(slice, set_of(slice, home), home.owner, &request);
         slice->data_free_at = now + service_cycles(slice, &request, at_home);

@@ -18,7 +18,7 @@ typedef struct Event {
 // Between resume and pause, all calls are about one warp.
 typedef struct Observer {
     void *user;
-    void (*resume)(void *user, uint32_t slot, uint32_t warp, Event *events);
+    void (*resume)(void *user, uint32_t slot, uint32_t block, uint32_t warp, Event *events);
     void (*enter)(void *user, uint32_t basic_block, uint32_t mask);
     void (*pause)(void *user);
     // A turn of a polling loop starts, and may then be forgotten because it achieved nothing.

@@ -229,7 +229,7 @@ bool gs_warp_run(Executor *executor) {
     executor->took_ticket = executor->polled = false;
     wake_paths(executor);
     if (!take_path(executor, &path)) return false;
-    if (run.observer) run.observer->resume(run.observer->user, executor->block->slot, warp_number(executor), executor->events);
+    if (run.observer) run.observer->resume(run.observer->user, executor->block->slot, executor->block->number, warp_number(executor), executor->events);
     for (advance(&run, path); !run.gives_way && take_path(executor, &path); advance(&run, path)) {
         if (!has_ended_wait(&run, &path)) continue;
         put_path(executor, path, path.mask, path.block);

@@ -46,6 +46,7 @@ static json_t *with_counts(json_t *object, const KernelResult *kernel) {
 static json_t *kernel_json(const KernelResult *kernel) {
     json_t *object = with_counts(with(json_object(), "name", text(kernel->name)), kernel);
     if (kernel->failure) return with(object, "error", text(kernel->failure));
+    object = with(object, "start_cycle", number(kernel->start_cycle));
     object = with(object, "grid", triple(kernel->grid));
     object = with(object, "block", triple(kernel->block));
     object = with(object, "registers", number(kernel->registers));

@@ -15,7 +15,7 @@ typedef struct KernelResult {
     uint32_t registers, shared_bytes;
     uint32_t blocks_per_sm;
     const char *occupancy_limit;
-    uint64_t cycles;
+    uint64_t start_cycle, cycles;
     Counters counters;
 } KernelResult;
 

@@ -1,41 +1,103 @@
 #include "sched/dispatcher.h"
 
+static void retire_block(Dispatcher *dispatcher, SmView *sm, uint32_t slot) {
+    const Footprint *block = &dispatcher->grids[slot].plan.footprint;
+    for (int i = 0; i < SM_RESOURCES; i++) sm->used.amounts[i] -= block->amounts[i];
+    sm->blocks_of[slot]--;
+    dispatcher->busy_sms -= sm->used.blocks == 0;
+    dispatcher->is_full = false;
+}
+
+static void note_drained(Dispatcher *dispatcher, const Packet *report, Cycle now, Worker *worker) {
+    DispatchedGrid *grid = &dispatcher->grids[report->kernel];
+    grid->drained += report->block_count;
+    if (grid->drained < grid->plan.block_count) return;
+    dispatcher->ended |= bit_at(report->kernel);
+    dispatcher->last_end = grid->ended_at = now;
+    worker->pause_at = min_u64(worker->pause_at, now * dispatcher->unit.period + gs_engine_lookahead(dispatcher->engine));
+}
+
+static void set_stalled(Dispatcher *dispatcher, SmView *sm, bool is_stalled) {
+    dispatcher->stalled_sms += (uint32_t)is_stalled - sm->is_stalled;
+    sm->is_stalled = is_stalled;
+}
+
 static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
-    for (uint32_t sm; (sm = arbiter_pick(&dispatcher->reports)) != NO_INPUT;) {
-        const Packet report = *arbiter_peek(&dispatcher->reports, sm);
-        arbiter_pop(&dispatcher->reports, sm, now, worker);
-        if (report.kind == PACKET_BLOCK_RETIRED) {
-            dispatcher->resident[sm]--;
-            dispatcher->retired++;
-            continue;
+    for (uint32_t number; (number = arbiter_pick(&dispatcher->reports)) != NO_INPUT;) {
+        const Packet report = *arbiter_peek(&dispatcher->reports, number);
+        SmView *sm = &dispatcher->sms[number];
+        EventCount *events = dispatcher->grids[report.kernel].plan.events;
+        arbiter_pop(&dispatcher->reports, number, now, worker);
+        switch (report.kind) {
+        case PACKET_BLOCK_RETIRED: retire_block(dispatcher, sm, report.kernel); break;
+        case PACKET_BLOCKS_DRAINED: note_drained(dispatcher, &report, now, worker); break;
+        case PACKET_WAIT: gs_board_ask(&dispatcher->board, number, &events[report.event], &report); break;
+        case PACKET_SIGNAL: gs_board_signal(&dispatcher->board, &events[report.event]); break;
+        // A command that is still on its way may move it again.
+        default: set_stalled(dispatcher, sm, report.commands_seen == sm->commands_sent);
         }
-        dispatcher->drained += report.block_count;
-        if (dispatcher->drained < dispatcher->block_count) continue;
-        dispatcher->ended_at = now;
-        worker->pause_at = now * dispatcher->unit.period + gs_engine_lookahead(dispatcher->engine);
     }
 }
 
-// The next SM with room, round robin, or NO_INPUT if no block can go.
-static uint32_t choose_sm(const Dispatcher *dispatcher) {
-    const uint32_t capacity = dispatcher->sm_count * dispatcher->blocks_per_sm;
-    if (dispatcher->sent == dispatcher->block_count || dispatcher->sent - dispatcher->retired == capacity) return NO_INPUT;
-    uint32_t sm = dispatcher->next_sm;
-    while (dispatcher->resident[sm] == dispatcher->blocks_per_sm) sm = sm + 1 == dispatcher->sm_count ? 0 : sm + 1;
-    return sm;
+static bool has_room(const Config *config, const SmView *sm, uint32_t slot, const GridPlan *plan) {
+    const Footprint *used = &sm->used, *block = &plan->footprint;
+    return sm->blocks_of[slot] < plan->blocks_per_sm && used->blocks < config->sm_max_blocks && used->threads + block->threads <= config->sm_max_threads &&
+           used->registers + block->registers <= config->sm_registers && used->shared_bytes + block->shared_bytes <= config->shared_size;
 }
 
-// Returns when it could next send one.
+// The next SM with room, round robin, or NULL if no block can go. As on the hardware, a kernel gets
+// only the room that is left once those before it have started all their blocks.
+static SmView *choose_sm(Dispatcher *dispatcher) {
+    if (!dispatcher->queued || dispatcher->is_full) return NULL;
+    const uint32_t slot = dispatcher->queue[dispatcher->first_queued];
+    for (uint32_t left = dispatcher->sm_count, sm = dispatcher->next_sm; left; left--, sm = sm + 1 == dispatcher->sm_count ? 0 : sm + 1)
+        if (has_room(dispatcher->config, &dispatcher->sms[sm], slot, &dispatcher->grids[slot].plan)) return &dispatcher->sms[sm];
+    dispatcher->is_full = true;
+    return NULL;
+}
+
+static void send_command(Dispatcher *dispatcher, SmView *sm, const Packet *command, Cycle now, Worker *worker) {
+    link_send(&sm->commands, command, now * dispatcher->unit.period, worker);
+    sm->commands_sent++;
+    set_stalled(dispatcher, sm, false);
+}
+
+// Both return when they could next send.
 static Cycle send_block(Dispatcher *dispatcher, Cycle now, Worker *worker) {
-    const uint32_t sm = choose_sm(dispatcher);
-    if (sm == NO_INPUT) return NEVER;
-    const Time period = dispatcher->unit.period;
-    const Cycle possible = max_u64(dispatcher->send_at, tick_at(link_credit_time(&dispatcher->to_sms[sm]), period));
+    SmView *sm = choose_sm(dispatcher);
+    if (!sm) return NEVER;
+    const uint8_t slot = dispatcher->queue[dispatcher->first_queued];
+    DispatchedGrid *grid = &dispatcher->grids[slot];
+    const Cycle possible = max_u64(max_u64(dispatcher->send_at, grid->send_at), tick_at(link_credit_time(&sm->commands), dispatcher->unit.period));
     if (possible > now) return possible;
-    link_send(&dispatcher->to_sms[sm], &(Packet){.kind = PACKET_START_BLOCK, .block = dispatcher->sent++}, now * period, worker);
-    dispatcher->resident[sm]++;
-    dispatcher->next_sm = (sm + 1) % dispatcher->sm_count;
+    send_command(dispatcher, sm, &(Packet){.kind = PACKET_START_BLOCK, .block = grid->sent++, .kernel = slot}, now, worker);
+    dispatcher->busy_sms += sm->used.blocks == 0;
+    for (int i = 0; i < SM_RESOURCES; i++) sm->used.amounts[i] += grid->plan.footprint.amounts[i];
+    sm->blocks_of[slot]++;
+    dispatcher->next_sm = (uint32_t)(sm - dispatcher->sms + 1) % dispatcher->sm_count;
+    if (grid->sent == grid->plan.block_count) {
+        dispatcher->first_queued = (dispatcher->first_queued + 1) % KERNEL_SLOTS;
+        dispatcher->queued--;
+    }
     return dispatcher->send_at = now + dispatcher->config->launch_block_interval;
+}
+
+static Cycle send_grants(Dispatcher *dispatcher, Cycle now, Worker *worker) {
+    for (EventBoard *board = &dispatcher->board; board->grant_count; gs_board_drop_grant(board)) {
+        const Grant grant = board->grants[board->first_grant];
+        SmView *sm = &dispatcher->sms[grant.warp / SM_WARPS];
+        const Cycle possible = tick_at(link_credit_time(&sm->commands), dispatcher->unit.period);
+        if (possible > now) return possible;
+        send_command(dispatcher, sm, &(Packet){.kind = PACKET_GRANT, .tag = grant.warp % SM_WARPS, .was_parked = grant.was_parked}, now, worker);
+    }
+    return NEVER;
+}
+
+// The recorder may have had more blocks resident than this GPU can, so a wait may never be met.
+static void release_if_all_wait(Dispatcher *dispatcher) {
+    EventBoard *board = &dispatcher->board;
+    if (board->parked_count && !board->grant_count && dispatcher->stalled_sms == dispatcher->busy_sms && !choose_sm(dispatcher))
+        dispatcher->unit.counters[gs_board_release_oldest(board)].released_waits++;
 }
 
 static Cycle run(Unit *unit, const Turn *turn) {
@@ -45,16 +107,20 @@ static Cycle run(Unit *unit, const Turn *turn) {
     while (now < turn->end) {
         arbiter_advance(&dispatcher->reports, now);
         hear_reports(dispatcher, now, turn->worker);
-        const Cycle next_send = send_block(dispatcher, now, turn->worker);
-        now = next_tick(turn, now, min_u64(next_send, arbiter_next(&dispatcher->reports, now, now)));
+        release_if_all_wait(dispatcher);
+        const Cycle next_grant = send_grants(dispatcher, now, turn->worker);
+        const Cycle next_block = send_block(dispatcher, now, turn->worker);
+        now = next_tick(turn, now, min_u64(min_u64(next_grant, next_block), arbiter_next(&dispatcher->reports, now, now)));
     }
     return now;
 }
 
 static void explain_wait(const Unit *unit, gsim_error *report) {
     const Dispatcher *dispatcher = (const Dispatcher *)unit;
-    gs_error_append(report, "\n  the dispatcher waits for %u running blocks, with %u of %u still to start",
-                    dispatcher->sent - dispatcher->retired, dispatcher->block_count - dispatcher->sent, dispatcher->block_count);
+    for (const DispatchedGrid *grid = dispatcher->grids; grid < dispatcher->grids + KERNEL_SLOTS; grid++)
+        if (grid->drained < grid->plan.block_count)
+            gs_error_append(report, "\n  the dispatcher waits for %u running blocks, with %u of %u still to start",
+                            grid->sent - grid->drained, grid->plan.block_count - grid->sent, grid->plan.block_count);
 }
 
 static const UnitType dispatcher_type = {CLOCK_CORE, WORK_OTHER, run, explain_wait};
@@ -64,8 +130,8 @@ Dispatcher *gs_dispatcher_create(Engine *engine, const Config *config, Arena *ar
     gs_engine_add(engine, &dispatcher->unit, &dispatcher_type, 1);
     dispatcher->config = config;
     dispatcher->engine = engine;
-    dispatcher->to_sms = NEW_PADDED(arena, LinkEnd, config->gpu_sms);
-    dispatcher->resident = NEW_PADDED(arena, uint32_t, config->gpu_sms);
+    dispatcher->sms = NEW_PADDED(arena, SmView, config->gpu_sms);
+    dispatcher->board = gs_board_create((uint32_t)config->gpu_sms, arena);
     gs_arbiter_init(&dispatcher->reports, (uint32_t)config->gpu_sms, dispatcher->unit.period, arena);
     return dispatcher;
 }
@@ -75,15 +141,14 @@ void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, LinkEnd 
     const Time latency = config->icnt_latency * period_of(config->clock_icnt);
     // Credits for as many blocks as an SM can hold.
     const LinkSpec spec = {latency, divide_up(2 * latency, config->sm_max_blocks)};
-    gs_engine_connect(dispatcher->engine, &dispatcher->unit, &dispatcher->to_sms[dispatcher->sm_count++], cluster, commands, spec);
+    gs_engine_connect(dispatcher->engine, &dispatcher->unit, &dispatcher->sms[dispatcher->sm_count++].commands, cluster, commands, spec);
     gs_engine_connect(dispatcher->engine, cluster, reports, &dispatcher->unit, gs_arbiter_add(&dispatcher->reports), spec);
 }
 
-void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t block_count, uint32_t blocks_per_sm) {
+void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t slot, const GridPlan *plan) {
     const Time latency = max_u64(dispatcher->config->launch_latency * NANOSECOND, gs_engine_lookahead(dispatcher->engine));
-    dispatcher->block_count = block_count;
-    dispatcher->blocks_per_sm = blocks_per_sm;
-    dispatcher->sent = dispatcher->retired = dispatcher->drained = dispatcher->next_sm = 0;
-    dispatcher->send_at = dispatcher->ended_at + divide_up(latency, dispatcher->unit.period);
+    dispatcher->grids[slot] = (DispatchedGrid){*plan, .send_at = dispatcher->last_end + divide_up(latency, dispatcher->unit.period)};
+    if (!dispatcher->busy_sms && !dispatcher->queued) dispatcher->next_sm = 0;
+    dispatcher->queue[(dispatcher->first_queued + dispatcher->queued++) % KERNEL_SLOTS] = (uint8_t)slot;
     gs_engine_wake(dispatcher->engine, &dispatcher->unit);
 }

@@ -1,26 +1,53 @@
-// The unit that hands a kernel's blocks to SMs, and sees when the kernel has ended.
+// The unit that hands kernels' blocks to SMs, keeps the events that their warps wait for, and sees
+// when a kernel has ended.
 #pragma once
 
 #include "sched/arbiter.h"
 #include "sched/engine.h"
+#include "sched/events.h"
+
+typedef struct GridPlan {
+    uint32_t block_count, blocks_per_sm;
+    Footprint footprint;
+    EventCount *events;
+} GridPlan;
+
+typedef struct DispatchedGrid {
+    GridPlan plan;
+    uint32_t sent, drained;
+    Cycle send_at, ended_at;
+} DispatchedGrid;
+
+// An SM, as far as the dispatcher has heard.
+typedef struct SmView {
+    LinkEnd commands;
+    Footprint used;
+    uint8_t blocks_of[KERNEL_SLOTS];
+    uint32_t commands_sent;
+    bool is_stalled; // only a command can move any of its warps
+} SmView;
 
 typedef struct Dispatcher {
     Unit unit;
     const Config *config;
     Engine *engine;
     Arbiter reports;
-    LinkEnd *to_sms;
-    uint32_t *resident; // blocks per SM, as far as the dispatcher has heard
+    SmView *sms;
     uint32_t sm_count, next_sm;
-
-    uint32_t block_count, blocks_per_sm;
-    uint32_t sent, retired, drained;
+    uint32_t busy_sms, stalled_sms;
+    bool is_full; // no SM has had room for the next block since one last retired
     Cycle send_at;
-    Cycle ended_at;
+    EventBoard board;
+
+    DispatchedGrid grids[KERNEL_SLOTS];
+    uint8_t queue[KERNEL_SLOTS]; // a ring of the slots with blocks to send, in launch order
+    uint32_t first_queued, queued;
+    uint64_t ended;  // a mask of slots
+    Cycle last_end;
 } Dispatcher;
 
 Dispatcher *gs_dispatcher_create(Engine *engine, const Config *config, Arena *arena);
 // SMs get their first blocks in the order of these calls.
 void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, LinkEnd *commands, LinkEnd *reports);
-// Launches a kernel at the moment that the previous one ended. The engine pauses after its end.
-void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t block_count, uint32_t blocks_per_sm);
+// Launches a kernel at the moment that the last one ended. The engine pauses after any kernel's end.
+void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t slot, const GridPlan *plan);

@@ -143,7 +143,7 @@ Engine *gs_engine_create(const Config *config, const EngineOptions *options, Are
 }
 
 void gs_engine_add(Engine *engine, Unit *unit, const UnitType *type, double place) {
-    *unit = (Unit){.type = type, .id = engine->seats.count, .period = engine->periods[type->clock]};
+    *unit = (Unit){.type = type, .id = engine->seats.count, .period = engine->periods[type->clock], .counters = NEW_PADDED(engine->arena, Counters, KERNEL_SLOTS)};
     APPEND(engine->arena, engine->seats, (Seat){.unit = unit, .place = place, .mail_at = NEVER, .id = unit->id});
 }
 
@@ -267,11 +267,15 @@ void gs_engine_wake(Engine *engine, const Unit *unit) {
             if (seat->unit == unit) seat->wake_at = engine->earliest = engine->window.end;
 }
 
-Counters gs_engine_counters(const Engine *engine) {
+Counters gs_engine_counters(const Engine *engine, uint32_t slot) {
     Counters sum = {0};
     for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
-        gs_counters_add(&sum, &seat->unit->counters);
+        gs_counters_add(&sum, &seat->unit->counters[slot]);
     return sum;
+}
+
+void gs_engine_clear_counters(Engine *engine, uint32_t slot) {
+    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++) seat->unit->counters[slot] = (Counters){0};
 }
 
 WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds) {

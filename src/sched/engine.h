@@ -42,6 +42,8 @@ typedef enum EngineState { ENGINE_RUNNING, ENGINE_PAUSED, ENGINE_FAILED } Engine
 EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error);
 void gs_engine_wake(Engine *engine, const Unit *unit);
 
-Counters gs_engine_counters(const Engine *engine);
+// Of one kernel slot, over all units.
+Counters gs_engine_counters(const Engine *engine, uint32_t slot);
+void gs_engine_clear_counters(Engine *engine, uint32_t slot);
 // `seconds` is the wall time of the whole run. What a worker spent on nothing else, it waited.
 WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds);

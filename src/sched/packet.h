@@ -1,6 +1,7 @@
 // What travels on links.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { LINE_BYTES = 128, SECTOR_BYTES = 32, LINE_SECTORS = 4, ALL_SECTORS = 15 };
@@ -19,6 +20,10 @@ typedef enum PacketKind {
     PACKET_START_BLOCK,
     PACKET_BLOCK_RETIRED,
     PACKET_BLOCKS_DRAINED, // this many retired blocks have had all their stores acknowledged
+    PACKET_WAIT,
+    PACKET_SIGNAL,
+    PACKET_GRANT,   // a warp's waits are over
+    PACKET_STALLED, // every warp of the SM waits for an event or at a barrier
 } PacketKind;
 
 typedef struct Packet {
@@ -26,15 +31,27 @@ typedef struct Packet {
         uint32_t line; // the address divided by LINE_BYTES
         uint32_t block;
         uint32_t block_count;
+        uint32_t event;
+        uint32_t commands_seen;
     };
-    uint16_t target;   // the endpoint that ports route it to
-    uint16_t reply_to; // the endpoint that wants the answer
-    uint16_t tag;      // comes back in the answer
+    union {
+        struct {
+            uint16_t target;   // the endpoint that ports route it to
+            uint16_t reply_to; // the endpoint that wants the answer
+        };
+        uint32_t writes; // that a warp waits for
+    };
+    uint16_t tag;   // comes back in the answer
+    uint8_t kernel; // the slot of the launch that it is counted for
     uint8_t kind;
     uint8_t sectors; // a mask
     uint8_t partial; // of a write's sectors, those that it does not cover
     uint8_t passes;  // of an atomic: the most lanes on one word, summed over its sectors
-    uint8_t is_float;
+    union {
+        bool is_float;
+        bool is_last;    // of a warp's waits
+        bool was_parked; // of a grant
+    };
 } Packet;
 
 static inline uint32_t count_sectors(uint32_t sectors) {

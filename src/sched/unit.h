@@ -14,6 +14,9 @@ typedef uint64_t Cycle;
 #define NEVER UINT64_MAX
 #define NANOSECOND UINT64_C(1000000)
 
+// Launches that can be under way at once.
+enum { KERNEL_SLOTS = 32 };
+
 typedef enum Clock { CLOCK_CORE, CLOCK_ICNT, CLOCK_L2, CLOCK_DRAM, CLOCK_COUNT } Clock;
 
 static inline Time period_of(uint64_t megahertz) { return (1000 * NANOSECOND + megahertz / 2) / megahertz; }
@@ -53,7 +56,7 @@ struct Unit {
     const UnitType *type;
     uint32_t id;
     Time period;
-    Counters counters;
+    Counters *counters; // per kernel slot
 };
 
 // The tick to take after `now`, given the earliest at which the unit knows of something to do.

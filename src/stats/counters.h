@@ -1,4 +1,4 @@
-// What happened during a run. Each unit counts its own events, and the sums are taken between kernels.
+// What happened during a run. Each unit counts for each kernel, and the sums are taken when a kernel ends.
 #pragma once
 
 #include <stddef.h>

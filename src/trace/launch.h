@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/access.h"
+#include "trace/events.h"
 #include "trace/reader.h"
 
 #include <pthread.h>
@@ -12,6 +13,7 @@ typedef struct Launch {
     LaunchShape shape;
     Program program;
     Patterns patterns;
+    ByteReader events; // a byte each: 0 if its waits and signals are to be ignored
 
     VECTOR(struct BlockGroup) groups;
     pthread_mutex_t mutex;

@@ -31,6 +31,7 @@ static void read_operation(Arena *arena, ByteReader *in, Program *program) {
     Operation operation = {.first_slot = program->slots.count};
     operation.kind = (uint8_t)get_below(in, OP_KIND_COUNT);
     operation.flags = (uint8_t)get_below(in, OP_FLAG_LIMIT);
+    if ((operation.flags & (OP_WAITS | OP_SIGNALS)) && (operation.kind < OP_LOAD || operation.kind > OP_REDUCE)) reader_fail(in);
     operation.ptx_line = get_below(in, UINT32_MAX);
     operation.result_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
     operation.source_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);

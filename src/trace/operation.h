@@ -58,7 +58,9 @@ typedef enum OperationFlag {
     OP_INCREMENT = 4,   // a reduction that adds 1, so lanes on one word are counted, not serialised
     OP_ARRIVE_ONLY = 8, // a barrier that does not wait
     OP_GPU_SCOPE = 16,  // a fence
-    OP_FLAG_LIMIT = 32
+    OP_WAITS = 32,      // a load or atomic that polls; the events that it waits for follow its addresses
+    OP_SIGNALS = 64,    // a write that others may wait for; its events follow its addresses
+    OP_FLAG_LIMIT = 128
 } OperationFlag;
 
 // Values live in numbered slots, one slot whatever their width.

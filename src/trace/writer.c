@@ -200,6 +200,8 @@ void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses
     gs_access_write(writer->patterns, &warp->history, addresses, &warp->tail);
 }
 
+void gs_writer_add_events(WarpWriter *warp, const EventUses *uses, bool are_waits) { gs_events_write(uses, are_waits, &warp->tail); }
+
 void gs_writer_add_barrier(WarpWriter *warp, uint32_t barrier, uint32_t threads) {
     put_varint(&warp->tail, 1 + barrier + (uint64_t)BLOCK_BARRIERS * (threads / WARP_LANES));
 }
@@ -255,9 +257,11 @@ void gs_writer_add_block(TraceWriter *writer, uint32_t number, WarpWriter *warps
     else hold_block(writer, number, block);
 }
 
-void gs_writer_end_launch(TraceWriter *writer) {
+void gs_writer_end_launch(TraceWriter *writer, const Bytes *events) {
     flush_group(writer);
     gs_patterns_flush(writer->patterns, &writer->scratch);
+    put_sized(&writer->scratch, events->data, events->size);
+    note_memory(writer, events);
     put_bytes(&writer->scratch, writer->group_list.data, writer->group_list.size);
     note_memory(writer, &writer->group_list);
     writer->group_list.size = 0;

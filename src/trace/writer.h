@@ -4,6 +4,7 @@
 #pragma once
 
 #include "trace/access.h"
+#include "trace/events.h"
 #include "trace/index.h"
 
 typedef struct TraceWriter TraceWriter;
@@ -36,13 +37,15 @@ uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Progr
 void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Program *program);
 void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask);
 void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses *addresses);
+void gs_writer_add_events(WarpWriter *warp, const EventUses *uses, bool are_waits);
 // `threads` is 0 for all of the block's.
 void gs_writer_add_barrier(WarpWriter *warp, uint32_t barrier, uint32_t threads);
 void gs_writer_skip_barrier(WarpWriter *warp);
 void gs_writer_add_duration(WarpWriter *warp, uint32_t nanoseconds);
 // Blocks may finish in any order. One that is early is held until those before it have come.
 void gs_writer_add_block(TraceWriter *writer, uint32_t block, WarpWriter *warps);
-void gs_writer_end_launch(TraceWriter *writer);
+// `events` has a byte for each, as in a Launch.
+void gs_writer_end_launch(TraceWriter *writer, const Bytes *events);
 
 // A place between two segments of a warp's stream, to which it can be cut back.
 typedef struct WarpMark {

@@ -1,0 +1,19 @@
+// Follows the addresses that a launch's threads poll, and turns their accesses into events.
+#pragma once
+
+#include "ptx/grid.h"
+#include "trace/events.h"
+
+// Starts as zeroes.
+typedef struct Watch {
+    struct Watched *table;
+    uint32_t size, count;
+    Bytes in_use; // a byte per event, as in a Launch; `failed` if any allocation did
+} Watch;
+
+// `block` tells one block's shared memory from another's.
+void gs_watch_poll(Watch *watch, const Instruction *instruction, const Event *event, uint32_t block, EventUses *waits);
+void gs_watch_write(Watch *watch, const Instruction *instruction, const Event *event, uint32_t block, EventUses *signals);
+// Settles `in_use`.
+void gs_watch_finish(Watch *watch);
+void gs_watch_free(Watch *watch);
