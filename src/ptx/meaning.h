@@ -113,8 +113,8 @@ MEANING(testp) {
     switch (form.mode) {
     case MOD_FINITE: return fabs(value) < INFINITY;
     case MOD_INFINITE: return fabs(value) == INFINITY;
-    case MOD_NUMBER: return isnan(value) ? 0 : 1;
-    case MOD_NOTANUMBER: return isnan(value) ? 1 : 0;
+    case MOD_NUMBER: return (bool)!isnan(value);
+    case MOD_NOTANUMBER: return (bool)isnan(value);
     case MOD_NORMAL: return isfinite(value) && !is_subnormal;
     default: return is_subnormal;
     }
