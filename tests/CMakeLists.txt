@@ -1,0 +1,21 @@
+pkg_check_modules(CUNIT IMPORTED_TARGET cunit)
+if(NOT CUNIT_FOUND)
+  message(STATUS "Without CUnit, the tests are not built")
+  return()
+endif()
+
+add_library(test_support STATIC support/harness.c support/loops.c)
+target_include_directories(test_support PUBLIC . ../src)
+target_link_libraries(test_support PUBLIC gsim PkgConfig::CUNIT)
+
+function(add_unit_test path)
+  string(REPLACE / _ name ${path})
+  add_executable(${name} ${path}.c)
+  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+foreach(name config dispatch exactness timing trace)
+  add_unit_test(model/${name})
+endforeach()

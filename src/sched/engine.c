@@ -54,6 +54,7 @@ struct Engine {
     _Alignas(HOST_LINE_PAIR) Window window;
     _Alignas(HOST_LINE_PAIR) Time earliest;
     Time pause_at;
+    Time last_activity;
     uint64_t random;
     double pool_seconds;
 };
@@ -214,6 +215,8 @@ static const Worker *gather(Engine *engine, Time start) {
             any_bell |= worker->bells[word];
         }
         engine->earliest = min_u64(engine->earliest, crew->earliest);
+        if (any_bell || worker->saw_work) engine->last_activity = window->end;
+        worker->saw_work = false;
         if (worker->pause_at != NEVER) {
             engine->pause_at = min_u64(engine->pause_at, worker->pause_at);
             worker->pause_at = NEVER;
@@ -226,6 +229,12 @@ static const Worker *gather(Engine *engine, Time start) {
     return failed;
 }
 
+// Units that tick every cycle are always due. Once mail has had time to arrive and the slowest clock
+// to tick, silence means the same.
+static bool has_fallen_silent(const Engine *engine, Time now) {
+    return engine->options.tick_every_cycle && now > engine->last_activity + 2 * engine->lookahead + 1000 * NANOSECOND;
+}
+
 static void report_standstill(const Engine *engine, gsim_error *error) {
     gs_error_set(error, GSIM_FAILED, "nothing in the model can move:");
     for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
@@ -235,7 +244,7 @@ static void report_standstill(const Engine *engine, gsim_error *error) {
 EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error) {
     for (; windows; windows--) {
         const Time start = max_u64(engine->window.end, min_u64(engine->earliest, engine->pause_at));
-        if (start == NEVER) {
+        if (start == NEVER || has_fallen_silent(engine, start)) {
             report_standstill(engine, error);
             return ENGINE_FAILED;
         }

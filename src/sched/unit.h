@@ -28,6 +28,7 @@ typedef struct Worker {
     Time failed_at;
     uint32_t failed_unit;
     bool profiling;
+    bool saw_work; // kept only when every cycle is ticked
     WorkerProfile profile;
     gsim_error error;
 } Worker;
@@ -61,7 +62,9 @@ struct Unit {
 
 // The tick to take after `now`, given the earliest at which the unit knows of something to do.
 static inline Cycle next_tick(const Turn *turn, Cycle now, Cycle due) {
-    return turn->every_cycle ? now + 1 : max_u64(due, now + 1);
+    if (!turn->every_cycle) return max_u64(due, now + 1);
+    turn->worker->saw_work |= due != NEVER;
+    return now + 1;
 }
 
 // Stops the run after this window. Of several errors, the earliest in simulated time is kept.

@@ -1,0 +1,111 @@
+// Random kernels on random hardware: no way of running the model may change a result.
+#include "support/loops.h"
+
+#include <stdlib.h>
+
+enum { KERNELS = 3 };
+
+static uint64_t state;
+
+static uint32_t between(uint32_t least, uint32_t most) { return least + random_below(&state, most - least + 1); }
+
+// Small queues and odd counts, where back-pressure and rounding matter most.
+static gsim_config *random_config(void) {
+    static const struct {
+        const char *key;
+        uint32_t least, most;
+    } ranges[] = {
+        {"gpu.sms", 1, 9}, {"gpu.sms_per_cluster", 1, 3}, {"gpu.gpcs", 1, 4}, {"clock.core", 500, 3000}, {"clock.icnt", 500, 3000}, {"clock.l2", 500, 3000}, {"clock.dram", 500, 3000},
+        {"launch.latency", 0, 200}, {"sm.subcores", 1, 4}, {"lsu.queue", 1, 8}, {"l1.misses", 1, 64}, {"l1.miss_queue", 1, 8}, {"icnt.latency", 1, 40}, {"icnt.buffer", 1, 4},
+        {"icnt.request_width", 16, 200}, {"icnt.reply_width", 16, 200}, {"icnt.bridge_latency", 1, 40}, {"icnt.bridge_width", 16, 200}, {"l2.slices", 1, 7}, {"l2.halves", 1, 2}, {"l2.ways", 1, 4},
+        {"l2.size", 1 << 20, 2 << 20}, {"l2.misses", 1, 32}, {"l2.queue", 1, 4}, {"dram.channels", 1, 5}, {"dram.banks", 16, 20}, {"dram.read_queue", 1, 16}, {"dram.write_queue", 1, 16}, {"dram.latency", 1, 30},
+    };
+    static const char *const schedulers[] = {"greedy_youngest", "greedy_oldest", "round_robin", "two_level"};
+    gsim_config *config = config_with("");
+    gsim_error error;
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        char value[16];
+        snprintf(value, sizeof value, "%u", between(ranges[i].least, ranges[i].most));
+        REQUIRE(gsim_config_set(config, ranges[i].key, value, &error), &error);
+    }
+    REQUIRE(gsim_config_set(config, "sm.scheduler", schedulers[between(0, 3)], &error), &error);
+    return config;
+}
+
+static Step random_step(void) {
+    static const Step kinds[] = {
+        {.kind = OP_ALU}, {.kind = OP_SFU}, {.kind = OP_BARRIER}, {.kind = OP_FENCE, .flags = OP_GPU_SCOPE}, {.kind = OP_SHUFFLE},
+        {.kind = OP_LOAD}, {.kind = OP_LOAD, .flags = OP_BYPASS_L1}, {.kind = OP_LOAD, .space = SPACE_SHARED}, {.kind = OP_STORE}, {.kind = OP_STORE, .space = SPACE_LOCAL},
+        {.kind = OP_ATOMIC}, {.kind = OP_REDUCE, .flags = OP_SIGNALS}, {.kind = OP_LOAD, .flags = OP_WAITS, .event = {0, 20}},
+    };
+    static const uint32_t strides[] = {0, 4, 4, 8, 36, 128, 4100, 262144};
+    Step step = kinds[between(0, COUNT_OF(kinds) - 1)];
+    if (step.kind != OP_STORE && step.kind != OP_REDUCE) step.result = (uint8_t)between(1, 4);
+    step.source = (uint8_t)between(0, 4);
+    step.per_lane = strides[between(0, 7)];
+    step.per_trip = strides[between(0, 7)];
+    step.per_warp = strides[between(0, 7)];
+    return step;
+}
+
+static Loop random_loop(void) {
+    Loop loop = {.step_count = MOST_STEPS / 2, .registers = 32};
+    loop.blocks = between(1, 12);
+    loop.warps = between(1, 4);
+    loop.trips = between(1, 3);
+    loop.shared_bytes = between(0, 120000);
+    loop.overlaps = between(0, 3);
+    loop.copied_bytes = between(0, 8192);
+    for (uint32_t i = 0; i < loop.step_count; i++) loop.steps[i] = random_step();
+    return loop;
+}
+
+typedef struct Way {
+    uint32_t threads;
+    gsim_sync sync;
+    bool shuffles, steps_every_cycle;
+} Way;
+
+static gsim_results *run(gsim_sim *sim, Way way) {
+    gsim_error error;
+    gsim_sim_set_threads(sim, way.threads);
+    gsim_sim_set_sync(sim, way.sync);
+    gsim_sim_set_shuffle(sim, way.shuffles ? state | 1 : 0);
+    gsim_sim_set_step_every_cycle(sim, way.steps_every_cycle);
+    gsim_results *results = gsim_sim_run(sim, &error);
+    REQUIRE(results, &error);
+    return results;
+}
+
+static void check_seed(uint32_t seed) {
+    static const Way ways[] = {{2, .sync = GSIM_SYNC_WINDOW}, {2, .sync = GSIM_SYNC_CYCLE}, {1, .shuffles = true}, {2, .shuffles = true}, {1, .steps_every_cycle = true}};
+    state = hash_u32(seed);
+    gsim_config *config = random_config();
+    Loop loops[KERNELS];
+    for (int i = 0; i < KERNELS; i++) loops[i] = random_loop();
+    gsim_trace *trace = trace_of_loops(loops, KERNELS);
+    gsim_error error;
+    set_case("with seed %u", seed);
+    gsim_sim *sim = gsim_sim_create(config, trace, &error);
+    REQUIRE(sim, &error);
+    gsim_sim_set_cold(sim, seed % 4 == 0);
+    gsim_results *serial = run(sim, (Way){.threads = 1});
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        set_case("with seed %u, way %zu", seed, i);
+        gsim_results *other = run(sim, ways[i]);
+        EXPECT_EQUAL(gsim_results_equal(serial, other), true);
+        gsim_results_free(other);
+    }
+    gsim_results_free(serial);
+    gsim_sim_free(sim);
+    gsim_trace_close(trace);
+    gsim_config_free(config);
+}
+
+static void every_way_gives_the_same_results(void) {
+    const char *wanted = getenv("GSIM_TEST_SEEDS");
+    const uint64_t seeds = wanted ? strtoull(wanted, NULL, 10) : 40;
+    for (uint32_t seed = 1; seed <= seeds; seed++) check_seed(seed);
+}
+
+TEST_MAIN(TEST(every_way_gives_the_same_results))

@@ -1,0 +1,100 @@
+// The .gtrace format: what is written reads back, and what is damaged is refused.
+#include "support/loops.h"
+
+#include <stdlib.h>
+
+static void addresses_read_back(void) {
+    enum { ACCESSES = 400 };
+    static Addresses written[ACCESSES];
+    PatternTable *table = gs_patterns_create();
+    Bytes stream = {0}, patterns = {0};
+    BaseHistory history = {0};
+    uint64_t state = 7;
+    for (Addresses *addresses = written; addresses < written + ACCESSES; addresses++) {
+        const bool is_regular = random_below(&state, 2);
+        const uint64_t base = state >> random_below(&(uint64_t){state}, 60) << 4;
+        *addresses = (Addresses){.mask = is_regular ? UINT32_MAX : (uint32_t)(state >> 32) | 1, .width = 4};
+        addresses->space = (uint8_t)random_below(&state, SPACE_COUNT);
+        FOR_EACH_BIT(lane, addresses->mask) addresses->of_lane[lane] = base + (is_regular ? 4 * lane : random_below(&state, UINT32_MAX));
+        gs_access_write(table, &history, addresses, &stream);
+    }
+    gs_patterns_flush(table, &patterns);
+
+    Arena arena = {0};
+    ByteReader in = reader_of(patterns.data, patterns.size);
+    const Patterns known = gs_patterns_read(&arena, &in);
+    EXPECT_EQUAL(known.count, SPACE_COUNT);
+    in = reader_of(stream.data, stream.size);
+    history = (BaseHistory){0};
+    for (const Addresses *addresses = written; addresses < written + ACCESSES; addresses++) {
+        Lanes scratch;
+        const Access access = read_access(&in, known, &history, &scratch);
+        REQUIRE(access.lanes, &((gsim_error){GSIM_FAILED, "an access has no lanes"}));
+        const uint64_t *offset = access.lanes->offsets;
+        EXPECT_EQUAL(access.lanes->mask, addresses->mask);
+        FOR_EACH_BIT(lane, access.lanes->mask) EXPECT_EQUAL(access.base + *offset++, addresses->of_lane[lane]);
+    }
+    gs_arena_free(&arena);
+    gs_bytes_free(&stream);
+    gs_bytes_free(&patterns);
+    free(table);
+}
+
+static void long_warps_and_tiny_blocks_read_back(void) {
+    const Step load = {.kind = OP_LOAD, .space = SPACE_SHARED, .per_trip = 4};
+    EXPECT_EQUAL(counter_of((Loop){2, 2, 20000, .step_count = 1, .steps = {load}}, "", "shared_accesses"), 80000);
+    EXPECT_EQUAL(counter_of((Loop){30000, 1, 1, .step_count = 1, .steps = {load}}, "", "shared_accesses"), 30000);
+}
+
+static void expect_refused(const uint8_t *bytes, size_t size) {
+    gsim_error error = {0};
+    write_scratch(bytes, size);
+    CU_ASSERT_PTR_NULL(gsim_trace_open(scratch_path(), &error));
+    EXPECT_EQUAL(error.status, GSIM_BAD_INPUT);
+    EXPECT_CONTAINS(error.message, scratch_path());
+}
+
+static void every_cut_and_flipped_bit_is_refused(void) {
+    gsim_trace_close(trace_of_loops(&(Loop){2, 2, 2, .step_count = 1, .steps = {{.kind = OP_STORE}}}, 1));
+    uint8_t bytes[1024];
+    FILE *file = fopen(scratch_path(), "rbe");
+    const size_t size = fread(bytes, 1, sizeof bytes, file);
+    fclose(file);
+    EXPECT_WITHIN(size, 100, sizeof bytes - 1);
+    for (size_t at = 0; at < size; at++) {
+        set_case("at byte %zu", at);
+        expect_refused(bytes, at);
+        bytes[at] ^= (uint8_t)bit_at(at % 8);
+        expect_refused(bytes, size);
+        bytes[at] ^= (uint8_t)bit_at(at % 8);
+    }
+}
+
+// A checksum does not help against a faulty writer.
+static void a_stream_that_lacks_a_payload_fails_the_run(void) {
+    Operation load = {.kind = OP_LOAD};
+    Segment segment = {0, 1};
+    const Program program = {.operations = {&load, 1, 0}, .segments = {&segment, 1, 0}};
+    gsim_error error;
+    WarpWriter warp = {0};
+    TraceWriter *writer = gs_writer_create(scratch_path(), 1, &error);
+    REQUIRE(writer, &error);
+    gs_writer_begin_launch(writer, &(Command){COMMAND_LAUNCH, .launch = {gs_writer_add_kernel(writer, "k", &program), {{1, 1, 1}, {1, 1, 1}, 1, 0}}}, &program);
+    gs_writer_add_segment(writer, &warp, 0, 1);
+    gs_writer_add_block(writer, 0, &warp);
+    gs_writer_end_launch(writer, &(Bytes){0});
+    gs_warp_writer_free(&warp);
+    REQUIRE(gs_writer_finish(writer, &error), &error);
+
+    gsim_config *config = config_with("");
+    gsim_trace *trace = gsim_trace_open(scratch_path(), &error);
+    gsim_sim *sim = trace ? gsim_sim_create(config, trace, &error) : NULL;
+    REQUIRE(sim, &error);
+    CU_ASSERT_PTR_NULL(gsim_sim_run(sim, &error));
+    EXPECT_CONTAINS(error.message, "is damaged: a warp's stream is malformed");
+    gsim_sim_free(sim);
+    gsim_trace_close(trace);
+    gsim_config_free(config);
+}
+
+TEST_MAIN(TEST(addresses_read_back), TEST(long_warps_and_tiny_blocks_read_back), TEST(every_cut_and_flipped_bit_is_refused), TEST(a_stream_that_lacks_a_payload_fails_the_run))

@@ -1,0 +1,36 @@
+// Traces made up for tests: in each kernel, every warp repeats a few operations.
+#pragma once
+
+#include "support/harness.h"
+#include "trace/writer.h"
+
+enum { MOST_STEPS = 8, STEP_SLOTS = 8 };
+
+typedef struct Step {
+    uint8_t kind, flags;
+    uint8_t result, source; // slots from 1; 0 is none
+    // A lane's address is `base` plus each stride times that number. Warps count across the grid.
+    uint8_t space;
+    uint64_t base, per_warp, per_trip, per_lane;
+    uint32_t barrier_threads;
+    EventUse event;
+} Step;
+
+typedef struct Loop {
+    uint32_t blocks, warps, trips;
+    uint32_t registers, shared_bytes;
+    uint64_t overlaps;
+    bool is_cooperative;
+    uint64_t copied_bytes; // from the host to address 0, before the launch
+    uint32_t step_count;
+    Step steps[MOST_STEPS];
+} Loop;
+
+// Writes the trace to the scratch file, and opens it.
+gsim_trace *trace_of_loops(const Loop *loops, size_t count);
+// The h100 with the changes in `settings`, which is the text of a .cfg file.
+gsim_config *config_with(const char *settings);
+// On one thread. NULL if the run fails.
+gsim_results *try_loops(const Loop *loops, size_t count, const char *settings, gsim_error *error);
+uint64_t cycles_of(Loop loop, const char *settings);
+uint64_t counter_of(Loop loop, const char *settings, const char *name);
