@@ -16,7 +16,8 @@ int main(int argc, char **argv) {
 
     if (results) {
         for (size_t kernel = 0; kernel < gsim_results_kernel_count(results); kernel++)
-            printf("%" PRIu64 " %s\n", gsim_results_cycles(results, kernel), gsim_results_kernel_name(results, kernel));
+            printf("%" PRIu64 " %s\n", gsim_results_cycles(results, kernel),
+                   gsim_results_kernel_name(results, kernel));
         printf("%" PRIu64 " total\n", gsim_results_cycles(results, GSIM_TOTAL));
     } else {
         fprintf(stderr, "%s\n", error.message);

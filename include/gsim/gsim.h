@@ -26,10 +26,13 @@ typedef struct gsim_config gsim_config;
 
 /* From a .cfg file, or the built-in "h100". A file lists what differs from the h100. */
 GSIM_API gsim_config *gsim_config_load(const char *file_or_name, gsim_error *error);
-/* For example ("l2.size", "25 MiB"). Rules that span options are checked when the config is used. */
-GSIM_API bool gsim_config_set(gsim_config *config, const char *key, const char *value, gsim_error *error);
+/* For example ("l2.size", "25 MiB"). Rules that span options are checked when the config is used.
+ */
+GSIM_API bool gsim_config_set(gsim_config *config, const char *key, const char *value,
+                              gsim_error *error);
 /* In bytes, MHz, ns or cycles. */
-GSIM_API bool gsim_config_get(const gsim_config *config, const char *key, uint64_t *value, gsim_error *error);
+GSIM_API bool gsim_config_get(const gsim_config *config, const char *key, uint64_t *value,
+                              gsim_error *error);
 /* A Markdown table of every option, with its value, range and meaning. */
 GSIM_API void gsim_config_print(const gsim_config *config, FILE *stream);
 GSIM_API void gsim_config_free(gsim_config *config);
@@ -61,20 +64,23 @@ GSIM_API void gsim_recorder_set_output(gsim_recorder *recorder, int descriptor);
 
 /* Which launches to record. The others still execute. All zeroes is every launch. */
 typedef struct gsim_launch_choice {
-    const char *kernel;           /* a POSIX extended expression for the mangled or demangled name */
-    bool first_only;              /* only each kernel's first launch */
+    const char *kernel; /* a POSIX extended expression for the mangled or demangled name */
+    bool first_only;    /* only each kernel's first launch */
     bool wait_for_profiler_start; /* only between cudaProfilerStart and cudaProfilerStop */
     uint64_t skip, count;         /* of the launches that pass those tests; a count of 0 is all */
     bool kill;                    /* end the program once `count` is reached */
 } gsim_launch_choice;
 
-GSIM_API bool gsim_recorder_choose(gsim_recorder *recorder, const gsim_launch_choice *choice, gsim_error *error);
-/* A launch faults once its warps have run this many PTX instructions. 0, the default, is no limit. */
+GSIM_API bool gsim_recorder_choose(gsim_recorder *recorder, const gsim_launch_choice *choice,
+                                   gsim_error *error);
+/* A launch faults once its warps have run this many PTX instructions. 0, the default, is no limit.
+ */
 GSIM_API void gsim_recorder_set_instruction_limit(gsim_recorder *recorder, uint64_t limit);
 /* Runs the NULL-terminated `command` on the stand-in CUDA runtime, and writes its trace to `path`.
  * Succeeds if there is a trace, even if the program failed. `exit_status` gets the program's, or
  * 128 plus the signal that ended it, or 0 if it never ran. */
-GSIM_API bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path, int *exit_status, gsim_error *error);
+GSIM_API bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path,
+                                int *exit_status, gsim_error *error);
 /* Passes a signal to the program that is being recorded. Safe in a signal handler. */
 GSIM_API void gsim_recorder_signal(gsim_recorder *recorder, int signal_number);
 GSIM_API void gsim_recorder_free(gsim_recorder *recorder);
@@ -95,7 +101,8 @@ typedef enum gsim_sync {
 typedef bool (*gsim_progress)(void *user, double fraction_done);
 
 /* Copies the config. The trace must stay open. Fails if a kernel cannot fit on an SM. */
-GSIM_API gsim_sim *gsim_sim_create(const gsim_config *config, const gsim_trace *trace, gsim_error *error);
+GSIM_API gsim_sim *gsim_sim_create(const gsim_config *config, const gsim_trace *trace,
+                                   gsim_error *error);
 /* Empty every cache before each kernel. */
 GSIM_API void gsim_sim_set_cold(gsim_sim *sim, bool cold);
 
@@ -104,7 +111,8 @@ GSIM_API void gsim_sim_set_threads(gsim_sim *sim, uint32_t threads);
 GSIM_API void gsim_sim_set_sync(gsim_sim *sim, gsim_sync sync);
 GSIM_API void gsim_sim_set_profile(gsim_sim *sim, bool profile);
 GSIM_API void gsim_sim_set_progress(gsim_sim *sim, gsim_progress progress, void *user);
-/* To test exactness: random window lengths and unit order (0 is off), and no skipping of idle cycles. */
+/* To test exactness: random window lengths and unit order (0 is off), and no skipping of idle
+ * cycles. */
 GSIM_API void gsim_sim_set_shuffle(gsim_sim *sim, uint64_t seed);
 GSIM_API void gsim_sim_set_step_every_cycle(gsim_sim *sim, bool every_cycle);
 
@@ -124,7 +132,8 @@ GSIM_API size_t gsim_results_kernel_count(const gsim_results *results);
 GSIM_API const char *gsim_results_kernel_name(const gsim_results *results, size_t kernel);
 GSIM_API uint64_t gsim_results_cycles(const gsim_results *results, size_t kernel);
 /* False if there is no such counter. docs/results.md lists them. */
-GSIM_API bool gsim_results_counter(const gsim_results *results, size_t kernel, const char *name, uint64_t *value);
+GSIM_API bool gsim_results_counter(const gsim_results *results, size_t kernel, const char *name,
+                                   uint64_t *value);
 /* Whether every cycle count and counter is the same. */
 GSIM_API bool gsim_results_equal(const gsim_results *a, const gsim_results *b);
 /* False if gsim_sim_compare found a difference. */
@@ -132,7 +141,8 @@ GSIM_API bool gsim_results_match_serial(const gsim_results *results);
 GSIM_API void gsim_results_print(const gsim_results *results, FILE *stream);
 GSIM_API bool gsim_results_print_json(const gsim_results *results, FILE *stream, gsim_error *error);
 /* The file appears under its name only once it is whole. */
-GSIM_API bool gsim_results_save_json(const gsim_results *results, const char *path, gsim_error *error);
+GSIM_API bool gsim_results_save_json(const gsim_results *results, const char *path,
+                                     gsim_error *error);
 GSIM_API void gsim_results_free(gsim_results *results);
 
 #ifdef __cplusplus

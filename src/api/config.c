@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-const char *gsim_version(void) { return GSIM_VERSION; }
+const char *gsim_version(void) {
+    return GSIM_VERSION;
+}
 
 gsim_config *gsim_config_load(const char *file_or_name, gsim_error *error) {
     Config *config = malloc(sizeof *config);
@@ -17,12 +19,17 @@ bool gsim_config_set(gsim_config *config, const char *key, const char *value, gs
     return gs_config_set(config, key, value, error);
 }
 
-bool gsim_config_get(const gsim_config *config, const char *key, uint64_t *value, gsim_error *error) {
+bool gsim_config_get(const gsim_config *config, const char *key, uint64_t *value,
+                     gsim_error *error) {
     const Option *option = gs_option_find(key, error);
     if (option) *value = option_value(config, option);
     return option != NULL;
 }
 
-void gsim_config_print(const gsim_config *config, FILE *stream) { gs_report_options(config, stream); }
+void gsim_config_print(const gsim_config *config, FILE *stream) {
+    gs_report_options(config, stream);
+}
 
-void gsim_config_free(gsim_config *config) { free(config); }
+void gsim_config_free(gsim_config *config) {
+    free(config);
+}

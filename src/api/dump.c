@@ -19,11 +19,13 @@ typedef struct Dump {
 } Dump;
 
 static void print_operation(const Program *program, const Operation *operation, FILE *stream) {
-    static const char *const flag_names[] = {"bypass_l1", "float", "increment", "arrive_only", "gpu_scope", "waits", "signals"};
+    static const char *const flag_names[] = {"bypass_l1", "float", "increment", "arrive_only",
+                                             "gpu_scope", "waits", "signals"};
     fprintf(stream, "    %s", gs_operation_info[operation->kind].name);
-    FOR_EACH_BIT(flag, operation->flags) fprintf(stream, ".%s", flag_names[flag]);
+    FOR_EACH_BIT (flag, operation->flags) fprintf(stream, ".%s", flag_names[flag]);
     for (uint32_t i = 0; i < (uint32_t)operation->result_count + operation->source_count; i++)
-        fprintf(stream, "%s v%u", i == operation->result_count ? " <-" : "", program->slots.items[operation->first_slot + i]);
+        fprintf(stream, "%s v%u", i == operation->result_count ? " <-" : "",
+                program->slots.items[operation->first_slot + i]);
     fprintf(stream, "  # PTX line %u\n", operation->ptx_line);
 }
 
@@ -36,9 +38,12 @@ static void print_access(Access access, FILE *stream) {
     }
     const uint64_t stride = lanes->count > 1 ? lanes->offsets[1] - lanes->offsets[0] : 0;
     bool regular = true;
-    for (uint32_t i = 1; i < lanes->count; i++) regular &= lanes->offsets[i] - lanes->offsets[i - 1] == stride;
-    fprintf(stream, " %s %u bytes, lanes %08x:", space_names[lanes->space], lanes->width, lanes->mask);
-    for (uint32_t i = 0; i < (regular ? 1 : lanes->count); i++) fprintf(stream, " 0x%" PRIx64, access.base + lanes->offsets[i]);
+    for (uint32_t i = 1; i < lanes->count; i++)
+        regular &= lanes->offsets[i] - lanes->offsets[i - 1] == stride;
+    fprintf(stream, " %s %u bytes, lanes %08x:", space_names[lanes->space], lanes->width,
+            lanes->mask);
+    for (uint32_t i = 0; i < (regular ? 1 : lanes->count); i++)
+        fprintf(stream, " 0x%" PRIx64, access.base + lanes->offsets[i]);
     if (regular) fprintf(stream, " stride %" PRId64, (int64_t)stride);
 }
 
@@ -47,9 +52,12 @@ static void print_events(Dump *dump, bool are_waits) {
     gs_events_read(&dump->cursor.stream, are_waits, bytes_left(&dump->launch.events), &uses);
     for (const EventUse *use = uses.items; use < uses.items + uses.count; use++) {
         if (!dump->launch.events.at[use->event]) continue;
-        if (!are_waits) fprintf(dump->stream, ", signals event %u", use->event);
-        else if (use->writes == WAIT_FOR_LOCK) fprintf(dump->stream, ", locks event %u", use->event);
-        else fprintf(dump->stream, ", waits for signal %u of event %u", use->writes, use->event);
+        if (!are_waits)
+            fprintf(dump->stream, ", signals event %u", use->event);
+        else if (use->writes == WAIT_FOR_LOCK)
+            fprintf(dump->stream, ", locks event %u", use->event);
+        else
+            fprintf(dump->stream, ", waits for signal %u of event %u", use->writes, use->event);
     }
 }
 
@@ -60,13 +68,16 @@ static void print_payload(Dump *dump, const Operation *operation) {
     if (info->payload == PAYLOAD_ACCESS) {
         Lanes scratch;
         print_access(cursor_access(&dump->cursor, dump->launch.patterns, &scratch), dump->stream);
-        if (operation->flags & (OP_WAITS | OP_SIGNALS)) print_events(dump, operation->flags & OP_WAITS);
+        if (operation->flags & (OP_WAITS | OP_SIGNALS))
+            print_events(dump, operation->flags & OP_WAITS);
     } else if (info->payload == PAYLOAD_DURATION) {
         fprintf(dump->stream, " %u ns", cursor_duration(&dump->cursor));
     } else {
         const BarrierUse use = cursor_barrier(&dump->cursor);
-        if (!use.executed) fputs(" no lanes", dump->stream);
-        else fprintf(dump->stream, use.warps ? " %u, for %u warps" : " %u", use.barrier, use.warps);
+        if (!use.executed)
+            fputs(" no lanes", dump->stream);
+        else
+            fprintf(dump->stream, use.warps ? " %u, for %u warps" : " %u", use.barrier, use.warps);
     }
     fputc('\n', dump->stream);
 }
@@ -74,12 +85,15 @@ static void print_payload(Dump *dump, const Operation *operation) {
 static void print_warp(Dump *dump) {
     const Program *program = &dump->launch.program;
     CursorState state;
-    while ((state = gs_cursor_refill(&dump->cursor, dump->trace, dump->arena.error)) == CURSOR_READY) {
+    while ((state = gs_cursor_refill(&dump->cursor, dump->trace, dump->arena.error)) ==
+           CURSOR_READY) {
         const uint32_t number = cursor_segment(&dump->cursor, program);
         const Segment segment = program->segments.items[number];
         fprintf(dump->stream, "    segment %u, lanes %08x\n", number, dump->cursor.mask);
-        for (uint32_t i = 0; i < segment.count; i++) print_payload(dump, &program->operations.items[segment.first_operation + i]);
-        if (ferror(dump->stream)) gs_raise(&dump->arena, GSIM_FAILED, "cannot write the dump: %s", strerror(errno));
+        for (uint32_t i = 0; i < segment.count; i++)
+            print_payload(dump, &program->operations.items[segment.first_operation + i]);
+        if (ferror(dump->stream))
+            gs_raise(&dump->arena, GSIM_FAILED, "cannot write the dump: %s", strerror(errno));
     }
     if (state == CURSOR_FAILED) gs_reraise(&dump->arena);
 }
@@ -95,10 +109,13 @@ static void print_launch(void *context) {
     for (uint32_t number = 0; number < program->segments.count; number++) {
         const Segment segment = program->segments.items[number];
         fprintf(dump->stream, "  segment %u\n", number);
-        for (uint32_t i = 0; i < segment.count; i++) print_operation(program, &program->operations.items[segment.first_operation + i], dump->stream);
+        for (uint32_t i = 0; i < segment.count; i++)
+            print_operation(program, &program->operations.items[segment.first_operation + i],
+                            dump->stream);
     }
     for (uint32_t block = 0; block < shape_blocks(&launch->shape); block++) {
-        if (!gs_launch_take_block(launch, block, &dump->block, dump->arena.error)) gs_reraise(&dump->arena);
+        if (!gs_launch_take_block(launch, block, &dump->block, dump->arena.error))
+            gs_reraise(&dump->arena);
         ByteReader bytes = reader_of(dump->block.data, dump->block.size);
         for (uint32_t warp = 0; warp < shape_warps(&launch->shape); warp++) {
             fprintf(dump->stream, "  block %u, warp %u\n", block, warp);
@@ -108,7 +125,8 @@ static void print_launch(void *context) {
     }
 }
 
-static bool dump_launch(const Trace *trace, const Command *command, FILE *stream, gsim_error *error) {
+static bool dump_launch(const Trace *trace, const Command *command, FILE *stream,
+                        gsim_error *error) {
     Dump dump = {.trace = trace, .command = command, .stream = stream};
     const bool printed = gs_arena_try(&dump.arena, error, print_launch, &dump);
     gs_launch_close(&dump.launch);
@@ -123,8 +141,11 @@ bool gsim_trace_dump(const gsim_trace *trace, FILE *stream, gsim_error *error) {
     fputc('\n', stream);
     for (uint32_t i = 0; i < trace->index.commands.count; i++) {
         const Command *command = &trace->index.commands.items[i];
-        if (command->kind == COMMAND_COPY) fprintf(stream, "copy %" PRIu64 " bytes to 0x%" PRIx64 "\n", command->copy.size, command->copy.address);
-        if (command->kind == COMMAND_LAUNCH && !dump_launch(trace, command, stream, error)) return false;
+        if (command->kind == COMMAND_COPY)
+            fprintf(stream, "copy %" PRIu64 " bytes to 0x%" PRIx64 "\n", command->copy.size,
+                    command->copy.address);
+        if (command->kind == COMMAND_LAUNCH && !dump_launch(trace, command, stream, error))
+            return false;
     }
     return true;
 }

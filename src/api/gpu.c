@@ -14,10 +14,12 @@ static void build(void *context) {
     gpu->dispatcher = gs_dispatcher_create(gpu->engine, plan->config, arena);
     gpu->memory = gs_memory_create(gpu->engine, plan->config, arena);
     const Topology *topology = &gpu->memory->topology;
-    for (uint32_t i = 0; i < topology->clusters; i++) APPEND(arena, gpu->clusters, gs_cluster_create(gpu->memory, i, gpu->kernels, arena));
+    for (uint32_t i = 0; i < topology->clusters; i++)
+        APPEND(arena, gpu->clusters, gs_cluster_create(gpu->memory, i, gpu->kernels, arena));
     // A small grid spreads over the clusters before any cluster gets a second block.
     for (uint32_t index = 0; index < topology->sms_per_cluster; index++)
-        for (uint32_t i = 0; i < topology->clusters; i++) gs_cluster_connect(gpu->clusters.items[i], index, gpu->dispatcher);
+        for (uint32_t i = 0; i < topology->clusters; i++)
+            gs_cluster_connect(gpu->clusters.items[i], index, gpu->dispatcher);
     gs_engine_start(gpu->engine);
 }
 
@@ -40,13 +42,16 @@ static void launch(void *context) {
     gpu->used_slots |= bit_at(load->slot);
     gs_kernel_load(kernel, load->trace, load->command, gpu->memory->config, arena);
     kernel->serial = ++gpu->launches;
-    const GridPlan plan = {(uint32_t)shape_blocks(&kernel->launch.shape), kernel->occupancy.blocks, kernel->occupancy.footprint,
+    const GridPlan plan = {(uint32_t)shape_blocks(&kernel->launch.shape), kernel->occupancy.blocks,
+                           kernel->occupancy.footprint,
                            NEW_PADDED(arena, EventCount, bytes_left(&kernel->launch.events))};
     gs_dispatcher_launch(gpu->dispatcher, load->slot, &plan);
 }
 
-bool gs_gpu_launch(Gpu *gpu, uint32_t slot, const Trace *trace, const Command *command, gsim_error *error) {
-    return gs_arena_try(&gpu->kernel_arenas[slot], error, launch, &(Load){gpu, slot, trace, command});
+bool gs_gpu_launch(Gpu *gpu, uint32_t slot, const Trace *trace, const Command *command,
+                   gsim_error *error) {
+    return gs_arena_try(&gpu->kernel_arenas[slot], error, launch,
+                        &(Load){gpu, slot, trace, command});
 }
 
 static void unload_kernel(Gpu *gpu, uint64_t slot) {
@@ -65,7 +70,7 @@ Counters gs_gpu_finish(Gpu *gpu, uint32_t slot) {
 
 void gs_gpu_destroy(Gpu *gpu) {
     gs_engine_stop(gpu->engine);
-    FOR_EACH_BIT(slot, gpu->used_slots) unload_kernel(gpu, slot);
+    FOR_EACH_BIT (slot, gpu->used_slots) unload_kernel(gpu, slot);
     for (uint32_t i = 0; i < gpu->clusters.count; i++) gs_cluster_release(gpu->clusters.items[i]);
     gs_arena_free(&gpu->arena);
 }

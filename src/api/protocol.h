@@ -11,4 +11,5 @@
 // Back to the recorder, as files.
 #define CLAIM_FILE "claim" // made by the first process to use CUDA
 #define TRACE_FILE "trace" // there once it is whole
-#define ERROR_FILE "error" // the first reason that there can be no trace: a gsim_status, a space, a message
+#define ERROR_FILE \
+    "error" // the first reason that there can be no trace: a gsim_status, a space, a message

@@ -37,19 +37,30 @@ gsim_recorder *gsim_recorder_create(const gsim_config *config, gsim_error *error
     return NULL;
 }
 
-void gsim_recorder_set_output(gsim_recorder *recorder, int descriptor) { recorder->output = descriptor; }
-void gsim_recorder_set_instruction_limit(gsim_recorder *recorder, uint64_t limit) { recorder->instruction_limit = limit; }
+void gsim_recorder_set_output(gsim_recorder *recorder, int descriptor) {
+    recorder->output = descriptor;
+}
+void gsim_recorder_set_instruction_limit(gsim_recorder *recorder, uint64_t limit) {
+    recorder->instruction_limit = limit;
+}
 
-bool gsim_recorder_choose(gsim_recorder *recorder, const gsim_launch_choice *choice, gsim_error *error) {
+bool gsim_recorder_choose(gsim_recorder *recorder, const gsim_launch_choice *choice,
+                          gsim_error *error) {
     regex_t pattern;
-    const int code = choice->kernel ? regcomp(&pattern, choice->kernel, REG_EXTENDED | REG_NOSUB) : 0;
+    const int code =
+        choice->kernel ? regcomp(&pattern, choice->kernel, REG_EXTENDED | REG_NOSUB) : 0;
     char reason[200];
-    if (code) return regerror(code, &pattern, reason, sizeof reason), FAIL(error, GSIM_BAD_INPUT, "the kernel pattern '%.1000s' is malformed: %s", choice->kernel, reason);
+    if (code)
+        return regerror(code, &pattern, reason, sizeof reason),
+               FAIL(error, GSIM_BAD_INPUT, "the kernel pattern '%.1000s' is malformed: %s",
+                    choice->kernel, reason);
     if (choice->kernel) regfree(&pattern);
-    if (choice->kill && !choice->count) return FAIL(error, GSIM_BAD_INPUT, "ending the program early needs a count of launches");
+    if (choice->kill && !choice->count)
+        return FAIL(error, GSIM_BAD_INPUT, "ending the program early needs a count of launches");
     free((char *)recorder->choice.kernel);
     recorder->choice = *choice;
-    return !choice->kernel || (recorder->choice.kernel = strdup(choice->kernel)) || FAIL_NO_MEMORY(error);
+    return !choice->kernel || (recorder->choice.kernel = strdup(choice->kernel)) ||
+           FAIL_NO_MEMORY(error);
 }
 
 void gsim_recorder_signal(gsim_recorder *recorder, int signal_number) {
@@ -89,31 +100,50 @@ static void open_libraries(Recording *recording) {
     static const char marker = 0;
     Dl_info own = {0};
     char path[PATH_MAX];
-    const bool is_shared = dladdr(&marker, &own) && own.dli_fname && strstr(basename(own.dli_fname), "libgsim.so");
-    if (!realpath(is_shared ? own.dli_fname : "/proc/self/exe", path)) gs_raise(&recording->arena, GSIM_FAILED, "cannot find gsim's own files: %s", strerror(errno));
+    const bool is_shared =
+        dladdr(&marker, &own) && own.dli_fname && strstr(basename(own.dli_fname), "libgsim.so");
+    if (!realpath(is_shared ? own.dli_fname : "/proc/self/exe", path))
+        gs_raise(&recording->arena, GSIM_FAILED, "cannot find gsim's own files: %s",
+                 strerror(errno));
     *strrchr(path, '/') = 0;
     const char *folder = format_text(recording, "%s/../lib/gsim", path);
     recording->libraries = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (recording->libraries < 0 || faccessat(recording->libraries, "libcuda.so.1", R_OK, 0) != 0)
-        gs_raise(&recording->arena, GSIM_BAD_INPUT, "%s lacks the stand-in CUDA libraries: to record programs, build gsim with the CUDA toolkit installed", folder);
+        gs_raise(&recording->arena, GSIM_BAD_INPUT,
+                 "%s lacks the stand-in CUDA libraries: to record programs, build gsim with the "
+                 "CUDA toolkit installed",
+                 folder);
 }
 
-static const char *inherited(const char *name) { return getenv(name) ? getenv(name) : ""; }
+static const char *inherited(const char *name) {
+    return getenv(name) ? getenv(name) : "";
+}
 
-// The libraries are preloaded, since a program's own RPATH would win over a search path. They are named
-// through /proc, since LD_PRELOAD cannot hold a path with a space.
+// The libraries are preloaded, since a program's own RPATH would win over a search path. They are
+// named through /proc, since LD_PRELOAD cannot hold a path with a space.
 static char **make_environment(Recording *recording) {
     const gsim_recorder *recorder = recording->recorder;
     const gsim_launch_choice *choice = &recorder->choice;
     Arena *arena = &recording->arena;
     VECTOR(char *) variables = {0};
     for (char **variable = environ; *variable; variable++)
-        if (strncmp(*variable, "GSIM_RECORD_", 12) != 0 && strncmp(*variable, "LD_PRELOAD=", 11) != 0) APPEND(arena, variables, *variable);
-    const char *folder = format_text(recording, "/proc/%ld/fd/%d", (long)getpid(), recording->libraries);
-    APPEND(arena, variables, format_text(recording, "LD_PRELOAD=%s %s/libcudart.so.12 %s/libcudart.so.13 %s/libcuda.so.1 %s/libgsim-cuda.so", inherited("LD_PRELOAD"), folder, folder, folder, folder));
+        if (strncmp(*variable, "GSIM_RECORD_", 12) != 0 &&
+            strncmp(*variable, "LD_PRELOAD=", 11) != 0)
+            APPEND(arena, variables, *variable);
+    const char *folder =
+        format_text(recording, "/proc/%ld/fd/%d", (long)getpid(), recording->libraries);
+    APPEND(arena, variables,
+           format_text(recording,
+                       "LD_PRELOAD=%s %s/libcudart.so.12 %s/libcudart.so.13 %s/libcuda.so.1 "
+                       "%s/libgsim-cuda.so",
+                       inherited("LD_PRELOAD"), folder, folder, folder, folder));
     APPEND(arena, variables, format_text(recording, ENV_FOLDER "=%s", recording->folder));
-    APPEND(arena, variables, format_text(recording, ENV_CHOICE "=" CHOICE_FORMAT, choice->skip, choice->count, recorder->instruction_limit, choice->first_only, choice->kill, choice->wait_for_profiler_start));
-    if (choice->kernel) APPEND(arena, variables, format_text(recording, ENV_KERNEL "=%s", choice->kernel));
+    APPEND(arena, variables,
+           format_text(recording, ENV_CHOICE "=" CHOICE_FORMAT, choice->skip, choice->count,
+                       recorder->instruction_limit, choice->first_only, choice->kill,
+                       choice->wait_for_profiler_start));
+    if (choice->kernel)
+        APPEND(arena, variables, format_text(recording, ENV_KERNEL "=%s", choice->kernel));
     char *config = gs_config_to_text(&recorder->config);
     if (!config) gs_raise(arena, GSIM_FAILED, "out of memory");
     APPEND(arena, variables, format_text(recording, ENV_CONFIG "=%s", config));
@@ -129,18 +159,26 @@ static void run_program(Recording *recording) {
     pid_t child = 0;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, recorder->output, STDOUT_FILENO);
-    const int code = posix_spawnp(&child, recording->command[0], &actions, NULL, recording->command, environment);
+    const int code = posix_spawnp(&child, recording->command[0], &actions, NULL, recording->command,
+                                  environment);
     posix_spawn_file_actions_destroy(&actions);
-    if (code) gs_raise(&recording->arena, GSIM_BAD_INPUT, "cannot run %s: %s", recording->command[0], strerror(code));
+    if (code)
+        gs_raise(&recording->arena, GSIM_BAD_INPUT, "cannot run %s: %s", recording->command[0],
+                 strerror(code));
     atomic_store(&recorder->child, child);
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
     atomic_store(&recorder->child, 0);
     recording->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    if (WIFSIGNALED(status)) gs_raise(&recording->arena, GSIM_FAILED, "%s was ended by a signal (%s), so there is no trace", recording->command[0], strsignal(WTERMSIG(status)));
+    if (WIFSIGNALED(status))
+        gs_raise(&recording->arena, GSIM_FAILED,
+                 "%s was ended by a signal (%s), so there is no trace", recording->command[0],
+                 strsignal(WTERMSIG(status)));
 }
 
-static const char *file_in_folder(Recording *recording, const char *name) { return format_text(recording, "%s/%s", recording->folder, name); }
+static const char *file_in_folder(Recording *recording, const char *name) {
+    return format_text(recording, "%s/%s", recording->folder, name);
+}
 
 static void raise_reported_error(Recording *recording) {
     FILE *file = fopen(file_in_folder(recording, ERROR_FILE), "re");
@@ -148,7 +186,9 @@ static void raise_reported_error(Recording *recording) {
     gsim_error report = {0};
     (void)!fread(report.message, 1, sizeof report.message - 1, file);
     fclose(file);
-    gs_raise(&recording->arena, report.message[0] == '0' + GSIM_BAD_INPUT ? GSIM_BAD_INPUT : GSIM_FAILED, "%s", report.message + 2);
+    gs_raise(&recording->arena,
+             report.message[0] == '0' + GSIM_BAD_INPUT ? GSIM_BAD_INPUT : GSIM_FAILED, "%s",
+             report.message + 2);
 }
 
 static void collect_trace(Recording *recording) {
@@ -156,13 +196,18 @@ static void collect_trace(Recording *recording) {
     gsim_error *error = recording->arena.error;
     if (access(file_in_folder(recording, CLAIM_FILE), F_OK) != 0) {
         // The program never used CUDA.
-        TraceWriter *empty = gs_writer_create(path, (uint32_t)recording->recorder->config.gpu_sms, error);
+        TraceWriter *empty =
+            gs_writer_create(path, (uint32_t)recording->recorder->config.gpu_sms, error);
         if (!empty || !gs_writer_finish(empty, error)) gs_reraise(&recording->arena);
     }
     FILE *trace = fopen(path, "rbe");
-    if (!trace) gs_raise(&recording->arena, GSIM_FAILED, "the process that used CUDA ended without running its exit handlers, so there is no trace");
+    if (!trace)
+        gs_raise(&recording->arena, GSIM_FAILED,
+                 "the process that used CUDA ended without running its exit handlers, so there is "
+                 "no trace");
     char buffer[64 * 1024];
-    for (size_t size; (size = fread(buffer, 1, sizeof buffer, trace));) fwrite(buffer, 1, size, recording->output.file);
+    for (size_t size; (size = fread(buffer, 1, sizeof buffer, trace));)
+        fwrite(buffer, 1, size, recording->output.file);
     fclose(trace);
     if (!gs_output_commit(&recording->output, error)) gs_reraise(&recording->arena);
 }
@@ -170,9 +215,12 @@ static void collect_trace(Recording *recording) {
 static void record(void *context) {
     Recording *recording = context;
     open_libraries(recording);
-    char *folder = format_text(recording, "%s/gsim-XXXXXX", *inherited("TMPDIR") ? inherited("TMPDIR") : P_tmpdir);
-    if (!mkdtemp(folder) || !(recording->folder = realpath(folder, NEW(&recording->arena, char, PATH_MAX))))
-        gs_raise(&recording->arena, GSIM_FAILED, "cannot make the folder %s: %s", folder, strerror(errno));
+    char *folder = format_text(recording, "%s/gsim-XXXXXX",
+                               *inherited("TMPDIR") ? inherited("TMPDIR") : P_tmpdir);
+    if (!mkdtemp(folder) ||
+        !(recording->folder = realpath(folder, NEW(&recording->arena, char, PATH_MAX))))
+        gs_raise(&recording->arena, GSIM_FAILED, "cannot make the folder %s: %s", folder,
+                 strerror(errno));
     run_program(recording);
     raise_reported_error(recording);
     collect_trace(recording);
@@ -183,7 +231,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path, int *exit_status, gsim_error *error) {
+bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path,
+                       int *exit_status, gsim_error *error) {
     Recording recording = {.recorder = recorder, .command = command, .libraries = -1};
     *exit_status = 0;
     if (!command[0]) return FAIL(error, GSIM_BAD_INPUT, "there is no program to record");

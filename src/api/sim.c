@@ -26,8 +26,12 @@ static bool check_kernels(gsim_sim *sim, gsim_error *error) {
         if (command->kind != COMMAND_LAUNCH) continue;
         sim->operations += command->launch.operations;
         const LaunchShape *shape = &command->launch.shape;
-        if (gs_check_fit(&sim->config, shape, error) && (!command->launch.is_cooperative || gs_check_cooperative_fit(&sim->config, shape, error))) continue;
-        gs_error_prefix(error, "kernel %.1000s: ", index->kernels.items[command->launch.kernel].name);
+        if (gs_check_fit(&sim->config, shape, error) &&
+            (!command->launch.is_cooperative ||
+             gs_check_cooperative_fit(&sim->config, shape, error)))
+            continue;
+        gs_error_prefix(error,
+                        "kernel %.1000s: ", index->kernels.items[command->launch.kernel].name);
         return false;
     }
     return true;
@@ -36,24 +40,39 @@ static bool check_kernels(gsim_sim *sim, gsim_error *error) {
 gsim_sim *gsim_sim_create(const gsim_config *config, const gsim_trace *trace, gsim_error *error) {
     gsim_sim *sim = malloc(sizeof *sim);
     if (sim) *sim = (gsim_sim){.config = *config, .trace = trace};
-    if (sim ? gs_config_check(config, error) && check_kernels(sim, error) : FAIL_NO_MEMORY(error)) return sim;
+    if (sim ? gs_config_check(config, error) && check_kernels(sim, error) : FAIL_NO_MEMORY(error))
+        return sim;
     free(sim);
     return NULL;
 }
 
-void gsim_sim_set_cold(gsim_sim *sim, bool cold) { sim->cold = cold; }
-void gsim_sim_set_threads(gsim_sim *sim, uint32_t threads) { sim->options.threads = threads; }
-void gsim_sim_set_sync(gsim_sim *sim, gsim_sync sync) { sim->options.barrier_every_cycle = sync == GSIM_SYNC_CYCLE; }
-void gsim_sim_set_profile(gsim_sim *sim, bool profile) { sim->options.profile = profile; }
-void gsim_sim_set_shuffle(gsim_sim *sim, uint64_t seed) { sim->options.shuffle_seed = seed; }
-void gsim_sim_set_step_every_cycle(gsim_sim *sim, bool every_cycle) { sim->options.tick_every_cycle = every_cycle; }
+void gsim_sim_set_cold(gsim_sim *sim, bool cold) {
+    sim->cold = cold;
+}
+void gsim_sim_set_threads(gsim_sim *sim, uint32_t threads) {
+    sim->options.threads = threads;
+}
+void gsim_sim_set_sync(gsim_sim *sim, gsim_sync sync) {
+    sim->options.barrier_every_cycle = sync == GSIM_SYNC_CYCLE;
+}
+void gsim_sim_set_profile(gsim_sim *sim, bool profile) {
+    sim->options.profile = profile;
+}
+void gsim_sim_set_shuffle(gsim_sim *sim, uint64_t seed) {
+    sim->options.shuffle_seed = seed;
+}
+void gsim_sim_set_step_every_cycle(gsim_sim *sim, bool every_cycle) {
+    sim->options.tick_every_cycle = every_cycle;
+}
 
 void gsim_sim_set_progress(gsim_sim *sim, gsim_progress progress, void *user) {
     sim->progress = progress;
     sim->progress_user = user;
 }
 
-void gsim_sim_free(gsim_sim *sim) { free(sim); }
+void gsim_sim_free(gsim_sim *sim) {
+    free(sim);
+}
 
 typedef struct Run {
     const gsim_sim *sim;
@@ -66,8 +85,10 @@ typedef struct Run {
 static void report_progress(const Run *run, const Playback *playback) {
     const gsim_sim *sim = run->sim;
     if (!sim->progress) return;
-    const double done = (double)min_u64(gs_playback_issued(playback), sim->operations) / (double)max_u64(sim->operations, 1);
-    if (!sim->progress(sim->progress_user, run->progress_from + done * (run->progress_to - run->progress_from)))
+    const double done = (double)min_u64(gs_playback_issued(playback), sim->operations) /
+                        (double)max_u64(sim->operations, 1);
+    if (!sim->progress(sim->progress_user,
+                       run->progress_from + done * (run->progress_to - run->progress_from)))
         gs_raise(&run->results->arena, GSIM_CANCELLED, "interrupted");
 }
 
@@ -76,25 +97,33 @@ static void play(void *context) {
     Results *results = run->results;
     const Trace *trace = run->sim->trace;
     const double start = gs_host_seconds();
-    if (!gs_gpu_build(&run->gpu, &run->sim->config, &run->options, results->arena.error)) gs_reraise(&results->arena);
+    if (!gs_gpu_build(&run->gpu, &run->sim->config, &run->options, results->arena.error))
+        gs_reraise(&results->arena);
     Playback playback = gs_playback_start(&run->gpu, trace, results);
     while (gs_playback_step(&playback)) report_progress(run, &playback);
     HostResult *host = &results->host;
-    *host = (HostResult){gs_arena_string(&results->arena, trace->path, strlen(trace->path)), run->options.threads, run->options.barrier_every_cycle, .wall_seconds = gs_host_seconds() - start};
+    *host = (HostResult){gs_arena_string(&results->arena, trace->path, strlen(trace->path)),
+                         run->options.threads, run->options.barrier_every_cycle,
+                         .wall_seconds = gs_host_seconds() - start};
     if (!run->options.profile) return;
     host->profile = NEW(&results->arena, WorkerProfile, host->threads);
-    for (uint32_t worker = 0; worker < host->threads; worker++) host->profile[worker] = gs_engine_profile(run->gpu.engine, worker, host->wall_seconds);
+    for (uint32_t worker = 0; worker < host->threads; worker++)
+        host->profile[worker] = gs_engine_profile(run->gpu.engine, worker, host->wall_seconds);
 }
 
-static Results *run_on(const gsim_sim *sim, uint32_t threads, double progress_from, double progress_to, gsim_error *error) {
+static Results *run_on(const gsim_sim *sim, uint32_t threads, double progress_from,
+                       double progress_to, gsim_error *error) {
     if (sim->options.threads > GSIM_MAX_THREADS) {
-        gs_error_set(error, GSIM_BAD_INPUT, "%u threads is more than the limit of %d", sim->options.threads, GSIM_MAX_THREADS);
+        gs_error_set(error, GSIM_BAD_INPUT, "%u threads is more than the limit of %d",
+                     sim->options.threads, GSIM_MAX_THREADS);
         return NULL;
     }
     Run run = {sim, sim->options, progress_from, progress_to, .results = malloc(sizeof(Results))};
     run.options.threads = threads;
-    if (run.results) *run.results = (Results){.config = sim->config, .cold = sim->cold, .total.name = ""};
-    const bool finished = run.results ? gs_arena_try(&run.results->arena, error, play, &run) : FAIL_NO_MEMORY(error);
+    if (run.results)
+        *run.results = (Results){.config = sim->config, .cold = sim->cold, .total.name = ""};
+    const bool finished =
+        run.results ? gs_arena_try(&run.results->arena, error, play, &run) : FAIL_NO_MEMORY(error);
     gs_gpu_destroy(&run.gpu);
     if (finished) return run.results;
     gsim_results_free(run.results);
@@ -102,10 +131,13 @@ static Results *run_on(const gsim_sim *sim, uint32_t threads, double progress_fr
 }
 
 static uint32_t threads_wanted(const gsim_sim *sim) {
-    return sim->options.threads ? sim->options.threads : min_u32(gs_host_cpus(), MOST_DEFAULT_THREADS);
+    return sim->options.threads ? sim->options.threads
+                                : min_u32(gs_host_cpus(), MOST_DEFAULT_THREADS);
 }
 
-gsim_results *gsim_sim_run(gsim_sim *sim, gsim_error *error) { return run_on(sim, threads_wanted(sim), 0, 1, error); }
+gsim_results *gsim_sim_run(gsim_sim *sim, gsim_error *error) {
+    return run_on(sim, threads_wanted(sim), 0, 1, error);
+}
 
 gsim_results *gsim_sim_compare(gsim_sim *sim, gsim_error *error) {
     const uint32_t threads = max_u32(2, threads_wanted(sim));

@@ -6,13 +6,20 @@
 
 #include <inttypes.h>
 
-gsim_trace *gsim_trace_open(const char *path, gsim_error *error) { return gs_trace_open(path, error); }
-void gsim_trace_close(gsim_trace *trace) { gs_trace_close(trace); }
-uint32_t gsim_trace_sms(const gsim_trace *trace) { return trace->index.sms; }
+gsim_trace *gsim_trace_open(const char *path, gsim_error *error) {
+    return gs_trace_open(path, error);
+}
+void gsim_trace_close(gsim_trace *trace) {
+    gs_trace_close(trace);
+}
+uint32_t gsim_trace_sms(const gsim_trace *trace) {
+    return trace->index.sms;
+}
 
 size_t gsim_trace_launch_count(const gsim_trace *trace) {
     size_t count = 0;
-    for (uint32_t i = 0; i < trace->index.commands.count; i++) count += trace->index.commands.items[i].kind != COMMAND_COPY;
+    for (uint32_t i = 0; i < trace->index.commands.count; i++)
+        count += trace->index.commands.items[i].kind != COMMAND_COPY;
     return count;
 }
 
@@ -21,7 +28,9 @@ bool gsim_trace_check_launches(const gsim_trace *trace, gsim_error *error) {
     for (uint32_t i = 0; i < trace->index.commands.count; i++) {
         const Command *command = &trace->index.commands.items[i];
         if (command->kind == COMMAND_FAILED_LAUNCH && failures++ == 0)
-            gs_error_set(error, command->failure.is_bad_input ? GSIM_BAD_INPUT : GSIM_FAILED, "launch %u (%.1000s) failed: %s", launches, command->failure.name, command->failure.reason);
+            gs_error_set(error, command->failure.is_bad_input ? GSIM_BAD_INPUT : GSIM_FAILED,
+                         "launch %u (%.1000s) failed: %s", launches, command->failure.name,
+                         command->failure.reason);
         launches += command->kind != COMMAND_COPY;
     }
     if (failures > 1) gs_error_append(error, " (%u of %u launches failed)", failures, launches);
@@ -33,14 +42,16 @@ static void print_launch(const Trace *trace, const Command *command, FILE *strea
     char grid[40], block[40];
     snprintf(grid, sizeof grid, "%ux%ux%u", shape->grid[0], shape->grid[1], shape->grid[2]);
     snprintf(block, sizeof block, "%ux%ux%u", shape->block[0], shape->block[1], shape->block[2]);
-    fprintf(stream, " %14s %10s %9u %7u %13" PRIu64 "  ", grid, block, shape->registers, shape->shared_bytes, command->launch.operations);
+    fprintf(stream, " %14s %10s %9u %7u %13" PRIu64 "  ", grid, block, shape->registers,
+            shape->shared_bytes, command->launch.operations);
     gs_print_text(trace->index.kernels.items[command->launch.kernel].name, stream);
 }
 
 void gsim_trace_print_info(const gsim_trace *trace, FILE *stream) {
     uint64_t operations = 0, copied = 0;
     uint32_t launches = 0;
-    fprintf(stream, "%6s %14s %10s %9s %7s %13s  %s\n", "launch", "grid", "block", "registers", "shared", "instructions", "kernel");
+    fprintf(stream, "%6s %14s %10s %9s %7s %13s  %s\n", "launch", "grid", "block", "registers",
+            "shared", "instructions", "kernel");
     for (uint32_t i = 0; i < trace->index.commands.count; i++) {
         const Command *command = &trace->index.commands.items[i];
         if (command->kind == COMMAND_COPY) {
@@ -59,6 +70,8 @@ void gsim_trace_print_info(const gsim_trace *trace, FILE *stream) {
         }
         fputc('\n', stream);
     }
-    fprintf(stream, "\nlaunches:          %u\nwarp instructions: %" PRIu64 "\ncopied to device:  %" PRIu64 " bytes\nrecorded for:      %u SMs\nfile size:         %" PRIu64 " bytes\n",
+    fprintf(stream,
+            "\nlaunches:          %u\nwarp instructions: %" PRIu64 "\ncopied to device:  %" PRIu64
+            " bytes\nrecorded for:      %u SMs\nfile size:         %" PRIu64 " bytes\n",
             launches, operations, copied, trace->index.sms, trace->file_size);
 }

@@ -39,16 +39,16 @@ void *gs_arena_grow(Arena *arena, void *items, uint32_t count, uint32_t *capacit
     ((Type *)gs_arena_allocate(arena, count, sizeof(Type), HOST_LINE_PAIR))
 
 // A growing array. Appending may move the items.
-#define VECTOR(Type) \
-    struct { \
-        Type *items; \
+#define VECTOR(Type)              \
+    struct {                      \
+        Type *items;              \
         uint32_t count, capacity; \
     }
-#define APPEND(arena, vector, ...) \
-    do { \
-        const __typeof__(*(vector).items) appended = __VA_ARGS__; \
+#define APPEND(arena, vector, ...)                                                                \
+    do {                                                                                          \
+        const __typeof__(*(vector).items) appended = __VA_ARGS__;                                 \
         (vector).items = gs_arena_grow(arena, (vector).items, (vector).count, &(vector).capacity, \
-                                       sizeof(__typeof__(appended))); \
-        (vector).items[(vector).count++] = appended; \
+                                       sizeof(__typeof__(appended)));                             \
+        (vector).items[(vector).count++] = appended;                                              \
     } while (0)
 #define LAST(vector) ((vector).items[(vector).count - 1])

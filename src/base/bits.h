@@ -6,25 +6,48 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 // Runs with `index` set to each 1 bit of `mask`, lowest first. The mask is read once.
-#define FOR_EACH_BIT(index, mask) \
-    for (uint64_t index##_rest = (mask), index = 0; \
-         index##_rest && ((index) = lowest_bit(index##_rest), 1); index##_rest &= index##_rest - 1)
+#define FOR_EACH_BIT(index, mask)                                 \
+    for (uint64_t index##_rest = (mask), index = 0;               \
+         index##_rest && ((index) = lowest_bit(index##_rest), 1); \
+         index##_rest &= index##_rest - 1)
 
 __extension__ typedef unsigned __int128 Uint128;
 __extension__ typedef __int128 Int128;
 
-static inline uint64_t min_u64(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t max_u64(uint64_t a, uint64_t b) { return a > b ? a : b; }
-static inline uint32_t min_u32(uint32_t a, uint32_t b) { return a < b ? a : b; }
-static inline uint32_t max_u32(uint32_t a, uint32_t b) { return a > b ? a : b; }
-static inline uint64_t divide_up(uint64_t value, uint64_t step) { return (value + step - 1) / step; }
-static inline uint64_t round_up(uint64_t value, uint64_t step) { return divide_up(value, step) * step; }
+static inline uint64_t min_u64(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+static inline uint64_t max_u64(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+static inline uint32_t min_u32(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+static inline uint32_t max_u32(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+static inline uint64_t divide_up(uint64_t value, uint64_t step) {
+    return (value + step - 1) / step;
+}
+static inline uint64_t round_up(uint64_t value, uint64_t step) {
+    return divide_up(value, step) * step;
+}
 
-static inline uint64_t bit_at(uint64_t index) { return UINT64_C(1) << (index & 63); }
-static inline uint64_t low_bits(uint64_t count) { return count >= 64 ? UINT64_MAX : bit_at(count) - 1; }
-static inline uint32_t lowest_bit(uint64_t mask) { return (uint32_t)__builtin_ctzll(mask); }
-static inline uint32_t highest_bit(uint64_t mask) { return 63 - (uint32_t)__builtin_clzll(mask); }
-static inline uint32_t count_bits(uint64_t mask) { return (uint32_t)__builtin_popcountll(mask); }
+static inline uint64_t bit_at(uint64_t index) {
+    return UINT64_C(1) << (index & 63);
+}
+static inline uint64_t low_bits(uint64_t count) {
+    return count >= 64 ? UINT64_MAX : bit_at(count) - 1;
+}
+static inline uint32_t lowest_bit(uint64_t mask) {
+    return (uint32_t)__builtin_ctzll(mask);
+}
+static inline uint32_t highest_bit(uint64_t mask) {
+    return 63 - (uint32_t)__builtin_clzll(mask);
+}
+static inline uint32_t count_bits(uint64_t mask) {
+    return (uint32_t)__builtin_popcountll(mask);
+}
 
 // The first 1 bit at or after `start`, wrapping round. The mask is not empty.
 static inline uint32_t next_bit_from(uint64_t mask, uint32_t start) {

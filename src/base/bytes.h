@@ -29,7 +29,9 @@ static inline void put_bytes(Bytes *bytes, const void *data, size_t size) {
     bytes->size += size;
 }
 
-static inline void put_u32(Bytes *bytes, uint32_t value) { put_bytes(bytes, &value, sizeof value); }
+static inline void put_u32(Bytes *bytes, uint32_t value) {
+    put_bytes(bytes, &value, sizeof value);
+}
 
 static inline void put_varint(Bytes *bytes, uint64_t value) {
     if (!bytes_reserve(bytes, MAX_VARINT_BYTES)) return;
@@ -58,7 +60,9 @@ static inline ByteReader reader_of(const void *data, size_t size) {
     return (ByteReader){data, size ? (const uint8_t *)data + size : data, false};
 }
 
-static inline size_t bytes_left(const ByteReader *reader) { return (size_t)(reader->end - reader->at); }
+static inline size_t bytes_left(const ByteReader *reader) {
+    return (size_t)(reader->end - reader->at);
+}
 
 static inline uint32_t reader_fail(ByteReader *reader) {
     reader->at = reader->end;
@@ -98,11 +102,15 @@ static inline uint32_t get_below(ByteReader *reader, uint64_t bound) {
 }
 
 // The length of a list whose items take at least a byte each, so that it cannot be absurd.
-static inline uint32_t get_count(ByteReader *reader) { return get_below(reader, bytes_left(reader)); }
+static inline uint32_t get_count(ByteReader *reader) {
+    return get_below(reader, bytes_left(reader));
+}
 
 static inline uint64_t get_delta(ByteReader *reader) {
     const uint64_t folded = get_varint(reader);
     return (folded >> 1) ^ (0 - (folded & 1));
 }
 
-static inline ByteReader get_sized(ByteReader *reader) { return get_span(reader, get_varint(reader)); }
+static inline ByteReader get_sized(ByteReader *reader) {
+    return get_span(reader, get_varint(reader));
+}

@@ -9,13 +9,17 @@ typedef struct NameEntry {
     uint32_t value;
 } NameEntry;
 
-Slice gs_slice(const char *text) { return (Slice){text, (uint32_t)strlen(text)}; }
+Slice gs_slice(const char *text) {
+    return (Slice){text, (uint32_t)strlen(text)};
+}
 
 static bool same_text(Slice a, Slice b) {
     return a.length == b.length && (a.length == 0 || memcmp(a.text, b.text, a.length) == 0);
 }
 
-bool gs_slice_is(Slice slice, const char *text) { return same_text(slice, gs_slice(text)); }
+bool gs_slice_is(Slice slice, const char *text) {
+    return same_text(slice, gs_slice(text));
+}
 
 static NameEntry *entry_for(const NameMap *map, Slice name) {
     uint32_t hash = 0;

@@ -14,9 +14,11 @@ bool gs_output_open(Output *output, const char *path, gsim_error *error) {
     if (in_place || !realpath(path, output->path))
         snprintf(output->path, sizeof output->path, "%s", path);
     if (!in_place)
-        snprintf(output->temporary, sizeof output->temporary, "%s.%ld.tmp", output->path, (long)gettid());
+        snprintf(output->temporary, sizeof output->temporary, "%s.%ld.tmp", output->path,
+                 (long)gettid());
     output->file = fopen(in_place ? path : output->temporary, "wbe");
-    return output->file || FAIL(error, GSIM_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
+    return output->file ||
+           FAIL(error, GSIM_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
 }
 
 bool gs_output_commit(Output *output, gsim_error *error) {

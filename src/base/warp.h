@@ -36,7 +36,9 @@ static inline uint32_t shape_threads(const LaunchShape *shape) {
     return shape->block[0] * shape->block[1] * shape->block[2];
 }
 
-static inline uint32_t shape_warps(const LaunchShape *shape) { return (shape_threads(shape) + WARP_LANES - 1) / WARP_LANES; }
+static inline uint32_t shape_warps(const LaunchShape *shape) {
+    return (shape_threads(shape) + WARP_LANES - 1) / WARP_LANES;
+}
 
 enum { SM_RESOURCES = 4 };
 

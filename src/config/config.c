@@ -38,13 +38,15 @@ const Option *gs_option_find(const char *key, gsim_error *error) {
     const Option *nearest = gs_options;
     for (const Option *option = gs_options; option < end; option++)
         if (edit_distance(key, option->key) < edit_distance(key, nearest->key)) nearest = option;
-    gs_error_set(error, GSIM_BAD_INPUT, "unknown option '%.100s'; the nearest is '%s'", key, nearest->key);
+    gs_error_set(error, GSIM_BAD_INPUT, "unknown option '%.100s'; the nearest is '%s'", key,
+                 nearest->key);
     return NULL;
 }
 
 bool gs_config_set(Config *config, const char *key, const char *value, gsim_error *error) {
     const Option *option = gs_option_find(key, error);
-    return option && gs_value_parse(option, value, (uint64_t *)((char *)config + option->offset), error);
+    return option &&
+           gs_value_parse(option, value, (uint64_t *)((char *)config + option->offset), error);
 }
 
 bool gs_config_check(const Config *config, gsim_error *error) {
@@ -56,9 +58,13 @@ bool gs_config_check(const Config *config, gsim_error *error) {
          "l1.size must exceed shared.size by at least one set (l1.ways lines of 128 bytes)"},
         {config->l2_interleave % LINE_SIZE == 0, "l2.interleave must be a multiple of 128 bytes"},
         {config->dram_row_size % LINE_SIZE == 0, "dram.row_size must be a multiple of 128 bytes"},
-        {config->dram_bank_groups <= config->dram_banks, "dram.bank_groups cannot exceed dram.banks"},
-        {2 * (config->dram_t_rfc + config->dram_t_ras + config->dram_t_rp + config->dram_t_rcd + config->dram_t_wr) <= config->dram_t_refi,
-         "dram.t_refi must be at least twice t_rfc + t_ras + t_rp + t_rcd + t_wr, or banks do nothing but refresh"},
+        {config->dram_bank_groups <= config->dram_banks,
+         "dram.bank_groups cannot exceed dram.banks"},
+        {2 * (config->dram_t_rfc + config->dram_t_ras + config->dram_t_rp + config->dram_t_rcd +
+              config->dram_t_wr) <=
+             config->dram_t_refi,
+         "dram.t_refi must be at least twice t_rfc + t_ras + t_rp + t_rcd + t_wr, or banks do "
+         "nothing but refresh"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (!rules[i].holds) return FAIL(error, GSIM_BAD_INPUT, "%s", rules[i].rule);

@@ -18,7 +18,14 @@ typedef enum Scheduler {
     SCHEDULER_COUNT
 } Scheduler;
 
-typedef enum OptionUnit { UNIT_COUNT, UNIT_BYTES, UNIT_MHZ, UNIT_CYCLES, UNIT_NS, UNIT_SCHEDULER } OptionUnit;
+typedef enum OptionUnit {
+    UNIT_COUNT,
+    UNIT_BYTES,
+    UNIT_MHZ,
+    UNIT_CYCLES,
+    UNIT_NS,
+    UNIT_SCHEDULER
+} OptionUnit;
 
 typedef struct gsim_config {
 #define OPTION(section, name, unit, least, most, meaning) uint64_t section##_##name;

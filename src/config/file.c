@@ -36,7 +36,8 @@ static char *next_line(char *line, int capacity, void *stream) {
         return line;
     }
     parse->failed_line = parse->line;
-    gs_error_set(parse->error, GSIM_BAD_INPUT, "the line is longer than %d characters", capacity - 3);
+    gs_error_set(parse->error, GSIM_BAD_INPUT, "the line is longer than %d characters",
+                 capacity - 3);
     return NULL;
 }
 
@@ -50,7 +51,9 @@ static bool apply_setting(Parse *parse, const char *section, const char *name, c
     const Option *option = gs_option_find(key, parse->error);
     if (!option) return false;
     int *line = &parse->line_of[option - gs_options];
-    if (*line) return FAIL(parse->error, GSIM_BAD_INPUT, "%s is already set on line %d", option->key, *line);
+    if (*line)
+        return FAIL(parse->error, GSIM_BAD_INPUT, "%s is already set on line %d", option->key,
+                    *line);
     *line = parse->line;
     return gs_config_set(parse->config, key, value, parse->error);
 }
@@ -72,28 +75,32 @@ static bool apply_text(Config *config, const char *text, const char *origin, gsi
 }
 
 bool gs_config_from_text(Config *config, const char *text, const char *origin, gsim_error *error) {
-    return apply_text(config, (const char *)gs_builtin_h100, "h100", error) && apply_text(config, text, origin, error);
+    return apply_text(config, (const char *)gs_builtin_h100, "h100", error) &&
+           apply_text(config, text, origin, error);
 }
 
 static bool load_file(Config *config, FILE *file, const char *path, gsim_error *error) {
     char *text = calloc(LONGEST_FILE + 2, 1);
     if (!text) return FAIL_NO_MEMORY(error);
     const size_t size = fread(text, 1, LONGEST_FILE + 1, file);
-    const char *problem = ferror(file) ? strerror(errno)
+    const char *problem = ferror(file)           ? strerror(errno)
                           : strlen(text) != size ? "it is not UTF-8 text"
-                          : size > LONGEST_FILE ? "it is larger than 1 MiB"
+                          : size > LONGEST_FILE  ? "it is larger than 1 MiB"
                                                  : NULL;
-    const bool loaded = problem ? FAIL(error, GSIM_BAD_INPUT, "cannot read config %s: %s", path, problem)
-                                : gs_config_from_text(config, text, path, error);
+    const bool loaded =
+        problem ? FAIL(error, GSIM_BAD_INPUT, "cannot read config %s: %s", path, problem)
+                : gs_config_from_text(config, text, path, error);
     free(text);
     return loaded;
 }
 
 bool gs_config_load(Config *config, const char *file_or_name, gsim_error *error) {
-    if (strcasecmp(file_or_name, "h100") == 0) return gs_config_from_text(config, "", "h100", error);
+    if (strcasecmp(file_or_name, "h100") == 0)
+        return gs_config_from_text(config, "", "h100", error);
     FILE *file = fopen(file_or_name, "rbe");
     if (!file)
-        return FAIL(error, GSIM_BAD_INPUT, "cannot read config %s: %s (the built-in one is h100)", file_or_name, strerror(errno));
+        return FAIL(error, GSIM_BAD_INPUT, "cannot read config %s: %s (the built-in one is h100)",
+                    file_or_name, strerror(errno));
     const bool loaded = load_file(config, file, file_or_name, error);
     fclose(file);
     return loaded;
@@ -105,7 +112,8 @@ char *gs_config_to_text(const Config *config) {
     FILE *stream = open_memstream(&text, &size);
     if (!stream) return NULL;
     for (const Option *option = gs_options; option < gs_options + OPTION_COUNT; option++)
-        fprintf(stream, "%s = %s\n", option->key, gs_value_text(option, option_value(config, option)).text);
+        fprintf(stream, "%s = %s\n", option->key,
+                gs_value_text(option, option_value(config, option)).text);
     if (fclose(stream) == 0) return text;
     free(text);
     return NULL;

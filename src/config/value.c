@@ -8,7 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const scheduler_names[SCHEDULER_COUNT] = {"greedy_youngest", "greedy_oldest", "round_robin", "two_level"};
+static const char *const scheduler_names[SCHEDULER_COUNT] = {"greedy_youngest", "greedy_oldest",
+                                                             "round_robin", "two_level"};
 
 // Smallest first within a unit. KB and MB are left out because they can mean two things.
 static const struct Suffix {
@@ -16,9 +17,10 @@ static const struct Suffix {
     const char *text;
     uint64_t factor;
 } suffixes[] = {
-    {UNIT_BYTES, "B", 1}, {UNIT_BYTES, "KiB", KIB}, {UNIT_BYTES, "MiB", MIB}, {UNIT_BYTES, "GiB", GIB},
-    {UNIT_MHZ, "MHz", 1}, {UNIT_MHZ, "GHz", 1000}, {UNIT_NS, "ns", 1}, {UNIT_NS, "us", 1000},
-    {UNIT_CYCLES, "cycle", 1}, {UNIT_CYCLES, "cycles", 1},
+    {UNIT_BYTES, "B", 1},       {UNIT_BYTES, "KiB", KIB}, {UNIT_BYTES, "MiB", MIB},
+    {UNIT_BYTES, "GiB", GIB},   {UNIT_MHZ, "MHz", 1},     {UNIT_MHZ, "GHz", 1000},
+    {UNIT_NS, "ns", 1},         {UNIT_NS, "us", 1000},    {UNIT_CYCLES, "cycle", 1},
+    {UNIT_CYCLES, "cycles", 1},
 };
 
 static const char *const expected_forms[] = {
@@ -51,7 +53,8 @@ static bool parse_quantity(OptionUnit unit, const char *text, uint64_t *value) {
     Uint128 digits = 0, denominator = 1;
     uint32_t digit_count = 0;
     bool after_point = false;
-    for (text = skip_spaces(text); isdigit((uint8_t)*text) || (*text == '.' && !after_point); text++) {
+    for (text = skip_spaces(text); isdigit((uint8_t)*text) || (*text == '.' && !after_point);
+         text++) {
         if (*text == '.') {
             after_point = true;
             continue;
@@ -73,10 +76,12 @@ bool gs_value_parse(const Option *option, const char *text, uint64_t *value, gsi
     if (option->unit == UNIT_SCHEDULER) {
         while (parsed < SCHEDULER_COUNT && !is_word(text, scheduler_names[parsed])) parsed++;
     } else if (!parse_quantity(option->unit, text, &parsed)) {
-        return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is not %s (%s)", option->key, text, expected_forms[option->unit], gs_value_range(option).text);
+        return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is not %s (%s)", option->key, text,
+                    expected_forms[option->unit], gs_value_range(option).text);
     }
     if (parsed < option->least || parsed > option->most)
-        return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is out of range (%s)", option->key, text, gs_value_range(option).text);
+        return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is out of range (%s)", option->key, text,
+                    gs_value_range(option).text);
     *value = parsed;
     return true;
 }
@@ -100,12 +105,15 @@ ValueText gs_value_text(const Option *option, uint64_t value) {
 ValueText gs_value_range(const Option *option) {
     ValueText out = {""};
     if (option->unit != UNIT_SCHEDULER) {
-        snprintf(out.text, sizeof out.text, "%.40s to %.40s", gs_value_text(option, option->least).text, gs_value_text(option, option->most).text);
+        snprintf(out.text, sizeof out.text, "%.40s to %.40s",
+                 gs_value_text(option, option->least).text,
+                 gs_value_text(option, option->most).text);
         return out;
     }
     for (size_t i = 0; i < SCHEDULER_COUNT; i++) {
         const size_t used = strlen(out.text);
-        snprintf(out.text + used, sizeof out.text - used, "%s%s", i ? ", " : "", scheduler_names[i]);
+        snprintf(out.text + used, sizeof out.text - used, "%s%s", i ? ", " : "",
+                 scheduler_names[i]);
     }
     return out;
 }

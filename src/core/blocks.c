@@ -3,7 +3,9 @@
 
 #include "base/host.h"
 
-static double start_reading(const Worker *worker) { return worker->profiling ? gs_host_seconds() : 0; }
+static double start_reading(const Worker *worker) {
+    return worker->profiling ? gs_host_seconds() : 0;
+}
 
 static void stop_reading(Worker *worker, double start) {
     if (worker->profiling) worker->profile.seconds[WORK_TRACE] += gs_host_seconds() - start;
@@ -13,7 +15,8 @@ static void stop_reading(Worker *worker, double start) {
 static __attribute__((noinline)) bool refill(Sm *sm, uint32_t number, Cycle now) {
     gsim_error error;
     const double start = start_reading(sm->worker);
-    const CursorState state = gs_cursor_refill(&sm->warps[number].cursor, sm->warps[number].kernel->launch.trace, &error);
+    const CursorState state =
+        gs_cursor_refill(&sm->warps[number].cursor, sm->warps[number].kernel->launch.trace, &error);
     stop_reading(sm->worker, start);
     if (state == CURSOR_FAILED) gs_unit_fail(sm->cluster, sm->worker, now, &error);
     if (state == CURSOR_END) gs_sm_exit_warp(sm, number, now);
@@ -34,13 +37,17 @@ bool gs_sm_next_segment(Sm *sm, uint32_t number, Cycle now) {
 
 static bool load_block(Sm *sm, Kernel *kernel, Block *block, Cycle now) {
     gsim_error error;
-    const size_t scoreboard_bytes = (size_t)kernel->warps_per_block * kernel->slot_count * sizeof(Cycle);
+    const size_t scoreboard_bytes =
+        (size_t)kernel->warps_per_block * kernel->slot_count * sizeof(Cycle);
     const double start = start_reading(sm->worker);
-    const bool loaded = gs_launch_take_block(&kernel->launch, block->number, &block->bytes, &error) &&
-                        (bytes_reserve(&block->scoreboards, scoreboard_bytes) || FAIL_NO_MEMORY(&error));
+    const bool loaded =
+        gs_launch_take_block(&kernel->launch, block->number, &block->bytes, &error) &&
+        (bytes_reserve(&block->scoreboards, scoreboard_bytes) || FAIL_NO_MEMORY(&error));
     stop_reading(sm->worker, start);
-    if (loaded) memset(block->scoreboards.data, 0, scoreboard_bytes);
-    else gs_unit_fail(sm->cluster, sm->worker, now, &error);
+    if (loaded)
+        memset(block->scoreboards.data, 0, scoreboard_bytes);
+    else
+        gs_unit_fail(sm->cluster, sm->worker, now, &error);
     return loaded;
 }
 
@@ -78,11 +85,17 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
 }
 
 static void release_if_complete(Sm *sm, const Block *block, Barrier *barrier, Cycle now) {
-    if (!barrier->arrived || barrier->arrived < (barrier->expected ? barrier->expected : count_bits(block->warps & sm->live))) return;
+    if (!barrier->arrived ||
+        barrier->arrived <
+            (barrier->expected ? barrier->expected : count_bits(block->warps & sm->live)))
+        return;
     const uint64_t waiting = barrier->waiting;
     *barrier = (Barrier){0};
     sm->at_barrier &= ~waiting;
-    gs_sm_resume(sm, waiting, max_u64(now + sm->config->barrier_interval, sm->barriers_free_at) - sm->config->barrier_interval + sm->config->barrier_latency, now);
+    gs_sm_resume(sm, waiting,
+                 max_u64(now + sm->config->barrier_interval, sm->barriers_free_at) -
+                     sm->config->barrier_interval + sm->config->barrier_latency,
+                 now);
 }
 
 void gs_sm_arrive(Sm *sm, uint32_t number, BarrierUse use, bool waits, Cycle now) {
@@ -108,7 +121,8 @@ void gs_sm_exit_warp(Sm *sm, uint32_t number, Cycle now) {
     sm->exiting &= ~bit_at(number);
     sm->live &= ~bit_at(number);
     if (block->warps & sm->live) {
-        for (uint32_t i = 0; i < BLOCK_BARRIERS && (sm->at_barrier & block->warps); i++) release_if_complete(sm, block, &block->barriers[i], now);
+        for (uint32_t i = 0; i < BLOCK_BARRIERS && (sm->at_barrier & block->warps); i++)
+            release_if_complete(sm, block, &block->barriers[i], now);
         return;
     }
     sm->resident &= ~block->warps;

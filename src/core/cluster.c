@@ -12,10 +12,13 @@ static Cycle tick(Sm *sm, Cycle now) {
     sm->ready |= wheel_take(&sm->wheel, now);
     if (sm->ready) gs_sm_issue(sm, now);
     gs_lsu_tick(sm, now);
-    if (sm->exchange_at <= now || (sm->draining | sm->awaiting_events)) sm->exchange_at = gs_sm_exchange(sm, now);
+    if (sm->exchange_at <= now || (sm->draining | sm->awaiting_events))
+        sm->exchange_at = gs_sm_exchange(sm, now);
     if (sm->ready) return now + 1;
     const Cycle next = min_u64(wheel_next(&sm->wheel, now), lsu_next(&sm->lsu));
-    return next <= now + 1 ? next : min_u64(min_u64(next, sm->exchange_at), l1_next(&sm->l1, now, sm->cluster->period));
+    return next <= now + 1 ? next
+                           : min_u64(min_u64(next, sm->exchange_at),
+                                     l1_next(&sm->l1, now, sm->cluster->period));
 }
 
 // The SMs share nothing, so each runs the whole turn while its state is in the host's cache.
@@ -37,28 +40,40 @@ static void explain_block(const Sm *sm, const Block *block, gsim_error *report) 
     for (uint32_t number = 0; number < BLOCK_BARRIERS; number++) {
         const Barrier *barrier = &block->barriers[number];
         if (barrier->waiting)
-            gs_error_append(report, "\n  SM %u, block %u: %u warps wait at barrier %u, which has had %u of %u arrivals", sm->number, block->number,
-                            count_bits(barrier->waiting), number, barrier->arrived, barrier->expected ? barrier->expected : count_bits(block->warps & sm->live));
+            gs_error_append(
+                report,
+                "\n  SM %u, block %u: %u warps wait at barrier %u, which has had %u of %u arrivals",
+                sm->number, block->number, count_bits(barrier->waiting), number, barrier->arrived,
+                barrier->expected ? barrier->expected : count_bits(block->warps & sm->live));
     }
-    const uint64_t on_memory = (sm->awaiting_data | sm->awaiting_queue | sm->awaiting_stores | sm->exiting) & block->warps;
-    if (on_memory) gs_error_append(report, "\n  SM %u, block %u: %u warps wait for memory", sm->number, block->number, count_bits(on_memory));
+    const uint64_t on_memory =
+        (sm->awaiting_data | sm->awaiting_queue | sm->awaiting_stores | sm->exiting) & block->warps;
+    if (on_memory)
+        gs_error_append(report, "\n  SM %u, block %u: %u warps wait for memory", sm->number,
+                        block->number, count_bits(on_memory));
     const uint64_t on_events = sm->awaiting_events & block->warps;
-    if (on_events) gs_error_append(report, "\n  SM %u, block %u: %u warps wait for other warps' writes", sm->number, block->number, count_bits(on_events));
+    if (on_events)
+        gs_error_append(report, "\n  SM %u, block %u: %u warps wait for other warps' writes",
+                        sm->number, block->number, count_bits(on_events));
 }
 
 static void explain_wait(const Unit *unit, gsim_error *report) {
     const Cluster *cluster = (const Cluster *)unit;
     for (const Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++) {
-        FOR_EACH_BIT(slot, sm->used_blocks) explain_block(sm, &sm->blocks[slot], report);
-        FOR_EACH_BIT(slot, sm->draining) gs_error_append(report, "\n  SM %u waits for %u stores to be acknowledged", sm->number, sm->tenants[slot].unfinished);
+        FOR_EACH_BIT (slot, sm->used_blocks) explain_block(sm, &sm->blocks[slot], report);
+        FOR_EACH_BIT (slot, sm->draining)
+            gs_error_append(report, "\n  SM %u waits for %u stores to be acknowledged", sm->number,
+                            sm->tenants[slot].unfinished);
     }
 }
 
 static const UnitType cluster_type = {CLOCK_CORE, WORK_CLUSTER, run, explain_wait};
 
-static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, Kernel *kernels, Arena *arena) {
+static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, Kernel *kernels,
+                    Arena *arena) {
     const Config *config = memory->config;
-    const uint32_t gpc = gpc_of_cluster(&memory->topology, number / memory->topology.sms_per_cluster);
+    const uint32_t gpc =
+        gpc_of_cluster(&memory->topology, number / memory->topology.sms_per_cluster);
     sm->config = config;
     sm->kernels = kernels;
     sm->policy = &gs_warp_policies[config->sm_scheduler];
@@ -66,9 +81,11 @@ static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, K
     sm->number = number;
     sm->subcore_count = (uint32_t)config->sm_subcores;
     sm->blocks = NEW_PADDED(arena, Block, config->sm_max_blocks);
-    for (uint32_t warp = 0; warp < SM_WARPS; warp++) sm->subcores[warp % sm->subcore_count].warps |= bit_at(warp);
+    for (uint32_t warp = 0; warp < SM_WARPS; warp++)
+        sm->subcores[warp % sm->subcore_count].warps |= bit_at(warp);
     gs_lsu_init(&sm->lsu, config, arena);
-    gs_l1_init(&sm->l1, config, number, half_of_gpc(&memory->topology, gpc), cluster->unit.counters, arena);
+    gs_l1_init(&sm->l1, config, number, half_of_gpc(&memory->topology, gpc), cluster->unit.counters,
+               arena);
     gs_memory_connect(memory, &cluster->unit, gpc, &sm->l1);
 }
 
@@ -76,24 +93,29 @@ Cluster *gs_cluster_create(Memory *memory, uint32_t number, Kernel *kernels, Are
     const Topology *topology = &memory->topology;
     const uint32_t first_sm = number * topology->sms_per_cluster;
     Cluster *cluster = NEW_PADDED(arena, Cluster, 1);
-    gs_engine_add(memory->engine, &cluster->unit, &cluster_type, gs_cluster_place(topology, number));
+    gs_engine_add(memory->engine, &cluster->unit, &cluster_type,
+                  gs_cluster_place(topology, number));
     cluster->sm_count = min_u32(topology->sms_per_cluster, topology->sms - first_sm);
     cluster->sms = NEW(arena, Sm, cluster->sm_count);
-    for (uint32_t i = 0; i < cluster->sm_count; i++) init_sm(&cluster->sms[i], cluster, first_sm + i, memory, kernels, arena);
+    for (uint32_t i = 0; i < cluster->sm_count; i++)
+        init_sm(&cluster->sms[i], cluster, first_sm + i, memory, kernels, arena);
     return cluster;
 }
 
 void gs_cluster_connect(Cluster *cluster, uint32_t index, Dispatcher *dispatcher) {
-    if (index < cluster->sm_count) gs_dispatcher_connect(dispatcher, &cluster->unit, &cluster->sms[index].commands, &cluster->sms[index].reports);
+    if (index < cluster->sm_count)
+        gs_dispatcher_connect(dispatcher, &cluster->unit, &cluster->sms[index].commands,
+                              &cluster->sms[index].reports);
 }
 
 void gs_cluster_release(Cluster *cluster) {
     for (Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++) {
         gs_bytes_free(&sm->unsent);
         for (uint32_t block = 0; block < sm->config->sm_max_blocks; block++) {
- gs_bytes_free(&sm->blocks[block].bytes);
- gs_bytes_free(&sm->blocks[block].scoreboards);
-}
-        for (uint32_t warp = 0; warp < SM_WARPS; warp++) gs_bytes_free(&sm->warps[warp].cursor.piece);
+            gs_bytes_free(&sm->blocks[block].bytes);
+            gs_bytes_free(&sm->blocks[block].scoreboards);
+        }
+        for (uint32_t warp = 0; warp < SM_WARPS; warp++)
+            gs_bytes_free(&sm->warps[warp].cursor.piece);
     }
 }

@@ -46,9 +46,13 @@ Layout gs_layout_of(const Lanes *lanes, Divisor banks) {
     return (Layout){(uint8_t)seen.count, (uint8_t)passes, (uint8_t)atomic_passes, contiguous};
 }
 
-static uint32_t line_of(uint64_t address) { return (uint32_t)((address & low_bits(ADDRESS_BITS + 1)) / LINE_BYTES) % UINT32_MAX; }
+static uint32_t line_of(uint64_t address) {
+    return (uint32_t)((address & low_bits(ADDRESS_BITS + 1)) / LINE_BYTES) % UINT32_MAX;
+}
 
-static uint8_t sector_span(uint64_t first, uint64_t end) { return first < end ? (uint8_t)(low_bits(end) & ~low_bits(first)) : 0; }
+static uint8_t sector_span(uint64_t first, uint64_t end) {
+    return first < end ? (uint8_t)(low_bits(end) & ~low_bits(first)) : 0;
+}
 
 static uint32_t coalesce_range(uint64_t address, uint64_t bytes, LineUse *lines) {
     uint32_t count = 0;
@@ -64,7 +68,9 @@ static uint32_t coalesce_range(uint64_t address, uint64_t bytes, LineUse *lines)
 }
 
 uint32_t gs_coalesce(uint64_t base, const Lanes *lanes, Layout layout, LineUse *lines) {
-    if (layout.contiguous) return coalesce_range(base + lanes->offsets[0], (uint64_t)lanes->count * lanes->width, lines);
+    if (layout.contiguous)
+        return coalesce_range(base + lanes->offsets[0], (uint64_t)lanes->count * lanes->width,
+                              lines);
     uint32_t bytes[WARP_LANES][LINE_SECTORS] = {0};
     uint8_t touched[WARP_LANES] = {0}, covered[WARP_LANES] = {0};
     const uint32_t lane_bytes = (uint32_t)low_bits(lanes->width);
@@ -72,12 +78,14 @@ uint32_t gs_coalesce(uint64_t base, const Lanes *lanes, Layout layout, LineUse *
     clear_set(&seen);
     for (uint32_t i = 0; i < lanes->count; i++) {
         const uint64_t address = base + lanes->offsets[i];
-        const uint32_t number = number_of(&seen, line_of(address)), sector = address / SECTOR_BYTES % LINE_SECTORS;
+        const uint32_t number = number_of(&seen, line_of(address)),
+                       sector = address / SECTOR_BYTES % LINE_SECTORS;
         bytes[number][sector] |= lane_bytes << address % SECTOR_BYTES;
         touched[number] |= (uint8_t)(1U << sector);
         covered[number] |= (uint8_t)((bytes[number][sector] == UINT32_MAX) << sector);
     }
-    for (uint32_t i = 0; i < seen.count; i++) lines[i] = (LineUse){seen.keys[i], touched[i], (uint8_t)(touched[i] & ~covered[i]), 0};
+    for (uint32_t i = 0; i < seen.count; i++)
+        lines[i] = (LineUse){seen.keys[i], touched[i], (uint8_t)(touched[i] & ~covered[i]), 0};
     return seen.count;
 }
 
@@ -89,7 +97,8 @@ uint32_t gs_coalesce_atomic(uint64_t base, const Lanes *lanes, LineUse *lines) {
     memset(lines, 0, lanes->count * sizeof *lines);
     for (uint32_t i = 0; i < lanes->count; i++) {
         const uint64_t address = base + lanes->offsets[i];
-        const uint32_t number = number_of(&seen, line_of(address)), sector = address / SECTOR_BYTES % LINE_SECTORS;
+        const uint32_t number = number_of(&seen, line_of(address)),
+                       sector = address / SECTOR_BYTES % LINE_SECTORS;
         const uint32_t word = number_of(&words, number * LINE_BYTES + address % LINE_BYTES);
         lines[number].line = line_of(address);
         lines[number].sectors |= (uint8_t)(1U << sector);

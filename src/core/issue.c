@@ -6,29 +6,36 @@ static inline void schedule(Sm *sm, uint32_t number, Cycle now) {
     const Warp *warp = &sm->warps[number];
     const TimedOperation *operation = warp->next;
     Cycle due = max_u64(warp->issue_at, now + 1);
-    for (int i = 0; i < INLINE_WAITS; i++) due = max_u64(due, warp->scoreboard[operation->waits[i]]);
-    for (uint32_t i = 0; i < operation->more_waits; i++) due = max_u64(due, warp->scoreboard[operation->more[operation->more_results + i]]);
+    for (int i = 0; i < INLINE_WAITS; i++)
+        due = max_u64(due, warp->scoreboard[operation->waits[i]]);
+    for (uint32_t i = 0; i < operation->more_waits; i++)
+        due = max_u64(due, warp->scoreboard[operation->more[operation->more_results + i]]);
     sm->wants[operation->pipe] |= bit_at(number);
-    if (due == NEVER) sm->awaiting_data |= bit_at(number);
-    else wheel_add(&sm->wheel, bit_at(number), due, now);
+    if (due == NEVER)
+        sm->awaiting_data |= bit_at(number);
+    else
+        wheel_add(&sm->wheel, bit_at(number), due, now);
 }
 
 static inline void advance(Sm *sm, uint32_t number, Cycle issue_at, Cycle now) {
     Warp *warp = &sm->warps[number];
     warp->issue_at = issue_at;
-    if (warp->next != warp->segment_end || gs_sm_next_segment(sm, number, now)) schedule(sm, number, now);
+    if (warp->next != warp->segment_end || gs_sm_next_segment(sm, number, now))
+        schedule(sm, number, now);
 }
 
 void gs_sm_resume(Sm *sm, uint64_t warps, Cycle issue_at, Cycle now) {
-    FOR_EACH_BIT(number, warps) advance(sm, (uint32_t)number, issue_at, now);
+    FOR_EACH_BIT (number, warps) advance(sm, (uint32_t)number, issue_at, now);
 }
 
 static void set_results(Warp *warp, const TimedOperation *operation, Cycle ready_at) {
     warp->scoreboard[operation->result] = ready_at;
-    for (uint32_t i = 0; i < operation->more_results; i++) warp->scoreboard[operation->more[i]] = ready_at;
+    for (uint32_t i = 0; i < operation->more_results; i++)
+        warp->scoreboard[operation->more[i]] = ready_at;
 }
 
-void gs_sm_deliver(Sm *sm, uint32_t number, const TimedOperation *operation, Cycle ready_at, Cycle now) {
+void gs_sm_deliver(Sm *sm, uint32_t number, const TimedOperation *operation, Cycle ready_at,
+                   Cycle now) {
     Warp *warp = &sm->warps[number];
     set_results(warp, operation, ready_at);
     warp->loads--;
@@ -49,7 +56,8 @@ static Cycle replay_constant(Sm *sm, Warp *warp, const TimedOperation *operation
     return (Cycle)(gs_lsu_layout(sm, warp, &access).distinct - 1) * operation->interval;
 }
 
-static void issue_special(Sm *sm, Subcore *subcore, uint32_t number, const TimedOperation *operation, Cycle now) {
+static void issue_special(Sm *sm, Subcore *subcore, uint32_t number,
+                          const TimedOperation *operation, Cycle now) {
     Warp *warp = &sm->warps[number];
     Cycle ready_at = now + operation->latency, issue_at = now + operation->stall;
     if (operation->pipe == PIPE_LSU) {
@@ -63,10 +71,12 @@ static void issue_special(Sm *sm, Subcore *subcore, uint32_t number, const Timed
     }
     set_results(warp, operation, ready_at);
     if (operation->kind == OP_BARRIER) {
-        gs_sm_arrive(sm, number, cursor_barrier(&warp->cursor), !(operation->flags & OP_ARRIVE_ONLY), now);
+        gs_sm_arrive(sm, number, cursor_barrier(&warp->cursor),
+                     !(operation->flags & OP_ARRIVE_ONLY), now);
     } else if (operation->kind == OP_FENCE && (operation->flags & OP_GPU_SCOPE) && warp->stores) {
         sm->awaiting_stores |= bit_at(number);
-    } else if ((operation->flags & (OP_WAITS | OP_SIGNALS)) && gs_sm_report_events(sm, number, operation)) {
+    } else if ((operation->flags & (OP_WAITS | OP_SIGNALS)) &&
+               gs_sm_report_events(sm, number, operation)) {
         sm->awaiting_events |= bit_at(number);
     } else {
         advance(sm, number, issue_at, now);
@@ -88,7 +98,8 @@ static inline void issue(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
 }
 
 static inline void issue_from(Sm *sm, Subcore *subcore, Cycle now) {
-    WarpChoice choice = {sm->ready & subcore->warps, sm->awaiting_data | sm->at_barrier | ~sm->resident, sm->ages, sm->config};
+    WarpChoice choice = {sm->ready & subcore->warps,
+                         sm->awaiting_data | sm->at_barrier | ~sm->resident, sm->ages, sm->config};
     while (choice.ready) {
         const uint32_t number = sm->policy->pick(&subcore->policy, &choice);
         const Pipe pipe = sm->warps[number].next->pipe;
@@ -102,8 +113,10 @@ static inline void issue_from(Sm *sm, Subcore *subcore, Cycle now) {
         const uint64_t refused = choice.ready & sm->wants[pipe];
         choice.ready &= ~refused;
         sm->ready &= ~refused;
-        if (queue_full) sm->awaiting_queue |= refused;
-        else wheel_add(&sm->wheel, refused, subcore->pipe_free_at[pipe], now);
+        if (queue_full)
+            sm->awaiting_queue |= refused;
+        else
+            wheel_add(&sm->wheel, refused, subcore->pipe_free_at[pipe], now);
     }
 }
 

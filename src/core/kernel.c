@@ -18,7 +18,10 @@ static Cost cost_of(const Operation *operation, const Config *c) {
     case OP_PARAMETER:
     case OP_CONSTANT: return (Cost){PIPE_CONSTANT, c->constant_latency, c->constant_interval, 1};
     case OP_BRANCH: return (Cost){PIPE_BRANCH, 1, c->branch_interval, c->branch_latency};
-    case OP_FENCE: return (Cost){PIPE_BRANCH, 1, c->branch_interval, operation->flags & OP_GPU_SCOPE ? c->fence_gpu_latency : c->fence_block_latency};
+    case OP_FENCE:
+        return (Cost){PIPE_BRANCH, 1, c->branch_interval,
+                      operation->flags & OP_GPU_SCOPE ? c->fence_gpu_latency
+                                                      : c->fence_block_latency};
     case OP_EXIT:
     case OP_SLEEP:
     case OP_BARRIER: return (Cost){PIPE_BRANCH, 1, c->branch_interval, 1};
@@ -27,44 +30,64 @@ static Cost cost_of(const Operation *operation, const Config *c) {
 }
 
 // `late` marks the slots that memory writes, at a time not known when the operation issues.
-static TimedOperation time_operation(const Program *program, const Operation *operation, const bool *late, const Config *config, Arena *arena) {
+static TimedOperation time_operation(const Program *program, const Operation *operation,
+                                     const bool *late, const Config *config, Arena *arena) {
     const Cost cost = cost_of(operation, config);
     TimedOperation timed = {
-        .result = SLOT_DISCARD, .latency = (uint16_t)cost.latency, .interval = (uint16_t)cost.interval, .stall = (uint16_t)cost.stall,
-        .kind = operation->kind, .flags = operation->flags, .pipe = (uint8_t)cost.pipe,
+        .result = SLOT_DISCARD,
+        .latency = (uint16_t)cost.latency,
+        .interval = (uint16_t)cost.interval,
+        .stall = (uint16_t)cost.stall,
+        .kind = operation->kind,
+        .flags = operation->flags,
+        .pipe = (uint8_t)cost.pipe,
     };
     const uint32_t slot_count = (uint32_t)operation->result_count + operation->source_count;
     uint16_t more[3 * MAX_OPERATION_SLOTS];
     uint32_t wait_count = 0;
     for (uint32_t i = 0; i < slot_count; i++) {
-        const uint16_t own = program->slots.items[operation->first_slot + i], slot = own + FIRST_PROGRAM_SLOT;
-        if (i == 0 && operation->result_count) timed.result = slot;
-        else if (i < operation->result_count) more[timed.more_results++] = slot;
+        const uint16_t own = program->slots.items[operation->first_slot + i],
+                       slot = own + FIRST_PROGRAM_SLOT;
+        if (i == 0 && operation->result_count)
+            timed.result = slot;
+        else if (i < operation->result_count)
+            more[timed.more_results++] = slot;
     }
     for (uint32_t i = 0; i < slot_count; i++) {
-        const uint16_t own = program->slots.items[operation->first_slot + i], slot = own + FIRST_PROGRAM_SLOT;
+        const uint16_t own = program->slots.items[operation->first_slot + i],
+                       slot = own + FIRST_PROGRAM_SLOT;
         if (i < operation->result_count && !late[own]) continue;
-        if (wait_count < INLINE_WAITS) timed.waits[wait_count++] = slot;
-        else more[timed.more_results + timed.more_waits++] = slot;
+        if (wait_count < INLINE_WAITS)
+            timed.waits[wait_count++] = slot;
+        else
+            more[timed.more_results + timed.more_waits++] = slot;
     }
     const size_t more_count = (size_t)timed.more_results + timed.more_waits;
-    if (more_count) timed.more = memcpy(NEW(arena, uint16_t, more_count), more, more_count * sizeof more[0]);
-    timed.plain = cost.pipe != PIPE_LSU && gs_operation_info[operation->kind].payload == PAYLOAD_NONE && operation->kind != OP_FENCE && !timed.more_results;
+    if (more_count)
+        timed.more = memcpy(NEW(arena, uint16_t, more_count), more, more_count * sizeof more[0]);
+    timed.plain = cost.pipe != PIPE_LSU &&
+                  gs_operation_info[operation->kind].payload == PAYLOAD_NONE &&
+                  operation->kind != OP_FENCE && !timed.more_results;
     return timed;
 }
 
-static const TimedOperation *time_program(const Program *program, const Config *config, Arena *arena) {
+static const TimedOperation *time_program(const Program *program, const Config *config,
+                                          Arena *arena) {
     const Operation *operations = program->operations.items;
     bool *late = NEW(arena, bool, program->slot_count);
     for (uint32_t i = 0; i < program->operations.count; i++)
-        for (uint32_t r = 0; r < operations[i].result_count && cost_of(&operations[i], config).pipe == PIPE_LSU; r++)
+        for (uint32_t r = 0;
+             r < operations[i].result_count && cost_of(&operations[i], config).pipe == PIPE_LSU;
+             r++)
             late[program->slots.items[operations[i].first_slot + r]] = true;
     TimedOperation *timed = NEW_PADDED(arena, TimedOperation, program->operations.count);
-    for (uint32_t i = 0; i < program->operations.count; i++) timed[i] = time_operation(program, &operations[i], late, config, arena);
+    for (uint32_t i = 0; i < program->operations.count; i++)
+        timed[i] = time_operation(program, &operations[i], late, config, arena);
     return timed;
 }
 
-void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command, const Config *config, Arena *arena) {
+void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command,
+                    const Config *config, Arena *arena) {
     gs_launch_open(&kernel->launch, trace, command, arena);
     const Launch *launch = &kernel->launch;
     kernel->occupancy = gs_occupancy(config, &launch->shape);
@@ -72,6 +95,7 @@ void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command, 
     kernel->slot_count = FIRST_PROGRAM_SLOT + launch->program.slot_count;
     kernel->operations = time_program(&launch->program, config, arena);
     Layout *layouts = NEW(arena, Layout, launch->patterns.count);
-    for (uint32_t i = 0; i < launch->patterns.count; i++) layouts[i] = gs_layout_of(&launch->patterns.items[i], divisor_of(config->shared_banks));
+    for (uint32_t i = 0; i < launch->patterns.count; i++)
+        layouts[i] = gs_layout_of(&launch->patterns.items[i], divisor_of(config->shared_banks));
     kernel->layouts = layouts;
 }

@@ -6,7 +6,19 @@
 #include "trace/launch.h"
 
 // Per sub-core. A pipe takes a new operation once the previous one's interval has passed.
-typedef enum Pipe { PIPE_ALU, PIPE_IMAD, PIPE_FP32, PIPE_FP64, PIPE_SFU, PIPE_UNIFORM, PIPE_SPECIAL, PIPE_CONSTANT, PIPE_BRANCH, PIPE_LSU, PIPE_COUNT } Pipe;
+typedef enum Pipe {
+    PIPE_ALU,
+    PIPE_IMAD,
+    PIPE_FP32,
+    PIPE_FP64,
+    PIPE_SFU,
+    PIPE_UNIFORM,
+    PIPE_SPECIAL,
+    PIPE_CONSTANT,
+    PIPE_BRANCH,
+    PIPE_LSU,
+    PIPE_COUNT
+} Pipe;
 
 // Two slots come before the program's own, so that issuing needs no branch per operand.
 enum { SLOT_ALWAYS_READY, SLOT_DISCARD, FIRST_PROGRAM_SLOT };
@@ -36,4 +48,5 @@ typedef struct Kernel {
 } Kernel;
 
 // Raises on failure. Close kernel->launch in either case.
-void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command, const Config *config, Arena *arena);
+void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command,
+                    const Config *config, Arena *arena);

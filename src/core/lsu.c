@@ -6,7 +6,8 @@
 enum { LOCAL_WARP_BYTES = 4 << 20 };
 
 void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena) {
-    const uint32_t size = 1U << highest_bit(2 * config->lsu_queue - 1), loads = (uint32_t)config->l1_misses + 1;
+    const uint32_t size = 1U << highest_bit(2 * config->lsu_queue - 1),
+                   loads = (uint32_t)config->l1_misses + 1;
     *lsu = (Lsu){
         .queue = NEW_PADDED(arena, QueuedAccess, size),
         // An access is written in one piece, so the ring has room for one to run over its end.
@@ -21,17 +22,23 @@ void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena) {
 }
 
 Layout gs_lsu_layout(const Sm *sm, const Warp *warp, const Access *access) {
-    return access->pattern == NO_PATTERN ? gs_layout_of(access->lanes, sm->lsu.banks) : warp->kernel->layouts[access->pattern];
+    return access->pattern == NO_PATTERN ? gs_layout_of(access->lanes, sm->lsu.banks)
+                                         : warp->kernel->layouts[access->pattern];
 }
 
-static bool returns_data(const TimedOperation *operation) { return operation->kind != OP_STORE && operation->kind != OP_REDUCE; }
-static bool is_atomic(const TimedOperation *operation) { return operation->kind == OP_ATOMIC || operation->kind == OP_REDUCE; }
+static bool returns_data(const TimedOperation *operation) {
+    return operation->kind != OP_STORE && operation->kind != OP_REDUCE;
+}
+static bool is_atomic(const TimedOperation *operation) {
+    return operation->kind == OP_ATOMIC || operation->kind == OP_REDUCE;
+}
 
 static void plan_shared(Sm *sm, Layout layout, QueuedAccess *queued) {
     const TimedOperation *operation = queued->operation;
     uint32_t passes = layout.passes;
     if (is_atomic(operation))
-        passes = max_u32(operation->flags & OP_INCREMENT ? layout.passes : layout.atomic_passes, (uint32_t)sm->config->shared_atomic_passes);
+        passes = max_u32(operation->flags & OP_INCREMENT ? layout.passes : layout.atomic_passes,
+                         (uint32_t)sm->config->shared_atomic_passes);
     queued->passes = (uint16_t)passes;
     sm->warps[queued->warp].counters->shared_accesses++;
     sm->warps[queued->warp].counters->shared_passes += passes;
@@ -42,30 +49,40 @@ static void place_local(const Sm *sm, uint32_t warp, Access *access, Lanes *plac
     const Lanes lanes = *access->lanes;
     uint32_t i = 0;
     *placed = lanes;
-    FOR_EACH_BIT(lane, lanes.mask) {
-        placed->offsets[i] = ((access->base + lanes.offsets[i]) * WARP_LANES + lane * lanes.width) % LOCAL_WARP_BYTES;
+    FOR_EACH_BIT (lane, lanes.mask) {
+        placed->offsets[i] = ((access->base + lanes.offsets[i]) * WARP_LANES + lane * lanes.width) %
+                             LOCAL_WARP_BYTES;
         i++;
     }
-    *access = (Access){LOCAL_BASE + ((uint64_t)sm->number * SM_WARPS + warp) * LOCAL_WARP_BYTES, placed, NO_PATTERN};
+    *access = (Access){LOCAL_BASE + ((uint64_t)sm->number * SM_WARPS + warp) * LOCAL_WARP_BYTES,
+                       placed, NO_PATTERN};
 }
 
 static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
-    static const uint8_t packet_kinds[OP_KIND_COUNT] = {[OP_LOAD] = PACKET_READ, [OP_STORE] = PACKET_WRITE, [OP_ATOMIC] = PACKET_ATOMIC, [OP_REDUCE] = PACKET_REDUCE};
+    static const uint8_t packet_kinds[OP_KIND_COUNT] = {[OP_LOAD] = PACKET_READ,
+                                                        [OP_STORE] = PACKET_WRITE,
+                                                        [OP_ATOMIC] = PACKET_ATOMIC,
+                                                        [OP_REDUCE] = PACKET_REDUCE};
     const TimedOperation *operation = queued->operation;
     Lsu *lsu = &sm->lsu;
     Warp *warp = &sm->warps[queued->warp];
     Counters *counters = warp->counters;
     const Layout layout = gs_lsu_layout(sm, warp, access);
     LineUse *lines = &lsu->lines[lsu->next_line];
-    const bool cached = operation->kind == OP_LOAD ? !(operation->flags & OP_BYPASS_L1) : access->lanes->space == SPACE_LOCAL;
+    const bool cached = operation->kind == OP_LOAD ? !(operation->flags & OP_BYPASS_L1)
+                                                   : access->lanes->space == SPACE_LOCAL;
     queued->lines = lines;
-    queued->line_count = (uint8_t)(is_atomic(operation) ? gs_coalesce_atomic(access->base, access->lanes, lines) : gs_coalesce(access->base, access->lanes, layout, lines));
+    queued->line_count =
+        (uint8_t)(is_atomic(operation) ? gs_coalesce_atomic(access->base, access->lanes, lines)
+                                       : gs_coalesce(access->base, access->lanes, layout, lines));
     queued->passes = layout.passes;
     queued->packet_kind = packet_kinds[operation->kind];
     queued->l1_use = cached ? L1_CACHE : L1_BYPASS;
     lsu->next_line += queued->line_count;
     if (lsu->next_line > lsu->line_mask) lsu->next_line = 0;
-    ++*(is_atomic(operation) ? &counters->global_atomics : operation->kind == OP_LOAD ? &counters->global_loads : &counters->global_stores);
+    ++*(is_atomic(operation)         ? &counters->global_atomics
+        : operation->kind == OP_LOAD ? &counters->global_loads
+                                     : &counters->global_stores);
     if (returns_data(operation)) return;
     warp->stores += queued->line_count;
     sm->tenants[warp->slot].unfinished += queued->line_count;
@@ -75,15 +92,20 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation) {
     Lsu *lsu = &sm->lsu;
     Warp *warp = &sm->warps[number];
     QueuedAccess *queued = &lsu->queue[(lsu->head + lsu->count) & lsu->mask];
-    *queued = (QueuedAccess){.operation = operation, .warp = (uint8_t)number, .slot = warp->slot, .passes = 1};
+    *queued = (QueuedAccess){
+        .operation = operation, .warp = (uint8_t)number, .slot = warp->slot, .passes = 1};
     if (operation->kind != OP_SHUFFLE) {
         Lanes scratch;
         Access access = cursor_access(&warp->cursor, warp->kernel->launch.patterns, &scratch);
         if (!access.lanes) return false;
-        if (access.lanes->space == SPACE_LOCAL) place_local(sm, number, &access, &scratch);
-        else access.base &= low_bits(ADDRESS_BITS);
-        if (access.lanes->space == SPACE_SHARED) plan_shared(sm, gs_lsu_layout(sm, warp, &access), queued);
-        else plan_lines(sm, &access, queued);
+        if (access.lanes->space == SPACE_LOCAL)
+            place_local(sm, number, &access, &scratch);
+        else
+            access.base &= low_bits(ADDRESS_BITS);
+        if (access.lanes->space == SPACE_SHARED)
+            plan_shared(sm, gs_lsu_layout(sm, warp, &access), queued);
+        else
+            plan_lines(sm, &access, queued);
     }
     lsu->count++;
     sm->tenants[warp->slot].unfinished++;
@@ -98,12 +120,14 @@ static void line_arrived(Sm *sm, uint16_t number, Cycle now) {
     if (--load->missing) return;
     load->missing = lsu->free_load;
     lsu->free_load = number;
-    gs_sm_deliver(sm, load->warp, load->operation, max_u64(now, load->earliest) + sm->config->l1_latency, now);
+    gs_sm_deliver(sm, load->warp, load->operation,
+                  max_u64(now, load->earliest) + sm->config->l1_latency, now);
 }
 
 static void receive(Sm *sm, const Packet *reply, Cycle now) {
     if (reply->kind == PACKET_DATA) {
-        for (const Packet *request; (request = miss_release(&sm->l1.misses, reply->tag));) line_arrived(sm, request->tag, now);
+        for (const Packet *request; (request = miss_release(&sm->l1.misses, reply->tag));)
+            line_arrived(sm, request->tag, now);
         return;
     }
     sm->tenants[reply->kernel].unfinished--;
@@ -119,7 +143,8 @@ static void begin_head(Lsu *lsu, const QueuedAccess *head, Cycle now) {
     if (!returns_data(head->operation)) return;
     lsu->head_tag = lsu->free_load;
     lsu->free_load = lsu->loads[lsu->head_tag].missing;
-    lsu->loads[lsu->head_tag] = (OpenLoad){head->operation, lsu->banks_free_at - 1, head->line_count, head->warp};
+    lsu->loads[lsu->head_tag] =
+        (OpenLoad){head->operation, lsu->banks_free_at - 1, head->line_count, head->warp};
 }
 
 // Returns whether the head's last line has been looked up.
@@ -128,8 +153,14 @@ static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
     if (!lsu->head_begun) begin_head(lsu, head, now);
     for (uint64_t tags = sm->config->l1_tags; tags && head->line_count; tags--) {
         const LineUse *use = head->lines;
-        const Packet request = {.line = use->line, .tag = lsu->head_tag, .kernel = head->slot, .kind = head->packet_kind, .sectors = use->sectors, .partial = use->partial,
-                                .passes = use->passes, .is_float = (head->operation->flags & OP_FLOAT) != 0};
+        const Packet request = {.line = use->line,
+                                .tag = lsu->head_tag,
+                                .kernel = head->slot,
+                                .kind = head->packet_kind,
+                                .sectors = use->sectors,
+                                .partial = use->partial,
+                                .passes = use->passes,
+                                .is_float = (head->operation->flags & OP_FLOAT) != 0};
         const L1Outcome outcome = gs_l1_access(&sm->l1, &request, head->l1_use);
         lsu->refused = outcome == L1_REFUSED;
         if (lsu->refused) return false;
@@ -150,7 +181,9 @@ static void serve_head(Sm *sm, Cycle now) {
         lsu->free_at = max_u64(lsu->free_at, lsu->banks_free_at);
     } else {
         lsu->free_at = now + head->passes;
-        if (returns_data(head->operation)) gs_sm_deliver(sm, head->warp, head->operation, lsu->free_at - 1 + sm->config->shared_latency, now);
+        if (returns_data(head->operation))
+            gs_sm_deliver(sm, head->warp, head->operation,
+                          lsu->free_at - 1 + sm->config->shared_latency, now);
     }
     sm->tenants[head->slot].unfinished--;
     lsu->head = (lsu->head + 1) & lsu->mask;

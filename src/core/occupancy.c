@@ -22,15 +22,18 @@ static uint64_t blocks_within(const Resource *resource) {
 
 static Footprint footprint_of(const Config *config, const LaunchShape *shape) {
     const uint64_t warps = shape_warps(shape);
-    const uint64_t warp_registers = round_up((uint64_t)max_u32(shape->registers, 1) * WARP_LANES, config->sm_register_granule);
-    return (Footprint){{warps * WARP_LANES, 1, warps * warp_registers, shared_per_block(config, shape)}};
+    const uint64_t warp_registers =
+        round_up((uint64_t)max_u32(shape->registers, 1) * WARP_LANES, config->sm_register_granule);
+    return (Footprint){
+        {warps * WARP_LANES, 1, warps * warp_registers, shared_per_block(config, shape)}};
 }
 
 static Resource scarcest_resource(const Config *config, const LaunchShape *shape) {
     const Footprint block = footprint_of(config, shape);
     const uint64_t warp_registers = block.registers / shape_warps(shape);
     // Each sub-core has its own share of the registers, and a warp cannot straddle two.
-    const uint64_t register_warps = config->sm_registers / config->sm_subcores / warp_registers * config->sm_subcores;
+    const uint64_t register_warps =
+        config->sm_registers / config->sm_subcores / warp_registers * config->sm_subcores;
     const Resource resources[] = {
         {"sm.max_threads", "threads", block.threads, config->sm_max_threads},
         {"sm.max_blocks", "blocks", block.blocks, config->sm_max_blocks},
@@ -46,19 +49,25 @@ static Resource scarcest_resource(const Config *config, const LaunchShape *shape
 Occupancy gs_occupancy(const Config *config, const LaunchShape *shape) {
     const Resource scarcest = scarcest_resource(config, shape);
     const uint64_t blocks = blocks_within(&scarcest);
-    const uint64_t carve_out = round_up(blocks * shared_per_block(config, shape), config->shared_granule);
-    return (Occupancy){(uint32_t)blocks, scarcest.option, config->l1_size - min_u64(carve_out, config->shared_size), footprint_of(config, shape)};
+    const uint64_t carve_out =
+        round_up(blocks * shared_per_block(config, shape), config->shared_granule);
+    return (Occupancy){(uint32_t)blocks, scarcest.option,
+                       config->l1_size - min_u64(carve_out, config->shared_size),
+                       footprint_of(config, shape)};
 }
 
 bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *error) {
     const Resource scarcest = scarcest_resource(config, shape);
     return blocks_within(&scarcest) > 0 ||
-           FAIL(error, GSIM_BAD_INPUT, "a block cannot fit on an SM: it needs %" PRIu64 " %s, and %s gives it %" PRIu64,
+           FAIL(error, GSIM_BAD_INPUT,
+                "a block cannot fit on an SM: it needs %" PRIu64 " %s, and %s gives it %" PRIu64,
                 scarcest.per_block, scarcest.unit, scarcest.option, scarcest.per_sm);
 }
 
 bool gs_check_cooperative_fit(const Config *config, const LaunchShape *shape, gsim_error *error) {
     const uint32_t per_sm = gs_occupancy(config, shape).blocks;
     return shape_blocks(shape) <= per_sm * config->gpu_sms ||
-           FAIL(error, GSIM_BAD_INPUT, "a cooperative grid of %" PRIu64 " blocks cannot fit: %" PRIu64 " SMs hold %u each", shape_blocks(shape), config->gpu_sms, per_sm);
+           FAIL(error, GSIM_BAD_INPUT,
+                "a cooperative grid of %" PRIu64 " blocks cannot fit: %" PRIu64 " SMs hold %u each",
+                shape_blocks(shape), config->gpu_sms, per_sm);
 }

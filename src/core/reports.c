@@ -10,8 +10,10 @@ void gs_sm_report(Sm *sm, Packet report) {
 static uint32_t poll_latency(const Sm *sm) {
     const Config *config = sm->config;
     const Lsu *lsu = &sm->lsu;
-    if (!lsu->queue[(lsu->head + lsu->count - 1) & lsu->mask].lines) return (uint32_t)config->shared_latency;
-    const Time trip = 4 * config->icnt_latency * period_of(config->clock_icnt) + config->l2_latency * period_of(config->clock_l2);
+    if (!lsu->queue[(lsu->head + lsu->count - 1) & lsu->mask].lines)
+        return (uint32_t)config->shared_latency;
+    const Time trip = 4 * config->icnt_latency * period_of(config->clock_icnt) +
+                      config->l2_latency * period_of(config->clock_l2);
     return (uint32_t)(config->l1_latency + trip / sm->cluster->period);
 }
 
@@ -25,8 +27,12 @@ bool gs_sm_report_events(Sm *sm, uint32_t number, const TimedOperation *operatio
     for (uint32_t i = 0; i < uses.count; i++)
         if (in_use.at[uses.items[i].event]) uses.items[count++] = uses.items[i];
     for (uint32_t i = 0; i < count; i++)
-        gs_sm_report(sm, (Packet){.kind = waits ? PACKET_WAIT : PACKET_SIGNAL, .event = uses.items[i].event, .writes = uses.items[i].writes,
-                                  .tag = (uint16_t)number, .kernel = warp->slot, .is_last = i + 1 == count});
+        gs_sm_report(sm, (Packet){.kind = waits ? PACKET_WAIT : PACKET_SIGNAL,
+                                  .event = uses.items[i].event,
+                                  .writes = uses.items[i].writes,
+                                  .tag = (uint16_t)number,
+                                  .kernel = warp->slot,
+                                  .is_last = i + 1 == count});
     if (waits) warp->poll_latency = poll_latency(sm);
     return waits && count;
 }
@@ -45,14 +51,18 @@ static void obey(Sm *sm, Packet command, Cycle now) {
 }
 
 static void report_state(Sm *sm) {
-    FOR_EACH_BIT(slot, sm->draining) {
+    FOR_EACH_BIT (slot, sm->draining) {
         Tenant *tenant = &sm->tenants[slot];
         if (tenant->unfinished) continue;
-        gs_sm_report(sm, (Packet){.kind = PACKET_BLOCKS_DRAINED, .block_count = tenant->undrained_blocks, .kernel = (uint8_t)slot});
+        gs_sm_report(sm, (Packet){.kind = PACKET_BLOCKS_DRAINED,
+                                  .block_count = tenant->undrained_blocks,
+                                  .kernel = (uint8_t)slot});
         tenant->undrained_blocks = 0;
         sm->draining &= ~bit_at(slot);
     }
-    if (!sm->awaiting_events || sm->has_reported_stall || (sm->live & ~(sm->awaiting_events | sm->at_barrier))) return;
+    if (!sm->awaiting_events || sm->has_reported_stall ||
+        (sm->live & ~(sm->awaiting_events | sm->at_barrier)))
+        return;
     gs_sm_report(sm, (Packet){.kind = PACKET_STALLED, .commands_seen = sm->commands_seen});
     sm->has_reported_stall = true;
 }
@@ -65,9 +75,14 @@ Cycle gs_sm_exchange(Sm *sm, Cycle now) {
         obey(sm, command, now);
     }
     report_state(sm);
-    if (sm->unsent.failed) gs_unit_fail(sm->cluster, sm->worker, now, &(gsim_error){GSIM_FAILED, "out of memory"});
-    for (; sm->sent_bytes < sm->unsent.size && link_credit_time(&sm->reports) <= time; sm->sent_bytes += sizeof(Packet))
-        link_send(&sm->reports, (const Packet *)(sm->unsent.data + sm->sent_bytes), time, sm->worker);
+    if (sm->unsent.failed)
+        gs_unit_fail(sm->cluster, sm->worker, now, &(gsim_error){GSIM_FAILED, "out of memory"});
+    for (; sm->sent_bytes < sm->unsent.size && link_credit_time(&sm->reports) <= time;
+         sm->sent_bytes += sizeof(Packet))
+        link_send(&sm->reports, (const Packet *)(sm->unsent.data + sm->sent_bytes), time,
+                  sm->worker);
     if (sm->sent_bytes == sm->unsent.size) sm->sent_bytes = sm->unsent.size = 0;
-    return tick_at(min_u64(link_arrival_time(&sm->commands), sm->unsent.size ? link_credit_time(&sm->reports) : NEVER), period);
+    return tick_at(min_u64(link_arrival_time(&sm->commands),
+                           sm->unsent.size ? link_credit_time(&sm->reports) : NEVER),
+                   period);
 }

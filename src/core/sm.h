@@ -18,7 +18,7 @@ typedef struct Warp {
     Cycle issue_at;    // the earliest, operands aside
     uint32_t loads;    // in flight, as are the stores
     uint32_t stores;
-    uint8_t block, slot;    // its place in the SM, and its kernel's
+    uint8_t block, slot;   // its place in the SM, and its kernel's
     uint32_t poll_latency; // while it waits for an event: of the poll that will see it
     const Kernel *kernel;
     Counters *counters;
@@ -82,8 +82,9 @@ typedef struct Lsu {
 
 typedef struct Sm {
     _Alignas(HOST_LINE_PAIR) uint64_t ready;
-    uint64_t awaiting_data, awaiting_queue, awaiting_stores, awaiting_events, at_barrier, exiting, resident;
-    uint64_t live; // resident, and not yet exited
+    uint64_t awaiting_data, awaiting_queue, awaiting_stores, awaiting_events, at_barrier, exiting,
+        resident;
+    uint64_t live;              // resident, and not yet exited
     uint64_t wants[PIPE_COUNT]; // by each warp's next operation
     const Config *config;
     Kernel *kernels; // by slot
@@ -130,7 +131,8 @@ bool gs_sm_report_events(Sm *sm, uint32_t warp, const TimedOperation *operation)
 void gs_sm_issue(Sm *sm, Cycle now);
 // Moves warps on from the operation that they last issued, no sooner than `issue_at`.
 void gs_sm_resume(Sm *sm, uint64_t warps, Cycle issue_at, Cycle now);
-void gs_sm_deliver(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycle ready_at, Cycle now);
+void gs_sm_deliver(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycle ready_at,
+                   Cycle now);
 
 // lsu.c
 void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena);
@@ -139,4 +141,6 @@ Layout gs_lsu_layout(const Sm *sm, const Warp *warp, const Access *access);
 bool gs_lsu_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation);
 void gs_lsu_tick(Sm *sm, Cycle now);
 
-static inline Cycle lsu_next(const Lsu *lsu) { return lsu->count && !lsu->refused ? lsu->free_at : NEVER; }
+static inline Cycle lsu_next(const Lsu *lsu) {
+    return lsu->count && !lsu->refused ? lsu->free_at : NEVER;
+}

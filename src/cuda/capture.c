@@ -4,7 +4,8 @@
 
 cudaError_t gs_capture_add(Capture *capture, Work *work) {
     cudaGraphNode_t node = NULL;
-    TRY(gs_graph_add(&node, (cudaGraph_t)capture->graph, (cudaGraphNode_t *)capture->nodes.data, list_count(&capture->nodes), work));
+    TRY(gs_graph_add(&node, (cudaGraph_t)capture->graph, (cudaGraphNode_t *)capture->nodes.data,
+                     list_count(&capture->nodes), work));
     capture->nodes.size = 0;
     return gs_fail(gs_list_add(&capture->nodes, node) ? cudaSuccess : cudaErrorMemoryAllocation);
 }
@@ -32,8 +33,10 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t *captured) {
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamGetCaptureInfo_v3(cudaStream_t handle, enum cudaStreamCaptureStatus *status, unsigned long long *id, cudaGraph_t *graph,
-                                        const cudaGraphNode_t **nodes, const cudaGraphEdgeData **data, size_t *count) {
+cudaError_t cudaStreamGetCaptureInfo_v3(cudaStream_t handle, enum cudaStreamCaptureStatus *status,
+                                        unsigned long long *id, cudaGraph_t *graph,
+                                        const cudaGraphNode_t **nodes,
+                                        const cudaGraphEdgeData **data, size_t *count) {
     ENTER();
     const Stream *stream = gs_stream_find(handle);
     REQUIRE(stream && status, cudaErrorInvalidValue);
@@ -46,15 +49,20 @@ cudaError_t cudaStreamGetCaptureInfo_v3(cudaStream_t handle, enum cudaStreamCapt
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *status) { return cudaStreamGetCaptureInfo_v3(stream, status, NULL, NULL, NULL, NULL, NULL); }
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *status) {
+    return cudaStreamGetCaptureInfo_v3(stream, status, NULL, NULL, NULL, NULL, NULL);
+}
 
-cudaError_t cudaStreamUpdateCaptureDependencies_v2(cudaStream_t handle, cudaGraphNode_t *nodes, const cudaGraphEdgeData *data, size_t count, unsigned flags) {
+cudaError_t cudaStreamUpdateCaptureDependencies_v2(cudaStream_t handle, cudaGraphNode_t *nodes,
+                                                   const cudaGraphEdgeData *data, size_t count,
+                                                   unsigned flags) {
     ENTER();
     (void)data;
     REQUIRE(gs_is_capturing(handle), cudaErrorIllegalState);
     Bytes *list = &gs_stream_find(handle)->capture.nodes;
     if (flags == cudaStreamSetCaptureDependencies) list->size = 0;
-    for (size_t i = 0; i < count; i++) REQUIRE(gs_list_add(list, nodes[i]), cudaErrorMemoryAllocation);
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(gs_list_add(list, nodes[i]), cudaErrorMemoryAllocation);
     return cudaSuccess;
 }
 

@@ -3,15 +3,15 @@
 #include "cuda/work.h"
 
 // Defines the function that waits and the one that takes a stream. `describe` fills in `work`.
-#define TRANSFER(name, describe, ...) \
-    cudaError_t name(__VA_ARGS__) { \
-        ENTER(); \
-        Work work; \
-        return gs_finish_transfer(describe, &work, NULL, true); \
-    } \
-    cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) { \
-        ENTER(); \
-        Work work; \
+#define TRANSFER(name, describe, ...)                              \
+    cudaError_t name(__VA_ARGS__) {                                \
+        ENTER();                                                   \
+        Work work;                                                 \
+        return gs_finish_transfer(describe, &work, NULL, true);    \
+    }                                                              \
+    cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) {    \
+        ENTER();                                                   \
+        Work work;                                                 \
         return gs_finish_transfer(describe, &work, stream, false); \
     }
 
@@ -21,10 +21,13 @@ typedef struct Side {
 } Side;
 
 static cudaError_t place_side(Rows *rows, const Transfer *transfer, Side side) {
-    return gs_place_rows(rows, transfer, side.array, (struct cudaPitchedPtr){.ptr = (void *)side.memory, .pitch = side.pitch}, (struct cudaPos){side.x, side.y, 0});
+    return gs_place_rows(rows, transfer, side.array,
+                         (struct cudaPitchedPtr){.ptr = (void *)side.memory, .pitch = side.pitch},
+                         (struct cudaPos){side.x, side.y, 0});
 }
 
-static cudaError_t describe_2d(Work *work, Side to, Side from, size_t width, size_t height, enum cudaMemcpyKind kind) {
+static cudaError_t describe_2d(Work *work, Side to, Side from, size_t width, size_t height,
+                               enum cudaMemcpyKind kind) {
     *work = (Work){WORK_TRANSFER, .transfer = {.width = width, .height = height, .depth = 1}};
     TRY(place_side(&work->transfer.to, &work->transfer, to));
     TRY(place_side(&work->transfer.from, &work->transfer, from));
@@ -37,8 +40,15 @@ static void *in_array(const void *handle, size_t x, size_t y) {
     return array ? host_pointer(array->texels.address + y * array->texels.pitch + x) : NULL;
 }
 
-static cudaError_t describe_fill(Work *work, struct cudaPitchedPtr to, int value, struct cudaExtent extent) {
-    *work = (Work){WORK_TRANSFER, .transfer = {{address_of(to.ptr), to.pitch, to.pitch * to.ysize}, {0}, extent.width, extent.height, extent.depth, (uint32_t)value, 1}};
+static cudaError_t describe_fill(Work *work, struct cudaPitchedPtr to, int value,
+                                 struct cudaExtent extent) {
+    *work = (Work){WORK_TRANSFER, .transfer = {{address_of(to.ptr), to.pitch, to.pitch * to.ysize},
+                                               {0},
+                                               extent.width,
+                                               extent.height,
+                                               extent.depth,
+                                               (uint32_t)value,
+                                               1}};
     return gs_check_transfer(&work->transfer, cudaMemcpyHostToDevice);
 }
 
@@ -69,13 +79,20 @@ TRANSFER(cudaMemset2D, describe_fill(&work, (struct cudaPitchedPtr){.ptr = to, .
 TRANSFER(cudaMemset3D, describe_fill(&work, to, value, extent), struct cudaPitchedPtr to, int value, struct cudaExtent extent)
 // clang-format on
 
-cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x, size_t from_y, size_t width, size_t height, enum cudaMemcpyKind kind) {
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y,
+                                     cudaArray_const_t from, size_t from_x, size_t from_y,
+                                     size_t width, size_t height, enum cudaMemcpyKind kind) {
     ENTER();
     Work work;
-    return gs_finish_transfer(describe_2d(&work, (Side){to, NULL, 0, to_x, to_y}, (Side){from, NULL, 0, from_x, from_y}, width, height, kind), &work, NULL, true);
+    return gs_finish_transfer(describe_2d(&work, (Side){to, NULL, 0, to_x, to_y},
+                                          (Side){from, NULL, 0, from_x, from_y}, width, height,
+                                          kind),
+                              &work, NULL, true);
 }
 
-cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x, size_t from_y, size_t size, enum cudaMemcpyKind kind) {
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
+                                   size_t from_x, size_t from_y, size_t size,
+                                   enum cudaMemcpyKind kind) {
     ENTER();
     return cudaMemcpy(in_array(to, to_x, to_y), in_array(from, from_x, from_y), size, kind);
 }

@@ -8,10 +8,16 @@ static cudaError_t give_int(int *out, int value) {
     return cudaSuccess;
 }
 
-static cudaError_t give_zero(int *out) { return give_int(out, 0); }
+static cudaError_t give_zero(int *out) {
+    return give_int(out, 0);
+}
 
-cudaError_t cudaGetDeviceCount(int *count) { return give_int(count, 1); }
-cudaError_t cudaDriverGetVersion(int *version) { return give_int(version, REPORTED_VERSION); }
+cudaError_t cudaGetDeviceCount(int *count) {
+    return give_int(count, 1);
+}
+cudaError_t cudaDriverGetVersion(int *version) {
+    return give_int(version, REPORTED_VERSION);
+}
 ALSO_EXPORT(cudaDriverGetVersion, cudaRuntimeGetVersion);
 ALSO_EXPORT(give_zero, cudaGetDevice);
 ALSO_EXPORT(give_zero, cudaChooseDevice);
@@ -61,7 +67,9 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
     return cudaSuccess;
 }
 
-cudaError_t cudaGetDeviceFlags(unsigned *flags) { return give_int((int *)flags, (int)(gs_session.device_flags | cudaDeviceMapHost)); }
+cudaError_t cudaGetDeviceFlags(unsigned *flags) {
+    return give_int((int *)flags, (int)(gs_session.device_flags | cudaDeviceMapHost));
+}
 
 static uint64_t *limit_named(enum cudaLimit limit) {
     if (limit == cudaLimitMallocHeapSize) return &gs_session.device.heap_limit;
@@ -98,7 +106,9 @@ cudaError_t cudaDeviceReset(void) {
     for (uint64_t address = UINT64_MAX; gs_space_before(&device->space, address);) {
         const Allocation *allocation = gs_space_before(&device->space, address);
         address = allocation->address - 1;
-        if (allocation->kind != ALLOCATION_VARIABLE && allocation->kind != ALLOCATION_CONSTANT && allocation->kind != ALLOCATION_ALIAS) gs_space_free(&device->space, allocation);
+        if (allocation->kind != ALLOCATION_VARIABLE && allocation->kind != ALLOCATION_CONSTANT &&
+            allocation->kind != ALLOCATION_ALIAS)
+            gs_space_free(&device->space, allocation);
     }
     device->heap_used = 0;
     gs_session.fault = *gs_last_error() = cudaSuccess;

@@ -14,7 +14,8 @@ static _Thread_local bool has_set_context;
 
 CUresult gs_driver_result(cudaError_t error) {
     if (error == cudaErrorInvalidDeviceFunction) return CUDA_ERROR_INVALID_HANDLE;
-    const bool is_runtime_only = error >= cudaErrorInvalidConfiguration && error < cudaErrorStubLibrary;
+    const bool is_runtime_only =
+        error >= cudaErrorInvalidConfiguration && error < cudaErrorStubLibrary;
     return is_runtime_only ? CUDA_ERROR_INVALID_VALUE : (CUresult)error;
 }
 
@@ -25,7 +26,8 @@ static cudaError_t retain_primary(CUcontext *context, CUdevice device) {
 }
 
 static cudaError_t push(CUcontext context) {
-    REQUIRE(gs_handle_find(HANDLE_CONTEXT, context) && depth < DEEPEST_CONTEXT, cudaErrorDeviceUninitialized);
+    REQUIRE(gs_handle_find(HANDLE_CONTEXT, context) && depth < DEEPEST_CONTEXT,
+            cudaErrorDeviceUninitialized);
     stack[depth++] = context;
     has_set_context = true;
     return cudaSuccess;
@@ -45,7 +47,7 @@ static cudaError_t set_current(CUcontext context) {
 }
 
 // A thread that has only used the runtime is in the primary context.
-static cudaError_t get_current(CUcontext *context) { 
+static cudaError_t get_current(CUcontext *context) {
     if (!has_set_context) return retain_primary(context, 0);
     return GIVE(context, depth ? stack[depth - 1] : NULL);
 }
@@ -57,11 +59,13 @@ static cudaError_t create(CUcontext *context, CUdevice device) {
 }
 
 static cudaError_t destroy(CUcontext context) {
-    REQUIRE(gs_handle_find(HANDLE_CONTEXT, context) && context != primary_context, cudaErrorDeviceUninitialized);
+    REQUIRE(gs_handle_find(HANDLE_CONTEXT, context) && context != primary_context,
+            cudaErrorDeviceUninitialized);
     depth -= depth && stack[depth - 1] == context;
     gs_handle_destroy(HANDLE_CONTEXT, context);
     // A fault ends with its context, which is how programs recover from one.
-    if (gs_session.fault != cudaErrorInitializationError) gs_session.fault = cudaSuccess, gs_session.fault_was_reported = false;
+    if (gs_session.fault != cudaErrorInitializationError)
+        gs_session.fault = cudaSuccess, gs_session.fault_was_reported = false;
     return cudaSuccess;
 }
 
@@ -130,7 +134,10 @@ static void *find_entry(const char *name, int version) {
     dladdr(&primary_context, &own);
     void *library = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     char symbol[128];
-    snprintf(symbol, sizeof symbol, "%s_v%d", name, strcmp(name, "cuCtxCreate") != 0 || version < 11040 ? 2 : version < 12050 ? 3 : 4);
+    snprintf(symbol, sizeof symbol, "%s_v%d", name,
+             strcmp(name, "cuCtxCreate") != 0 || version < 11040 ? 2
+             : version < 12050                                   ? 3
+                                                                 : 4);
     void *entry = dlsym(library, symbol);
     if (!entry) entry = dlsym(library, name);
     dlclose(library);
@@ -140,7 +147,8 @@ static void *find_entry(const char *name, int version) {
 static cudaError_t get_entry(const char *name, void **entry, int version, int *status) {
     REQUIRE(name && entry, cudaErrorInvalidValue);
     *entry = strncmp(name, "cu", 2) == 0 ? find_entry(name, version) : NULL;
-    if (status) *status = *entry ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    if (status)
+        *status = *entry ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     return cudaSuccess;
 }
 
@@ -161,9 +169,17 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id) {
     const char *name = caller.dli_fname ? caller.dli_fname : "the program";
     gsim_error error;
     if (map && map->l_name[0])
-        gs_error_set(&error, GSIM_BAD_INPUT, "%s has a CUDA runtime linked into it statically, which gsim cannot replace. If it is your own, build it with nvcc -cudart shared. "
-                     "NVIDIA's libraries, such as cuBLAS and cuDNN, ship machine code alone and cannot be simulated", name);
-    else gs_error_set(&error, GSIM_BAD_INPUT, "%s has the CUDA runtime linked statically, where gsim cannot replace it: build it with nvcc -cudart shared", name);
+        gs_error_set(&error, GSIM_BAD_INPUT,
+                     "%s has a CUDA runtime linked into it statically, which gsim cannot replace. "
+                     "If it is your own, build it with nvcc -cudart shared. "
+                     "NVIDIA's libraries, such as cuBLAS and cuDNN, ship machine code alone and "
+                     "cannot be simulated",
+                     name);
+    else
+        gs_error_set(&error, GSIM_BAD_INPUT,
+                     "%s has the CUDA runtime linked statically, where gsim cannot replace it: "
+                     "build it with nvcc -cudart shared",
+                     name);
     gs_abandon_recording(&error);
     fflush(NULL);
     _exit(2);

@@ -10,19 +10,31 @@ static cudaError_t unload(Library *library) {
 static cudaError_t get_attribute(int *value, CUfunction_attribute attribute, const void *function) {
     struct cudaFuncAttributes all;
     TRY(cudaFuncGetAttributes(&all, function));
-    const int values[CU_FUNC_ATTRIBUTE_MAX] = {all.maxThreadsPerBlock, (int)all.sharedSizeBytes, (int)all.constSizeBytes, (int)all.localSizeBytes, all.numRegs,
-                                               all.ptxVersion, all.binaryVersion, all.cacheModeCA, all.maxDynamicSharedSizeBytes, all.preferredShmemCarveout};
-    return attribute < CU_FUNC_ATTRIBUTE_MAX ? GIVE(value, values[attribute]) : cudaErrorInvalidValue;
+    const int values[CU_FUNC_ATTRIBUTE_MAX] = {all.maxThreadsPerBlock,
+                                               (int)all.sharedSizeBytes,
+                                               (int)all.constSizeBytes,
+                                               (int)all.localSizeBytes,
+                                               all.numRegs,
+                                               all.ptxVersion,
+                                               all.binaryVersion,
+                                               all.cacheModeCA,
+                                               all.maxDynamicSharedSizeBytes,
+                                               all.preferredShmemCarveout};
+    return attribute < CU_FUNC_ATTRIBUTE_MAX ? GIVE(value, values[attribute])
+                                             : cudaErrorInvalidValue;
 }
 
 // The largest block of those that keep the most threads resident.
-static cudaError_t suggest_block(int *grid, int *block, const void *function, CUoccupancyB2DSize shared_for, size_t shared, int limit) {
+static cudaError_t suggest_block(int *grid, int *block, const void *function,
+                                 CUoccupancyB2DSize shared_for, size_t shared, int limit) {
     int most = 0, best = -1;
     REQUIRE(grid && block, cudaErrorInvalidValue);
     TRY(get_attribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
-    for (int threads = limit > 0 && limit < most ? limit : most; threads > 0; threads = (threads - 1) / WARP_LANES * WARP_LANES) {
+    for (int threads = limit > 0 && limit < most ? limit : most; threads > 0;
+         threads = (threads - 1) / WARP_LANES * WARP_LANES) {
         int blocks = 0;
-        TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, threads, shared_for ? shared_for(threads) : shared));
+        TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &blocks, function, threads, shared_for ? shared_for(threads) : shared));
         if (blocks * threads <= best) continue;
         best = blocks * threads;
         *block = threads;
@@ -31,14 +43,20 @@ static cudaError_t suggest_block(int *grid, int *block, const void *function, CU
     return cudaSuccess;
 }
 
-static cudaError_t launch_with(const CUlaunchConfig *config, const void *function, void **arguments, void **extra) {
+static cudaError_t launch_with(const CUlaunchConfig *config, const void *function, void **arguments,
+                               void **extra) {
     REQUIRE(config, cudaErrorInvalidValue);
-    KernelLaunch launch = {function, {config->gridDimX, config->gridDimY, config->gridDimZ}, {config->blockDimX, config->blockDimY, config->blockDimZ}, .dynamic_shared = config->sharedMemBytes};
-    gs_launch_apply_attributes(&launch, (const cudaLaunchAttribute *)config->attrs, config->numAttrs);
+    KernelLaunch launch = {function,
+                           {config->gridDimX, config->gridDimY, config->gridDimZ},
+                           {config->blockDimX, config->blockDimY, config->blockDimZ},
+                           .dynamic_shared = config->sharedMemBytes};
+    gs_launch_apply_attributes(&launch, (const cudaLaunchAttribute *)config->attrs,
+                               config->numAttrs);
     return gs_launch_submit(launch, arguments, extra, config->hStream);
 }
 
-#define SHAPE unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared
+#define SHAPE \
+    unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared
 
 // clang-format off
 DRIVER(cuModuleLoad, gs_library_open_file(path, module), Library **module, const char *path)

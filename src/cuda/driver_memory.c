@@ -9,15 +9,20 @@ static cudaError_t get_range(uint64_t *base, size_t *size, uint64_t address) {
     return cudaSuccess;
 }
 
-static cudaError_t get_pointer_attribute(void *value, CUpointer_attribute attribute, void *pointer) {
+static cudaError_t get_pointer_attribute(void *value, CUpointer_attribute attribute,
+                                         void *pointer) {
     struct cudaPointerAttributes all;
     TRY(cudaPointerGetAttributes(&all, pointer));
     REQUIRE(value && all.type != cudaMemoryTypeUnregistered, cudaErrorInvalidValue);
     switch (attribute) {
-    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return GIVE((unsigned *)value, all.type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        return GIVE((unsigned *)value,
+                    all.type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return GIVE((void **)value, pointer);
-    case CU_POINTER_ATTRIBUTE_HOST_POINTER: return all.hostPointer ? GIVE((void **)value, pointer) : cudaErrorInvalidValue;
-    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return GIVE((bool *)value, all.type == cudaMemoryTypeManaged);
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+        return all.hostPointer ? GIVE((void **)value, pointer) : cudaErrorInvalidValue;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        return GIVE((bool *)value, all.type == cudaMemoryTypeManaged);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return GIVE((int *)value, 0);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return get_range(value, NULL, address_of(pointer));
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return get_range(NULL, value, address_of(pointer));
@@ -31,41 +36,55 @@ static cudaError_t fill(struct cudaMemsetParams parameters, CUstream stream, boo
     return gs_finish_transfer(gs_describe_fill(&work, &parameters), &work, stream, waits);
 }
 
-#define PLACE(rows, side) \
-    gs_place_rows(&work.transfer.rows, &work.transfer, copy->side##MemoryType == CU_MEMORYTYPE_ARRAY ? copy->side##Array : NULL, \
-                  (struct cudaPitchedPtr){copy->side##MemoryType == CU_MEMORYTYPE_HOST ? (void *)copy->side##Host : host_pointer(copy->side##Device), copy->side##Pitch, 0, copy->side##Height}, \
+#define PLACE(rows, side)                                                                   \
+    gs_place_rows(&work.transfer.rows, &work.transfer,                                      \
+                  copy->side##MemoryType == CU_MEMORYTYPE_ARRAY ? copy->side##Array : NULL, \
+                  (struct cudaPitchedPtr){copy->side##MemoryType == CU_MEMORYTYPE_HOST      \
+                                              ? (void *)copy->side##Host                    \
+                                              : host_pointer(copy->side##Device),           \
+                                          copy->side##Pitch, 0, copy->side##Height},        \
                   (struct cudaPos){copy->side##XInBytes, copy->side##Y, copy->side##Z})
 
 static cudaError_t copy_3d(const CUDA_MEMCPY3D *copy, CUstream stream, bool waits) {
     ENTER();
     REQUIRE(copy, cudaErrorInvalidValue);
-    Work work = {WORK_TRANSFER, .transfer = {.width = copy->WidthInBytes, .height = copy->Height, .depth = copy->Depth}};
+    Work work = {
+        WORK_TRANSFER,
+        .transfer = {.width = copy->WidthInBytes, .height = copy->Height, .depth = copy->Depth}};
     TRY(PLACE(from, src));
     TRY(PLACE(to, dst));
-    return gs_finish_transfer(gs_check_transfer(&work.transfer, cudaMemcpyDefault), &work, stream, waits);
+    return gs_finish_transfer(gs_check_transfer(&work.transfer, cudaMemcpyDefault), &work, stream,
+                              waits);
 }
 
-#define SIDE(side) \
-    .side##XInBytes = copy->side##XInBytes, .side##Y = copy->side##Y, .side##MemoryType = copy->side##MemoryType, .side##Host = copy->side##Host, \
-    .side##Device = copy->side##Device, .side##Array = copy->side##Array, .side##Pitch = copy->side##Pitch
+#define SIDE(side)                                                              \
+    .side##XInBytes = copy->side##XInBytes, .side##Y = copy->side##Y,           \
+    .side##MemoryType = copy->side##MemoryType, .side##Host = copy->side##Host, \
+    .side##Device = copy->side##Device, .side##Array = copy->side##Array,       \
+    .side##Pitch = copy->side##Pitch
 
 static cudaError_t copy_2d(const CUDA_MEMCPY2D *copy, CUstream stream, bool waits) {
     REQUIRE(copy, cudaErrorInvalidValue);
-    return copy_3d(&(CUDA_MEMCPY3D){SIDE(src), SIDE(dst), .WidthInBytes = copy->WidthInBytes, .Height = copy->Height, .Depth = 1}, stream, waits);
+    return copy_3d(&(CUDA_MEMCPY3D){SIDE(src), SIDE(dst), .WidthInBytes = copy->WidthInBytes,
+                                    .Height = copy->Height, .Depth = 1},
+                   stream, waits);
 }
 
-// Virtual memory: a reserved range is allocated whole, so mapping a handle to it has nothing left to do.
+// Virtual memory: a reserved range is allocated whole, so mapping a handle to it has nothing left
+// to do.
 enum { MAPPING_GRANULE = 2 << 20 };
 
 static cudaError_t reserve(uint64_t *address, size_t size, size_t alignment) {
     REQUIRE(address && size && size % MAPPING_GRANULE == 0, cudaErrorInvalidValue);
-    *address = gs_space_allocate(&gs_session.device.space, size, max_u64(alignment, MAPPING_GRANULE), ALLOCATION_DEVICE);
+    *address = gs_space_allocate(&gs_session.device.space, size,
+                                 max_u64(alignment, MAPPING_GRANULE), ALLOCATION_DEVICE);
     return *address ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 static cudaError_t map(uint64_t address, size_t size, void *handle) {
     bool *was_mapped = gs_handle_find(HANDLE_MAPPING, handle);
-    REQUIRE(was_mapped && gs_space_find(&gs_session.device.space, address, size), cudaErrorInvalidValue);
+    REQUIRE(was_mapped && gs_space_find(&gs_session.device.space, address, size),
+            cudaErrorInvalidValue);
     if (*was_mapped) return gs_unsupported("mapping one allocation twice");
     *was_mapped = true;
     return cudaSuccess;

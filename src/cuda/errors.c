@@ -41,8 +41,12 @@ static const char *look_up(const ErrorName *names, size_t count, int code, const
     return otherwise;
 }
 
-const char *cudaGetErrorName(cudaError_t error) { return look_up(runtime_names, COUNT_OF(runtime_names), (int)error, "unrecognized error code"); }
-const char *cudaGetErrorString(cudaError_t error) { return look_up(descriptions, COUNT_OF(descriptions), (int)error, cudaGetErrorName(error)); }
+const char *cudaGetErrorName(cudaError_t error) {
+    return look_up(runtime_names, COUNT_OF(runtime_names), (int)error, "unrecognized error code");
+}
+const char *cudaGetErrorString(cudaError_t error) {
+    return look_up(descriptions, COUNT_OF(descriptions), (int)error, cudaGetErrorName(error));
+}
 
 CUresult cuGetErrorName(CUresult error, const char **name) {
     if (!name) return CUDA_ERROR_INVALID_VALUE;
@@ -52,6 +56,7 @@ CUresult cuGetErrorName(CUresult error, const char **name) {
 
 CUresult cuGetErrorString(CUresult error, const char **text) {
     const CUresult result = cuGetErrorName(error, text);
-    if (result == CUDA_SUCCESS) *text = look_up(descriptions, COUNT_OF(descriptions), (int)error, *text);
+    if (result == CUDA_SUCCESS)
+        *text = look_up(descriptions, COUNT_OF(descriptions), (int)error, *text);
     return result;
 }

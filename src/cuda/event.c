@@ -13,7 +13,9 @@ typedef struct TimedEvent {
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *handle, unsigned flags) {
     ENTER();
-    REQUIRE(handle && flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess), cudaErrorInvalidValue);
+    REQUIRE(handle &&
+                flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess),
+            cudaErrorInvalidValue);
     TimedEvent *event = gs_handle_create(HANDLE_EVENT, sizeof *event);
     REQUIRE(event, cudaErrorMemoryAllocation);
     event->flags = flags;
@@ -21,10 +23,12 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *handle, unsigned flags) {
     return cudaSuccess;
 }
 
-cudaError_t cudaEventCreate(cudaEvent_t *handle) { return cudaEventCreateWithFlags(handle, 0); }
+cudaError_t cudaEventCreate(cudaEvent_t *handle) {
+    return cudaEventCreateWithFlags(handle, 0);
+}
 
-#define ENTER_EVENT(handle) \
-    ENTER(); \
+#define ENTER_EVENT(handle)                                   \
+    ENTER();                                                  \
     TimedEvent *event = gs_handle_find(HANDLE_EVENT, handle); \
     REQUIRE(event, cudaErrorInvalidResourceHandle)
 
@@ -52,18 +56,23 @@ Order gs_event_order(cudaEvent_t handle) {
 
 static cudaError_t follow(Capture *follower, const Capture *leader) {
     follower->graph = leader->graph;
-    for (size_t i = 0; i < list_count(&leader->nodes); i++) REQUIRE(gs_list_add(&follower->nodes, list_at(&leader->nodes, i)), cudaErrorMemoryAllocation);
+    for (size_t i = 0; i < list_count(&leader->nodes); i++)
+        REQUIRE(gs_list_add(&follower->nodes, list_at(&leader->nodes, i)),
+                cudaErrorMemoryAllocation);
     return cudaSuccess;
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t handle, cudaStream_t stream, unsigned flags) {
     ENTER_EVENT(handle);
-    if (!gs_is_capturing(stream) || (flags & cudaEventRecordExternal)) return gs_submit(stream, &(Work){WORK_RECORD, .event = handle});
+    if (!gs_is_capturing(stream) || (flags & cudaEventRecordExternal))
+        return gs_submit(stream, &(Work){WORK_RECORD, .event = handle});
     event->capture.nodes.size = 0;
     return follow(&event->capture, &gs_stream_find(stream)->capture);
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream) { return cudaEventRecordWithFlags(handle, stream, 0); }
+cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t stream) {
+    return cudaEventRecordWithFlags(handle, stream, 0);
+}
 
 // Waiting for an event of a capture draws the stream into that capture.
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream_handle, cudaEvent_t handle, unsigned flags) {
@@ -71,7 +80,8 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream_handle, cudaEvent_t handle, 
     Stream *stream = gs_stream_find(stream_handle);
     REQUIRE(stream, cudaErrorInvalidResourceHandle);
     const Graph *graph = gs_handle_find(HANDLE_GRAPH, event->capture.graph);
-    if (!graph || !graph->is_capturing || (flags & cudaEventWaitExternal)) return gs_submit(stream_handle, &(Work){WORK_WAIT, .event = handle});
+    if (!graph || !graph->is_capturing || (flags & cudaEventWaitExternal))
+        return gs_submit(stream_handle, &(Work){WORK_WAIT, .event = handle});
     REQUIRE(!stream->capture.graph || stream->capture.graph == graph, cudaErrorStreamCaptureMerge);
     REQUIRE(stream != gs_stream_find(NULL), cudaErrorStreamCaptureImplicit);
     return follow(&stream->capture, &event->capture);
@@ -85,12 +95,16 @@ cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
 
 ALSO_EXPORT(cudaEventSynchronize, cudaEventQuery);
 
-cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start_handle, cudaEvent_t handle) {
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start_handle,
+                                 cudaEvent_t handle) {
     ENTER_EVENT(handle);
     const TimedEvent *start = gs_handle_find(HANDLE_EVENT, start_handle);
     REQUIRE(milliseconds, cudaErrorInvalidValue);
-    REQUIRE(start && start->is_recorded && event->is_recorded && !((start->flags | event->flags) & cudaEventDisableTiming), cudaErrorInvalidResourceHandle);
-    *milliseconds = (float)((double)(int64_t)(event->clock - start->clock) / gs_session.device.megahertz / 1000);
+    REQUIRE(start && start->is_recorded && event->is_recorded &&
+                !((start->flags | event->flags) & cudaEventDisableTiming),
+            cudaErrorInvalidResourceHandle);
+    *milliseconds = (float)((double)(int64_t)(event->clock - start->clock) /
+                            gs_session.device.megahertz / 1000);
     return cudaSuccess;
 }
 

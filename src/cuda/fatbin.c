@@ -4,7 +4,14 @@
 #include <lz4.h>
 #include <zstd.h>
 
-enum { KIND_PTX = 1, KIND_CUBIN = 2, COMPRESSED_LZ4 = 0x2000, COMPRESSED_ZSTD = 0x8000, H100 = 90, LARGEST_CODE = 1 << 30 };
+enum {
+    KIND_PTX = 1,
+    KIND_CUBIN = 2,
+    COMPRESSED_LZ4 = 0x2000,
+    COMPRESSED_ZSTD = 0x8000,
+    H100 = 90,
+    LARGEST_CODE = 1 << 30
+};
 
 typedef struct FatbinHeader {
     uint32_t magic;
@@ -25,8 +32,12 @@ typedef struct Entry {
     ByteReader payload;
 } Entry;
 
-bool gs_is_fatbin(const void *data) { return strncmp(data, "\x50\xED\x55\xBA", 4) == 0; }
-bool gs_is_cubin(const void *data) { return strncmp(data, ELFMAG, SELFMAG) == 0; }
+bool gs_is_fatbin(const void *data) {
+    return strncmp(data, "\x50\xED\x55\xBA", 4) == 0;
+}
+bool gs_is_cubin(const void *data) {
+    return strncmp(data, ELFMAG, SELFMAG) == 0;
+}
 
 static bool read_struct(ByteReader in, uint64_t offset, void *out, size_t size) {
     get_span(&in, offset);
@@ -38,7 +49,9 @@ static bool read_struct(ByteReader in, uint64_t offset, void *out, size_t size) 
 // The newest that an H100 can run is best, and then the oldest of the newer ones.
 static uint32_t suitability(const Entry *entry) {
     if (!entry->header.kind) return 0;
-    return entry->header.architecture <= H100 ? UINT32_MAX - H100 + entry->header.architecture : UINT32_MAX / 2 - entry->header.architecture % UINT16_MAX;
+    return entry->header.architecture <= H100
+               ? UINT32_MAX - H100 + entry->header.architecture
+               : UINT32_MAX / 2 - entry->header.architecture % UINT16_MAX;
 }
 
 static bool unpack(const Entry *entry, Bytes *out, gsim_error *error) {
@@ -46,13 +59,19 @@ static bool unpack(const Entry *entry, Bytes *out, gsim_error *error) {
     const bool is_compressed = header->flags & (COMPRESSED_LZ4 | COMPRESSED_ZSTD);
     const size_t stored = bytes_left(&entry->payload), size = is_compressed ? header->size : stored;
     if (!header->kind) return true;
-    if (size > LARGEST_CODE || header->compressed_size > stored) return FAIL(error, GSIM_BAD_INPUT, "a fatbin has an entry of an impossible size");
+    if (size > LARGEST_CODE || header->compressed_size > stored)
+        return FAIL(error, GSIM_BAD_INPUT, "a fatbin has an entry of an impossible size");
     if (!bytes_reserve(out, size + 1)) return FAIL_NO_MEMORY(error);
     out->size = size;
-    if (header->flags & COMPRESSED_ZSTD) out->size = ZSTD_decompress(out->data, size, entry->payload.at, header->compressed_size);
-    else if (is_compressed) out->size = (size_t)LZ4_decompress_safe((const char *)entry->payload.at, (char *)out->data, (int)header->compressed_size, (int)size);
-    else if (size) memcpy(out->data, entry->payload.at, size);
-    if (out->size > size) return out->size = 0, FAIL(error, GSIM_BAD_INPUT, "a fatbin's code does not decompress");
+    if (header->flags & COMPRESSED_ZSTD)
+        out->size = ZSTD_decompress(out->data, size, entry->payload.at, header->compressed_size);
+    else if (is_compressed)
+        out->size = (size_t)LZ4_decompress_safe((const char *)entry->payload.at, (char *)out->data,
+                                                (int)header->compressed_size, (int)size);
+    else if (size)
+        memcpy(out->data, entry->payload.at, size);
+    if (out->size > size)
+        return out->size = 0, FAIL(error, GSIM_BAD_INPUT, "a fatbin's code does not decompress");
     out->data[out->size] = 0;
     return true;
 }
@@ -60,16 +79,23 @@ static bool unpack(const Entry *entry, Bytes *out, gsim_error *error) {
 bool gs_fatbin_read(const void *fatbin, DeviceCode *code, gsim_error *error) {
     FatbinHeader header;
     *code = (DeviceCode){0};
-    if (!gs_is_fatbin(fatbin)) return FAIL(error, GSIM_BAD_INPUT, "the program's device code is in a container that gsim does not know");
+    if (!gs_is_fatbin(fatbin))
+        return FAIL(error, GSIM_BAD_INPUT,
+                    "the program's device code is in a container that gsim does not know");
     memcpy(&header, fatbin, sizeof header);
     Entry ptx = {0}, cubin = {0};
-    for (ByteReader in = reader_of((const char *)fatbin + header.header_size, header.size); bytes_left(&in);) {
+    for (ByteReader in = reader_of((const char *)fatbin + header.header_size, header.size);
+         bytes_left(&in);) {
         Entry entry = {0};
-        if (!read_struct(in, 0, &entry.header, sizeof entry.header) || entry.header.header_size < sizeof entry.header) reader_fail(&in);
+        if (!read_struct(in, 0, &entry.header, sizeof entry.header) ||
+            entry.header.header_size < sizeof entry.header)
+            reader_fail(&in);
         get_span(&in, entry.header.header_size);
         entry.payload = get_span(&in, entry.header.padded_size);
         if (in.failed) return FAIL(error, GSIM_BAD_INPUT, "a fatbin is damaged");
-        Entry *best = entry.header.kind == KIND_PTX ? &ptx : entry.header.kind == KIND_CUBIN ? &cubin : NULL;
+        Entry *best = entry.header.kind == KIND_PTX     ? &ptx
+                      : entry.header.kind == KIND_CUBIN ? &cubin
+                                                        : NULL;
         if (best && suitability(&entry) > suitability(best)) *best = entry;
     }
     code->cubin_architecture = cubin.header.architecture;
@@ -80,7 +106,8 @@ bool gs_fatbin_read(const void *fatbin, DeviceCode *code, gsim_error *error) {
 static ByteReader read_section(ByteReader file, uint32_t number, Elf64_Shdr *section) {
     Elf64_Ehdr header;
     *section = (Elf64_Shdr){0};
-    if (read_struct(file, 0, &header, sizeof header) && number < header.e_shnum) read_struct(file, header.e_shoff + number * sizeof *section, section, sizeof *section);
+    if (read_struct(file, 0, &header, sizeof header) && number < header.e_shnum)
+        read_struct(file, header.e_shoff + number * sizeof *section, section, sizeof *section);
     get_span(&file, section->sh_offset);
     return get_span(&file, section->sh_size);
 }
@@ -88,19 +115,25 @@ static ByteReader read_section(ByteReader file, uint32_t number, Elf64_Shdr *sec
 static bool symbol_has_name(ByteReader file, uint32_t table, uint32_t index, Slice name) {
     Elf64_Shdr section;
     Elf64_Sym symbol;
-    if (!read_struct(read_section(file, table, &section), index * sizeof symbol, &symbol, sizeof symbol)) return false;
+    if (!read_struct(read_section(file, table, &section), index * sizeof symbol, &symbol,
+                     sizeof symbol))
+        return false;
     ByteReader names = read_section(file, section.sh_link, &section);
     get_span(&names, symbol.st_name);
-    return bytes_left(&names) > name.length && memcmp(names.at, name.text, name.length) == 0 && !names.at[name.length];
+    return bytes_left(&names) > name.length && memcmp(names.at, name.text, name.length) == 0 &&
+           !names.at[name.length];
 }
 
 // A record is a format byte, an attribute byte, and a 16-bit value or the size of what follows.
-static uint32_t find_register_count(ByteReader file, ByteReader records, uint32_t symbol_table, Slice kernel) {
+static uint32_t find_register_count(ByteReader file, ByteReader records, uint32_t symbol_table,
+                                    Slice kernel) {
     enum { FORMAT_SIZED = 4, ATTRIBUTE_REGISTER_COUNT = 0x2F };
     while (bytes_left(&records)) {
         const uint32_t head = get_u32(&records);
         ByteReader value = get_span(&records, (head & 255) == FORMAT_SIZED ? head >> 16 : 0);
-        if ((head >> 8 & 255) == ATTRIBUTE_REGISTER_COUNT && symbol_has_name(file, symbol_table, get_u32(&value), kernel)) return get_u32(&value) & 255;
+        if ((head >> 8 & 255) == ATTRIBUTE_REGISTER_COUNT &&
+            symbol_has_name(file, symbol_table, get_u32(&value), kernel))
+            return get_u32(&value) & 255;
     }
     return 0;
 }
@@ -112,7 +145,9 @@ uint32_t gs_cubin_registers(const Bytes *cubin, Slice kernel) {
     for (uint32_t number = 0; number < header.e_shnum; number++) {
         Elf64_Shdr section;
         const ByteReader records = read_section(file, number, &section);
-        const uint32_t count = section.sh_type == SHT_LOPROC && !section.sh_info ? find_register_count(file, records, section.sh_link, kernel) : 0;
+        const uint32_t count = section.sh_type == SHT_LOPROC && !section.sh_info
+                                   ? find_register_count(file, records, section.sh_link, kernel)
+                                   : 0;
         if (count) return count;
     }
     return 0;

@@ -1,8 +1,8 @@
 // Building, copying and running graphs.
 #include "cuda/graph.h"
 
-#define ENTER_GRAPH(handle) \
-    ENTER(); \
+#define ENTER_GRAPH(handle)                              \
+    ENTER();                                             \
     Graph *graph = gs_handle_find(HANDLE_GRAPH, handle); \
     REQUIRE(graph, cudaErrorInvalidValue)
 
@@ -42,15 +42,18 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t handle) {
     GraphNode *node = gs_handle_find(HANDLE_NODE, handle);
     REQUIRE(node, cudaErrorInvalidValue);
     gs_list_remove(&node->graph->nodes, node);
-    for (size_t i = 0; i < list_count(&node->graph->nodes); i++) gs_list_remove(&((GraphNode *)list_at(&node->graph->nodes, i))->dependencies, node);
+    for (size_t i = 0; i < list_count(&node->graph->nodes); i++)
+        gs_list_remove(&((GraphNode *)list_at(&node->graph->nodes, i))->dependencies, node);
     free_node(node);
     return cudaSuccess;
 }
 
 static enum cudaGraphNodeType type_of(const Work *work) {
     static const enum cudaGraphNodeType types[] = {
-        [WORK_NOTHING] = cudaGraphNodeTypeEmpty, [WORK_KERNEL] = cudaGraphNodeTypeKernel,      [WORK_TRANSFER] = cudaGraphNodeTypeMemcpy, [WORK_HOST] = cudaGraphNodeTypeHost,
-        [WORK_GRAPH] = cudaGraphNodeTypeGraph,   [WORK_RECORD] = cudaGraphNodeTypeEventRecord, [WORK_WAIT] = cudaGraphNodeTypeWaitEvent};
+        [WORK_NOTHING] = cudaGraphNodeTypeEmpty,   [WORK_KERNEL] = cudaGraphNodeTypeKernel,
+        [WORK_TRANSFER] = cudaGraphNodeTypeMemcpy, [WORK_HOST] = cudaGraphNodeTypeHost,
+        [WORK_GRAPH] = cudaGraphNodeTypeGraph,     [WORK_RECORD] = cudaGraphNodeTypeEventRecord,
+        [WORK_WAIT] = cudaGraphNodeTypeWaitEvent};
     return work->transfer.fill_bytes ? cudaGraphNodeTypeMemset : types[work->kind];
 }
 
@@ -59,7 +62,8 @@ static bool belongs_to(const Graph *graph, const void *handle) {
     return node && node->graph == graph;
 }
 
-cudaError_t gs_graph_add(cudaGraphNode_t *added, cudaGraph_t handle, const cudaGraphNode_t *dependencies, size_t count, Work *work) {
+cudaError_t gs_graph_add(cudaGraphNode_t *added, cudaGraph_t handle,
+                         const cudaGraphNode_t *dependencies, size_t count, Work *work) {
     Graph *graph = gs_handle_find(HANDLE_GRAPH, handle);
     bool is_valid = graph && added && (dependencies || !count);
     for (size_t i = 0; is_valid && i < count; i++) is_valid = belongs_to(graph, dependencies[i]);
@@ -70,7 +74,8 @@ cudaError_t gs_graph_add(cudaGraphNode_t *added, cudaGraph_t handle, const cudaG
     *added = (cudaGraphNode_t)node;
     put_bytes(&graph->nodes, (const void *)added, sizeof(void *));
     put_bytes(&node->dependencies, (const void *)dependencies, count * sizeof(void *));
-    return gs_fail(graph->nodes.failed || node->dependencies.failed ? cudaErrorMemoryAllocation : cudaSuccess);
+    return gs_fail(graph->nodes.failed || node->dependencies.failed ? cudaErrorMemoryAllocation
+                                                                    : cudaSuccess);
 }
 
 static cudaError_t copy_work(Work *copy, const Work *work) {
@@ -79,7 +84,8 @@ static cudaError_t copy_work(Work *copy, const Work *work) {
     copy->graph = NULL;
     put_bytes(&copy->launch.parameters, work->launch.parameters.data, work->launch.parameters.size);
     REQUIRE(!copy->launch.parameters.failed, cudaErrorMemoryAllocation);
-    return work->graph ? cudaGraphClone((cudaGraph_t *)&copy->graph, (cudaGraph_t)work->graph) : cudaSuccess;
+    return work->graph ? cudaGraphClone((cudaGraph_t *)&copy->graph, (cudaGraph_t)work->graph)
+                       : cudaSuccess;
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t *clone, cudaGraph_t handle) {
@@ -96,7 +102,9 @@ cudaError_t cudaGraphClone(cudaGraph_t *clone, cudaGraph_t handle) {
     for (size_t i = 0; i < list_count(&graph->nodes); i++) {
         const GraphNode *node = list_at(&graph->nodes, i);
         for (size_t d = 0; d < list_count(&node->dependencies); d++)
-            REQUIRE(gs_list_add(&node->copy->dependencies, ((GraphNode *)list_at(&node->dependencies, d))->copy), cudaErrorMemoryAllocation);
+            REQUIRE(gs_list_add(&node->copy->dependencies,
+                                ((GraphNode *)list_at(&node->dependencies, d))->copy),
+                    cudaErrorMemoryAllocation);
     }
     return cudaSuccess;
 }
@@ -111,7 +119,8 @@ static bool is_ready(GraphNode *node, Order start) {
     return true;
 }
 
-// Takes nodes in the order in which they were added, as far as their dependencies allow. Fails on a cycle.
+// Takes nodes in the order in which they were added, as far as their dependencies allow. Fails on a
+// cycle.
 static cudaError_t walk(const Graph *graph, Order *order, bool performs) {
     const Order start = *order;
     size_t left = list_count(&graph->nodes);
@@ -131,11 +140,14 @@ static cudaError_t walk(const Graph *graph, Order *order, bool performs) {
     return cudaSuccess;
 }
 
-cudaError_t gs_graph_run(const Graph *graph, Order *order) { return walk(graph, order, true); }
+cudaError_t gs_graph_run(const Graph *graph, Order *order) {
+    return walk(graph, order, true);
+}
 
 // NOLINTEND(misc-no-recursion)
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t handle, unsigned long long flags) {
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t handle,
+                                 unsigned long long flags) {
     ENTER_GRAPH(handle);
     (void)flags;
     TRY(walk(graph, &(Order){0}, false));
@@ -144,7 +156,8 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t handle
 
 ALSO_EXPORT(cudaGraphInstantiate, cudaGraphInstantiateWithFlags);
 
-cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *executable, cudaGraph_t graph, cudaGraphInstantiateParams *parameters) {
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *executable, cudaGraph_t graph,
+                                           cudaGraphInstantiateParams *parameters) {
     REQUIRE(parameters, cudaErrorInvalidValue);
     const cudaError_t result = cudaGraphInstantiate(executable, graph, parameters->flags);
     parameters->result_out = result ? cudaGraphInstantiateError : cudaGraphInstantiateSuccess;
@@ -154,7 +167,8 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *executable, cudaGrap
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
     ENTER_GRAPH(executable);
     Work work = {WORK_GRAPH, .graph = graph};
-    if (gs_is_capturing(stream)) TRY(cudaGraphClone((cudaGraph_t *)&work.graph, (cudaGraph_t)graph));
+    if (gs_is_capturing(stream))
+        TRY(cudaGraphClone((cudaGraph_t *)&work.graph, (cudaGraph_t)graph));
     return gs_submit(stream, &work);
 }
 
@@ -166,24 +180,31 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
 GraphNode *gs_graph_find_copy(const void *handle, const void *original) {
     const Graph *graph = gs_handle_find(HANDLE_GRAPH, handle);
     for (size_t i = 0; graph && i < list_count(&graph->nodes); i++)
-        if (((GraphNode *)list_at(&graph->nodes, i))->original == original) return list_at(&graph->nodes, i);
+        if (((GraphNode *)list_at(&graph->nodes, i))->original == original)
+            return list_at(&graph->nodes, i);
     return NULL;
 }
 
 // Nodes are paired in the order in which they were added.
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t handle, cudaGraphExecUpdateResultInfo *info) {
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t handle,
+                                cudaGraphExecUpdateResultInfo *info) {
     ENTER_GRAPH(handle);
     const Graph *old = gs_handle_find(HANDLE_GRAPH, executable);
     REQUIRE(old && info, cudaErrorInvalidValue);
     *info = (cudaGraphExecUpdateResultInfo){.result = cudaGraphExecUpdateErrorTopologyChanged};
     REQUIRE(old->nodes.size == graph->nodes.size, cudaErrorGraphExecUpdateFailure);
-    for (size_t i = 0; i < list_count(&graph->nodes); i++) ((GraphNode *)list_at(&graph->nodes, i))->copy = list_at(&old->nodes, i);
+    for (size_t i = 0; i < list_count(&graph->nodes); i++)
+        ((GraphNode *)list_at(&graph->nodes, i))->copy = list_at(&old->nodes, i);
     for (size_t i = 0; i < list_count(&graph->nodes); i++) {
         const GraphNode *node = list_at(&graph->nodes, i);
         if (node->type != node->copy->type) info->result = cudaGraphExecUpdateErrorNodeTypeChanged;
-        REQUIRE(node->type == node->copy->type && node->dependencies.size == node->copy->dependencies.size, cudaErrorGraphExecUpdateFailure);
+        REQUIRE(node->type == node->copy->type &&
+                    node->dependencies.size == node->copy->dependencies.size,
+                cudaErrorGraphExecUpdateFailure);
         for (size_t d = 0; d < list_count(&node->dependencies); d++)
-            REQUIRE(((GraphNode *)list_at(&node->dependencies, d))->copy == list_at(&node->copy->dependencies, d), cudaErrorGraphExecUpdateFailure);
+            REQUIRE(((GraphNode *)list_at(&node->dependencies, d))->copy ==
+                        list_at(&node->copy->dependencies, d),
+                    cudaErrorGraphExecUpdateFailure);
     }
     for (size_t i = 0; i < list_count(&graph->nodes); i++) {
         const GraphNode *node = list_at(&graph->nodes, i);

@@ -22,7 +22,8 @@ typedef struct Graph {
 } Graph;
 
 // Takes over what the work owns, even on failure.
-cudaError_t gs_graph_add(cudaGraphNode_t *added, cudaGraph_t graph, const cudaGraphNode_t *dependencies, size_t count, Work *work);
+cudaError_t gs_graph_add(cudaGraphNode_t *added, cudaGraph_t graph,
+                         const cudaGraphNode_t *dependencies, size_t count, Work *work);
 void gs_work_free(Work *work);
 // NULL if the graph has no copy of that node.
 GraphNode *gs_graph_find_copy(const void *graph, const void *original);

@@ -3,7 +3,8 @@
 
 static cudaError_t describe_kernel(Work *work, const struct cudaKernelNodeParams *kernel) {
     REQUIRE(kernel, cudaErrorInvalidValue);
-    *work = (Work){WORK_KERNEL, .launch = {kernel->func, kernel->gridDim, kernel->blockDim, .dynamic_shared = kernel->sharedMemBytes}};
+    *work = (Work){WORK_KERNEL, .launch = {kernel->func, kernel->gridDim, kernel->blockDim,
+                                           .dynamic_shared = kernel->sharedMemBytes}};
     return gs_launch_describe(&work->launch, kernel->kernelParams, kernel->extra);
 }
 
@@ -24,32 +25,35 @@ static cudaError_t describe_event(Work *work, WorkKind kind, cudaEvent_t event) 
 }
 
 static cudaError_t replace_work(GraphNode *node, Work *work) {
-    if (!node || node->work.kind != work->kind) return gs_work_free(work), gs_fail(cudaErrorInvalidValue);
+    if (!node || node->work.kind != work->kind)
+        return gs_work_free(work), gs_fail(cudaErrorInvalidValue);
     work->launch.is_cooperative = node->work.launch.is_cooperative;
     gs_work_free(&node->work);
     node->work = *work;
     return cudaSuccess;
 }
 
-// Defines the three functions of a kind of node. `describe` fills in `work` from the parameters that follow it.
-#define NODE_KIND(add, set, set_in_executable, describe, ...) \
-    cudaError_t add(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *dependencies, size_t count, __VA_ARGS__) { \
-        ENTER(); \
-        Work work = {0}; \
-        TRY(describe); \
-        return gs_graph_add(node, graph, dependencies, count, &work); \
-    } \
-    cudaError_t set(cudaGraphNode_t node, __VA_ARGS__) { \
-        ENTER(); \
-        Work work = {0}; \
-        TRY(describe); \
-        return replace_work(gs_handle_find(HANDLE_NODE, node), &work); \
-    } \
+// Defines the three functions of a kind of node. `describe` fills in `work` from the parameters
+// that follow it.
+#define NODE_KIND(add, set, set_in_executable, describe, ...)                                      \
+    cudaError_t add(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *dependencies, \
+                    size_t count, __VA_ARGS__) {                                                   \
+        ENTER();                                                                                   \
+        Work work = {0};                                                                           \
+        TRY(describe);                                                                             \
+        return gs_graph_add(node, graph, dependencies, count, &work);                              \
+    }                                                                                              \
+    cudaError_t set(cudaGraphNode_t node, __VA_ARGS__) {                                           \
+        ENTER();                                                                                   \
+        Work work = {0};                                                                           \
+        TRY(describe);                                                                             \
+        return replace_work(gs_handle_find(HANDLE_NODE, node), &work);                             \
+    }                                                                                              \
     cudaError_t set_in_executable(cudaGraphExec_t executable, cudaGraphNode_t node, __VA_ARGS__) { \
-        ENTER(); \
-        Work work = {0}; \
-        TRY(describe); \
-        return replace_work(gs_graph_find_copy(executable, node), &work); \
+        ENTER();                                                                                   \
+        Work work = {0};                                                                           \
+        TRY(describe);                                                                             \
+        return replace_work(gs_graph_find_copy(executable, node), &work);                          \
     }
 
 // clang-format off
@@ -75,12 +79,15 @@ NODE_KIND(cudaGraphAddEventWaitNode, cudaGraphEventWaitNodeSetEvent, cudaGraphEx
           describe_event(&work, WORK_WAIT, event), cudaEvent_t event)
 // clang-format on
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *dependencies, size_t count) {
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t *node, cudaGraph_t graph,
+                                  const cudaGraphNode_t *dependencies, size_t count) {
     ENTER();
     return gs_graph_add(node, graph, dependencies, count, &(Work){.kind = WORK_NOTHING});
 }
 
-cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *dependencies, size_t count, cudaGraph_t child) {
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *node, cudaGraph_t graph,
+                                       const cudaGraphNode_t *dependencies, size_t count,
+                                       cudaGraph_t child) {
     ENTER();
     Work work = {0};
     TRY(describe_child(&work, child));
@@ -88,7 +95,9 @@ cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *node, cudaGraph_t graph,
 }
 
 // A graph's memory is allocated when its node is added, and stays for every launch.
-cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *dependencies, size_t count, struct cudaMemAllocNodeParams *allocation) {
+cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t *node, cudaGraph_t graph,
+                                     const cudaGraphNode_t *dependencies, size_t count,
+                                     struct cudaMemAllocNodeParams *allocation) {
     ENTER();
     REQUIRE(allocation, cudaErrorInvalidValue);
     TRY(cudaMalloc(&allocation->dptr, allocation->bytesize));
@@ -97,7 +106,9 @@ cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t *node, cudaGraph_t graph, c
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *dependencies, size_t count, void *pointer) {
+cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t *node, cudaGraph_t graph,
+                                    const cudaGraphNode_t *dependencies, size_t count,
+                                    void *pointer) {
     ENTER();
     REQUIRE(gs_space_find(&gs_session.device.space, address_of(pointer), 1), cudaErrorInvalidValue);
     TRY(cudaGraphAddEmptyNode(node, graph, dependencies, count));
@@ -106,7 +117,8 @@ cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t *node, cudaGraph_t graph, co
 }
 
 // The pointers to the arguments hold until the next call.
-cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, struct cudaKernelNodeParams *parameters) {
+cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle,
+                                         struct cudaKernelNodeParams *parameters) {
     static Bytes arguments;
     ENTER();
     const GraphNode *node = gs_handle_find(HANDLE_NODE, handle);
@@ -118,27 +130,45 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, struct cudaKern
     for (uint64_t i = 0, end = 0; i < kernel->function->parameters.count; i++) {
         const Declaration *parameter = &kernel->function->parameters.items[i];
         end = round_up(end, parameter->alignment) + parameter->size;
-        REQUIRE(gs_list_add(&arguments, launch->parameters.data + end - parameter->size), cudaErrorMemoryAllocation);
+        REQUIRE(gs_list_add(&arguments, launch->parameters.data + end - parameter->size),
+                cudaErrorMemoryAllocation);
     }
-    *parameters = (struct cudaKernelNodeParams){(void *)(kernel->host_function ? kernel->host_function : kernel), launch->grid, launch->block, (unsigned)launch->dynamic_shared, (void **)arguments.data, NULL};
+    *parameters = (struct cudaKernelNodeParams){
+        (void *)(kernel->host_function ? kernel->host_function : kernel),
+        launch->grid,
+        launch->block,
+        (unsigned)launch->dynamic_shared,
+        (void **)arguments.data,
+        NULL};
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, const cudaGraphEdgeData *data, size_t count, struct cudaGraphNodeParams *own) {
+cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t *node, cudaGraph_t graph,
+                                const cudaGraphNode_t *after, const cudaGraphEdgeData *data,
+                                size_t count, struct cudaGraphNodeParams *own) {
     (void)data;
     REQUIRE(own, cudaErrorInvalidValue);
     // Each of the union's members starts with the fields of its older struct.
     switch (own->type) {
-    case cudaGraphNodeTypeKernel: return cudaGraphAddKernelNode(node, graph, after, count, (void *)&own->kernel);
-    case cudaGraphNodeTypeMemcpy: return cudaGraphAddMemcpyNode(node, graph, after, count, &own->memcpy.copyParams);
-    case cudaGraphNodeTypeMemset: return cudaGraphAddMemsetNode(node, graph, after, count, (void *)&own->memset);
-    case cudaGraphNodeTypeHost: return cudaGraphAddHostNode(node, graph, after, count, (void *)&own->host);
-    case cudaGraphNodeTypeGraph: return cudaGraphAddChildGraphNode(node, graph, after, count, own->graph.graph);
+    case cudaGraphNodeTypeKernel:
+        return cudaGraphAddKernelNode(node, graph, after, count, (void *)&own->kernel);
+    case cudaGraphNodeTypeMemcpy:
+        return cudaGraphAddMemcpyNode(node, graph, after, count, &own->memcpy.copyParams);
+    case cudaGraphNodeTypeMemset:
+        return cudaGraphAddMemsetNode(node, graph, after, count, (void *)&own->memset);
+    case cudaGraphNodeTypeHost:
+        return cudaGraphAddHostNode(node, graph, after, count, (void *)&own->host);
+    case cudaGraphNodeTypeGraph:
+        return cudaGraphAddChildGraphNode(node, graph, after, count, own->graph.graph);
     case cudaGraphNodeTypeEmpty: return cudaGraphAddEmptyNode(node, graph, after, count);
-    case cudaGraphNodeTypeWaitEvent: return cudaGraphAddEventWaitNode(node, graph, after, count, own->eventWait.event);
-    case cudaGraphNodeTypeEventRecord: return cudaGraphAddEventRecordNode(node, graph, after, count, own->eventRecord.event);
-    case cudaGraphNodeTypeMemAlloc: return cudaGraphAddMemAllocNode(node, graph, after, count, (void *)&own->alloc);
-    case cudaGraphNodeTypeMemFree: return cudaGraphAddMemFreeNode(node, graph, after, count, own->free.dptr);
+    case cudaGraphNodeTypeWaitEvent:
+        return cudaGraphAddEventWaitNode(node, graph, after, count, own->eventWait.event);
+    case cudaGraphNodeTypeEventRecord:
+        return cudaGraphAddEventRecordNode(node, graph, after, count, own->eventRecord.event);
+    case cudaGraphNodeTypeMemAlloc:
+        return cudaGraphAddMemAllocNode(node, graph, after, count, (void *)&own->alloc);
+    case cudaGraphNodeTypeMemFree:
+        return cudaGraphAddMemFreeNode(node, graph, after, count, own->free.dptr);
     default: return gs_unsupported("a conditional or semaphore graph node");
     }
 }

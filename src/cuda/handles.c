@@ -64,7 +64,8 @@ bool gs_list_remove(Bytes *list, const void *item) {
     for (size_t i = 0; i < list_count(list); i++) {
         if (list_at(list, i) != item) continue;
         list->size -= sizeof item;
-        memmove(list->data + i * sizeof item, list->data + (i + 1) * sizeof item, list->size - i * sizeof item);
+        memmove(list->data + i * sizeof item, list->data + (i + 1) * sizeof item,
+                list->size - i * sizeof item);
         return true;
     }
     return false;

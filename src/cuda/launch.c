@@ -9,55 +9,80 @@ enum { WORKSPACE_BYTES = 4096, DEEPEST_CONFIGURATION = 64 };
 static cudaError_t record_failure(const void *handle, cudaError_t code, const gsim_error *error) {
     const Kernel *kernel = gs_handle_find(HANDLE_KERNEL, handle);
     const char *name = kernel ? kernel->name : "an unknown kernel";
-    if (gs_session.writer) gs_writer_add_failure(gs_session.writer, name, error->message, error->status == GSIM_BAD_INPUT);
+    if (gs_session.writer)
+        gs_writer_add_failure(gs_session.writer, name, error->message,
+                              error->status == GSIM_BAD_INPUT);
     if (!gs_session.fault) gs_warn("%.1000s: %s", name, error->message);
     return code;
 }
 
 static LaunchShape shape_of(const KernelLaunch *launch, const Kernel *kernel) {
-    return (LaunchShape){{launch->grid.x, launch->grid.y, launch->grid.z}, {launch->block.x, launch->block.y, launch->block.z}, kernel->registers,
-                         kernel->code.static_shared_bytes + (uint32_t)min_u64(launch->dynamic_shared, INT32_MAX)};
+    return (LaunchShape){{launch->grid.x, launch->grid.y, launch->grid.z},
+                         {launch->block.x, launch->block.y, launch->block.z},
+                         kernel->registers,
+                         kernel->code.static_shared_bytes +
+                             (uint32_t)min_u64(launch->dynamic_shared, INT32_MAX)};
 }
 
-static uint32_t resident_blocks(const LaunchShape *shape) { return gs_occupancy(&gs_session.config, shape).blocks * gs_session.device.sms; }
+static uint32_t resident_blocks(const LaunchShape *shape) {
+    return gs_occupancy(&gs_session.config, shape).blocks * gs_session.device.sms;
+}
 
 #define REFUSE(code, ...) return gs_error_set(error, __VA_ARGS__), code
 
-static cudaError_t check_launch(const KernelLaunch *launch, const Kernel *kernel, gsim_error *error) {
+static cudaError_t check_launch(const KernelLaunch *launch, const Kernel *kernel,
+                                gsim_error *error) {
     const LaunchShape shape = shape_of(launch, kernel);
     const Function *function = kernel->function;
-    if (gs_shape_problem(&shape)) REFUSE(cudaErrorInvalidConfiguration, GSIM_FAILED, "%s", gs_shape_problem(&shape));
-    if (launch->has_clusters) REFUSE(cudaErrorNotSupported, GSIM_BAD_INPUT, "thread-block clusters are not supported");
-    if ((function->max_threads && shape_threads(&shape) > function->max_threads) || (function->required_block[0] && memcmp(function->required_block, shape.block, sizeof shape.block) != 0))
-        REFUSE(cudaErrorInvalidValue, GSIM_FAILED, "a block of %u threads is outside the kernel's launch bounds", shape_threads(&shape));
-    if (!gs_check_fit(&gs_session.config, &shape, error)) return shape.shared_bytes > gs_shared_limit() ? cudaErrorInvalidValue : cudaErrorLaunchOutOfResources;
+    if (gs_shape_problem(&shape))
+        REFUSE(cudaErrorInvalidConfiguration, GSIM_FAILED, "%s", gs_shape_problem(&shape));
+    if (launch->has_clusters)
+        REFUSE(cudaErrorNotSupported, GSIM_BAD_INPUT, "thread-block clusters are not supported");
+    if ((function->max_threads && shape_threads(&shape) > function->max_threads) ||
+        (function->required_block[0] &&
+         memcmp(function->required_block, shape.block, sizeof shape.block) != 0))
+        REFUSE(cudaErrorInvalidValue, GSIM_FAILED,
+               "a block of %u threads is outside the kernel's launch bounds",
+               shape_threads(&shape));
+    if (!gs_check_fit(&gs_session.config, &shape, error))
+        return shape.shared_bytes > gs_shared_limit() ? cudaErrorInvalidValue
+                                                      : cudaErrorLaunchOutOfResources;
     if (launch->dynamic_shared > gs_kernel_dynamic_shared_limit(kernel))
-        REFUSE(cudaErrorInvalidValue, GSIM_FAILED, "it asks for %zu bytes of dynamic shared memory, and its cudaFuncAttributeMaxDynamicSharedMemorySize is %u",
+        REFUSE(cudaErrorInvalidValue, GSIM_FAILED,
+               "it asks for %zu bytes of dynamic shared memory, and its "
+               "cudaFuncAttributeMaxDynamicSharedMemorySize is %u",
                launch->dynamic_shared, gs_kernel_dynamic_shared_limit(kernel));
-    return !launch->is_cooperative || gs_check_cooperative_fit(&gs_session.config, &shape, error) ? cudaSuccess : cudaErrorCooperativeLaunchTooLarge;
+    return !launch->is_cooperative || gs_check_cooperative_fit(&gs_session.config, &shape, error)
+               ? cudaSuccess
+               : cudaErrorCooperativeLaunchTooLarge;
 }
 
 // The driver's list is of pairs: 1 and a buffer, 2 and a pointer to its size, then 0.
 static bool pack_buffer(uint8_t *parameters, size_t size, void **extra) {
     const void *buffer = NULL;
     for (; extra && extra[0]; extra += 2) {
-        if (address_of(extra[0]) == 1) buffer = extra[1];
-        else size = min_u64(size, *(const size_t *)extra[1]);
+        if (address_of(extra[0]) == 1)
+            buffer = extra[1];
+        else
+            size = min_u64(size, *(const size_t *)extra[1]);
     }
     if (buffer) memcpy(parameters, buffer, size);
     return buffer || !size;
 }
 
-static cudaError_t pack_parameters(KernelLaunch *launch, const Kernel *kernel, void **arguments, void **extra, gsim_error *error) {
+static cudaError_t pack_parameters(KernelLaunch *launch, const Kernel *kernel, void **arguments,
+                                   void **extra, gsim_error *error) {
     const Declarations *list = &kernel->function->parameters;
     Bytes *packed = &launch->parameters;
-    if (!bytes_reserve(packed, kernel->code.parameter_bytes)) REFUSE(cudaErrorMemoryAllocation, GSIM_FAILED, "out of memory");
+    if (!bytes_reserve(packed, kernel->code.parameter_bytes))
+        REFUSE(cudaErrorMemoryAllocation, GSIM_FAILED, "out of memory");
     memset(packed->data, 0, packed->size = kernel->code.parameter_bytes);
     bool is_whole = arguments || pack_buffer(packed->data, packed->size, extra);
     for (uint64_t i = 0, end = 0; arguments && is_whole && i < list->count; i++) {
         end = round_up(end, list->items[i].alignment) + list->items[i].size;
         is_whole = arguments[i] != NULL;
-        if (is_whole) memcpy(packed->data + end - list->items[i].size, arguments[i], list->items[i].size);
+        if (is_whole)
+            memcpy(packed->data + end - list->items[i].size, arguments[i], list->items[i].size);
     }
     if (is_whole) return cudaSuccess;
     gs_bytes_free(packed);
@@ -68,7 +93,8 @@ cudaError_t gs_launch_describe(KernelLaunch *launch, void **arguments, void **ex
     gsim_error error;
     Kernel *kernel = NULL;
     cudaError_t failure = gs_session.fault;
-    if (failure) gs_error_set(&error, GSIM_FAILED, "an earlier kernel's fault has disabled the device");
+    if (failure)
+        gs_error_set(&error, GSIM_FAILED, "an earlier kernel's fault has disabled the device");
     if (!failure) failure = gs_kernel_prepare(launch->kernel, &kernel, &error);
     if (!failure) failure = check_launch(launch, kernel, &error);
     if (!failure) failure = pack_parameters(launch, kernel, arguments, extra, &error);
@@ -81,12 +107,16 @@ static Fault record(Kernel *kernel, Grid grid, Order *order, gsim_error *error) 
         gs_arena_free(&kernel->lowered.arena);
         kernel->lowered = (Lowered){0};
         if (!gs_lower(&kernel->lowered, &kernel->code, kernel->registers, error)) return FAULT_HOST;
-        kernel->trace_number = gs_writer_add_kernel(session->writer, kernel->name, &kernel->lowered.program);
+        kernel->trace_number =
+            gs_writer_add_kernel(session->writer, kernel->name, &kernel->lowered.program);
     }
     const Order all_pending = {session->recorded_launches, UINT64_MAX};
-    const uint64_t overlaps = gs_order_join(*order, all_pending).pending & low_bits(session->recorded_launches);
-    const Command command = {COMMAND_LAUNCH, .launch = {kernel->trace_number, grid.shape, grid.workspace != 0, .overlaps = overlaps}};
-    const Fault fault = gs_record_grid(&session->device, grid, &kernel->lowered, session->writer, &command, error);
+    const uint64_t overlaps =
+        gs_order_join(*order, all_pending).pending & low_bits(session->recorded_launches);
+    const Command command = {COMMAND_LAUNCH, .launch = {kernel->trace_number, grid.shape,
+                                                        grid.workspace != 0, .overlaps = overlaps}};
+    const Fault fault =
+        gs_record_grid(&session->device, grid, &kernel->lowered, session->writer, &command, error);
     if (fault) return fault;
     *order = (Order){session->recorded_launches + 1, overlaps << 1};
     if (!gs_writer_check(session->writer, error)) return gs_abandon_recording(error), FAULT_HOST;
@@ -96,60 +126,85 @@ static Fault record(Kernel *kernel, Grid grid, Order *order, gsim_error *error) 
 
 // As on a device, a fault does not fail the launch, but every call after it.
 cudaError_t gs_launch_run(const KernelLaunch *launch, Order *order) {
-    static const cudaError_t codes[] = {
-        [FAULT_ADDRESS] = cudaErrorIllegalAddress, [FAULT_MISALIGNED] = cudaErrorMisalignedAddress, [FAULT_TRAP] = cudaErrorLaunchFailure, [FAULT_ASSERT] = cudaErrorAssert,
-        [FAULT_STACK] = cudaErrorIllegalAddress,   [FAULT_STUCK] = cudaErrorLaunchTimeout,          [FAULT_HOST] = cudaErrorUnknown};
+    static const cudaError_t codes[] = {[FAULT_ADDRESS] = cudaErrorIllegalAddress,
+                                        [FAULT_MISALIGNED] = cudaErrorMisalignedAddress,
+                                        [FAULT_TRAP] = cudaErrorLaunchFailure,
+                                        [FAULT_ASSERT] = cudaErrorAssert,
+                                        [FAULT_STACK] = cudaErrorIllegalAddress,
+                                        [FAULT_STUCK] = cudaErrorLaunchTimeout,
+                                        [FAULT_HOST] = cudaErrorUnknown};
     AddressSpace *space = &gs_session.device.space;
     Kernel *kernel = NULL;
     gsim_error error;
     const cudaError_t failure = gs_kernel_prepare(launch->kernel, &kernel, &error);
     if (failure) return record_failure(launch->kernel, failure, &error);
-    Grid grid = {.code = &kernel->code, .shape = shape_of(launch, kernel), .parameters = launch->parameters.data};
+    Grid grid = {.code = &kernel->code,
+                 .shape = shape_of(launch, kernel),
+                 .parameters = launch->parameters.data};
     grid.resident_blocks = resident_blocks(&grid.shape);
-    grid.workspace = launch->is_cooperative ? gs_space_allocate(space, WORKSPACE_BYTES, ALLOCATION_ALIGNMENT, ALLOCATION_PINNED) : 0;
+    grid.workspace =
+        launch->is_cooperative
+            ? gs_space_allocate(space, WORKSPACE_BYTES, ALLOCATION_ALIGNMENT, ALLOCATION_PINNED)
+            : 0;
     REQUIRE(grid.workspace || !launch->is_cooperative, cudaErrorMemoryAllocation);
-    const Fault fault = gs_choose_launch(kernel) ? record(kernel, grid, order, &error) : gs_grid_run(&gs_session.device, &grid, &error);
+    const Fault fault = gs_choose_launch(kernel) ? record(kernel, grid, order, &error)
+                                                 : gs_grid_run(&gs_session.device, &grid, &error);
     if (grid.workspace) gs_space_free(space, gs_space_find(space, grid.workspace, 1));
     if (fault) gs_session.fault = record_failure(launch->kernel, codes[fault], &error);
     return cudaSuccess;
 }
 
-cudaError_t gs_launch_submit(KernelLaunch launch, void **arguments, void **extra, cudaStream_t stream) {
+cudaError_t gs_launch_submit(KernelLaunch launch, void **arguments, void **extra,
+                             cudaStream_t stream) {
     LOCK_SESSION();
     TRY(gs_launch_describe(&launch, arguments, extra));
     const cudaError_t failure = gs_submit(stream, &(Work){WORK_KERNEL, .launch = launch});
-    if (failure == cudaErrorInvalidResourceHandle) record_failure(launch.kernel, failure, &(gsim_error){GSIM_FAILED, "its stream does not exist"});
+    if (failure == cudaErrorInvalidResourceHandle)
+        record_failure(launch.kernel, failure,
+                       &(gsim_error){GSIM_FAILED, "its stream does not exist"});
     return failure;
 }
 
-cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t stream) {
-    return gs_launch_submit((KernelLaunch){function, grid, block, .dynamic_shared = shared}, arguments, NULL, stream);
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
+                             size_t shared, cudaStream_t stream) {
+    return gs_launch_submit((KernelLaunch){function, grid, block, .dynamic_shared = shared},
+                            arguments, NULL, stream);
 }
 
-static cudaError_t launch_per_thread(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t stream) {
-    return cudaLaunchKernel(function, grid, block, arguments, shared, stream ? stream : cudaStreamPerThread);
+static cudaError_t launch_per_thread(const void *function, dim3 grid, dim3 block, void **arguments,
+                                     size_t shared, cudaStream_t stream) {
+    return cudaLaunchKernel(function, grid, block, arguments, shared,
+                            stream ? stream : cudaStreamPerThread);
 }
 
 ALSO_EXPORT(cudaLaunchKernel, __cudaLaunchKernel);
 ALSO_EXPORT(launch_per_thread, cudaLaunchKernel_ptsz);
 ALSO_EXPORT(launch_per_thread, __cudaLaunchKernel_ptsz);
 
-cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t stream) {
-    return gs_launch_submit((KernelLaunch){function, grid, block, shared, .is_cooperative = true}, arguments, NULL, stream);
+cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block,
+                                        void **arguments, size_t shared, cudaStream_t stream) {
+    return gs_launch_submit((KernelLaunch){function, grid, block, shared, .is_cooperative = true},
+                            arguments, NULL, stream);
 }
 
 // The driver's attributes have the same numbers and layout.
-void gs_launch_apply_attributes(KernelLaunch *launch, const cudaLaunchAttribute *attributes, unsigned count) {
+void gs_launch_apply_attributes(KernelLaunch *launch, const cudaLaunchAttribute *attributes,
+                                unsigned count) {
     for (unsigned i = 0; i < count; i++) {
         const cudaLaunchAttributeValue *value = &attributes[i].val;
-        if (attributes[i].id == cudaLaunchAttributeCooperative) launch->is_cooperative = value->cooperative;
-        if (attributes[i].id == cudaLaunchAttributeClusterDimension) launch->has_clusters = value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1;
+        if (attributes[i].id == cudaLaunchAttributeCooperative)
+            launch->is_cooperative = value->cooperative;
+        if (attributes[i].id == cudaLaunchAttributeClusterDimension)
+            launch->has_clusters =
+                value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1;
     }
 }
 
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function, void **arguments) {
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function,
+                                void **arguments) {
     REQUIRE(config, cudaErrorInvalidValue);
-    KernelLaunch launch = {function, config->gridDim, config->blockDim, .dynamic_shared = config->dynamicSmemBytes};
+    KernelLaunch launch = {function, config->gridDim, config->blockDim,
+                           .dynamic_shared = config->dynamicSmemBytes};
     gs_launch_apply_attributes(&launch, config->attrs, config->numAttrs);
     return gs_launch_submit(launch, arguments, NULL, config->stream);
 }
@@ -161,11 +216,13 @@ static _Thread_local uint32_t configuration_count;
 // NOLINTBEGIN(bugprone-reserved-identifier): nvcc chose these names
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
     REQUIRE(configuration_count < DEEPEST_CONFIGURATION, cudaErrorInvalidConfiguration);
-    configurations[configuration_count++] = (cudaLaunchConfig_t){grid, block, shared, .stream = stream};
+    configurations[configuration_count++] =
+        (cudaLaunchConfig_t){grid, block, shared, .stream = stream};
     return 0;
 }
 
-cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, cudaStream_t *stream) {
+cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared,
+                                       cudaStream_t *stream) {
     REQUIRE(configuration_count, cudaErrorMissingConfiguration);
     const cudaLaunchConfig_t *config = &configurations[--configuration_count];
     *grid = config->gridDim;

@@ -22,10 +22,13 @@ Library *gs_library_create(const void *source, const char *origin) {
 
 static bool add_fatbin(Library *library, const void *fatbin, bool takes_cubin, gsim_error *error) {
     DeviceCode code;
-    const bool added = gs_fatbin_read(fatbin, &code, error) && (!code.ptx.size || gs_image_add(&library->image, library->origin, (const char *)code.ptx.data, error));
+    const bool added = gs_fatbin_read(fatbin, &code, error) &&
+                       (!code.ptx.size || gs_image_add(&library->image, library->origin,
+                                                       (const char *)code.ptx.data, error));
     gs_bytes_free(&code.ptx);
     if (!takes_cubin) gs_bytes_free(&code.cubin);
-    if (takes_cubin) library->cubin = code.cubin, library->cubin_architecture = code.cubin_architecture;
+    if (takes_cubin)
+        library->cubin = code.cubin, library->cubin_architecture = code.cubin_architecture;
     return added;
 }
 
@@ -33,24 +36,35 @@ static bool add_source(Library *library, gsim_error *error) {
     const Wrapper *wrapper = library->source;
     if (gs_is_cubin(library->source)) return true;
     if (gs_is_fatbin(library->source)) return add_fatbin(library, library->source, true, error);
-    if (strncmp(library->source, "\xB1\x43\x62\x46", sizeof wrapper->magic) != 0) return gs_image_add(&library->image, library->origin, library->source, error);
+    if (strncmp(library->source, "\xB1\x43\x62\x46", sizeof wrapper->magic) != 0)
+        return gs_image_add(&library->image, library->origin, library->source, error);
     bool added = add_fatbin(library, wrapper->fatbin, true, error);
-    for (size_t i = 0; added && wrapper->version == 2 && wrapper->units && wrapper->units[i]; i++) added = add_fatbin(library, wrapper->units[i], false, error);
+    for (size_t i = 0; added && wrapper->version == 2 && wrapper->units && wrapper->units[i]; i++)
+        added = add_fatbin(library, wrapper->units[i], false, error);
     return added;
 }
 
 static void point_managed_variables(Library *library) {
     for (size_t i = 0; i < list_count(&library->variables); i++) {
         const Variable *variable = list_at(&library->variables, i);
-        const Symbol *symbol = variable->is_managed ? gs_image_find(&library->image, NULL, gs_slice(variable->name)) : NULL;
-        if (symbol && symbol->variable) *(void **)variable->host_address = host_pointer(symbol->variable->address);
+        const Symbol *symbol = variable->is_managed
+                                   ? gs_image_find(&library->image, NULL, gs_slice(variable->name))
+                                   : NULL;
+        if (symbol && symbol->variable)
+            *(void **)variable->host_address = host_pointer(symbol->variable->address);
     }
 }
 
 static cudaError_t read_code(Library *library, gsim_error *error) {
     if (!add_source(library, error)) return cudaErrorInvalidPtx;
-    if (library->image.arena.chunks) return gs_image_link(&library->image, &gs_session.device.space, error) ? cudaSuccess : cudaErrorInvalidPtx;
-    gs_error_set(error, GSIM_BAD_INPUT, "%s has machine code but no PTX, which is what gsim runs: build it with nvcc -arch=sm_90", library->origin + strlen("the PTX of "));
+    if (library->image.arena.chunks)
+        return gs_image_link(&library->image, &gs_session.device.space, error)
+                   ? cudaSuccess
+                   : cudaErrorInvalidPtx;
+    gs_error_set(
+        error, GSIM_BAD_INPUT,
+        "%s has machine code but no PTX, which is what gsim runs: build it with nvcc -arch=sm_90",
+        library->origin + strlen("the PTX of "));
     return cudaErrorNoKernelImageForDevice;
 }
 
@@ -59,8 +73,10 @@ cudaError_t gs_library_load(Library *library) {
         gsim_error error;
         library->is_loaded = true;
         library->failure_code = read_code(library, &error);
-        if (library->failure_code) library->failure = strdup(error.message), library->failure_status = error.status;
-        else point_managed_variables(library);
+        if (library->failure_code)
+            library->failure = strdup(error.message), library->failure_status = error.status;
+        else
+            point_managed_variables(library);
     }
     return gs_fail(library->failure_code);
 }
@@ -82,10 +98,12 @@ cudaError_t gs_library_open_file(const char *path, Library **opened) {
     REQUIRE(file, cudaErrorFileNotFound);
     Bytes contents = {0};
     char buffer[BUFSIZ];
-    for (size_t size; (size = fread(buffer, 1, sizeof buffer, file));) put_bytes(&contents, buffer, size);
+    for (size_t size; (size = fread(buffer, 1, sizeof buffer, file));)
+        put_bytes(&contents, buffer, size);
     fclose(file);
     put_bytes(&contents, "", 1);
-    const cudaError_t result = contents.failed ? gs_fail(cudaErrorMemoryAllocation) : gs_library_open(contents.data, path, opened);
+    const cudaError_t result = contents.failed ? gs_fail(cudaErrorMemoryAllocation)
+                                               : gs_library_open(contents.data, path, opened);
     gs_bytes_free(&contents);
     return result;
 }
@@ -95,7 +113,13 @@ static void unload(Library *library) {
         Kernel *kernel = list_at(&library->kernels, i);
         gs_arena_free(&kernel->code.arena);
         gs_arena_free(&kernel->lowered.arena);
-        *kernel = (Kernel){library, kernel->name, kernel->host_function, .dynamic_shared_limit = -1, .carve_out = -1, .trace_number = NOT_FOUND, .was_chosen = kernel->was_chosen};
+        *kernel = (Kernel){library,
+                           kernel->name,
+                           kernel->host_function,
+                           .dynamic_shared_limit = -1,
+                           .carve_out = -1,
+                           .trace_number = NOT_FOUND,
+                           .was_chosen = kernel->was_chosen};
     }
     gs_image_free(&library->image, &gs_session.device.space);
     gs_bytes_free(&library->cubin);
@@ -108,7 +132,8 @@ void gs_library_destroy(Library *library) {
     unload(library);
     for (size_t i = 0; i < list_count(&library->kernels); i++) {
         Kernel *kernel = list_at(&library->kernels, i);
-        if (gs_handle_find(HANDLE_KERNEL, kernel->host_function) == kernel) gs_handle_unbind(HANDLE_KERNEL, kernel->host_function);
+        if (gs_handle_find(HANDLE_KERNEL, kernel->host_function) == kernel)
+            gs_handle_unbind(HANDLE_KERNEL, kernel->host_function);
         free(kernel->name);
         gs_handle_destroy(HANDLE_KERNEL, kernel);
     }
@@ -129,7 +154,8 @@ static bool has_managed_variables(const Library *library) {
     return false;
 }
 
-// The host keeps pointers to managed variables, so their libraries stay, as do those with no source left.
+// The host keeps pointers to managed variables, so their libraries stay, as do those with no source
+// left.
 void gs_libraries_unload(void) {
     for (size_t i = 0; i < list_count(&libraries); i++) {
         Library *library = list_at(&libraries, i);
@@ -137,7 +163,8 @@ void gs_libraries_unload(void) {
     }
 }
 
-cudaError_t gs_library_variable(Library *library, const char *name, uint64_t *address, size_t *size) {
+cudaError_t gs_library_variable(Library *library, const char *name, uint64_t *address,
+                                size_t *size) {
     REQUIRE(gs_handle_find(HANDLE_LIBRARY, library) && name, cudaErrorInvalidResourceHandle);
     TRY(gs_library_load(library));
     const Symbol *symbol = gs_image_find(&library->image, NULL, gs_slice(name));
@@ -149,9 +176,12 @@ cudaError_t gs_library_variable(Library *library, const char *name, uint64_t *ad
 
 Kernel *gs_library_name_kernel(Library *library, const char *name) {
     for (size_t i = 0; i < list_count(&library->kernels); i++)
-        if (strcmp(((Kernel *)list_at(&library->kernels, i))->name, name) == 0) return list_at(&library->kernels, i);
+        if (strcmp(((Kernel *)list_at(&library->kernels, i))->name, name) == 0)
+            return list_at(&library->kernels, i);
     Kernel *kernel = gs_handle_create(HANDLE_KERNEL, sizeof *kernel);
-    if (kernel) *kernel = (Kernel){library, strdup(name), .dynamic_shared_limit = -1, .carve_out = -1, .trace_number = NOT_FOUND};
+    if (kernel)
+        *kernel = (Kernel){library, strdup(name), .dynamic_shared_limit = -1, .carve_out = -1,
+                           .trace_number = NOT_FOUND};
     return kernel && kernel->name && gs_list_add(&library->kernels, kernel) ? kernel : NULL;
 }
 

@@ -49,7 +49,8 @@ cudaError_t gs_library_load(Library *library);
 void gs_library_destroy(Library *library);
 // After a reset of the device, each is loaded again when it is next needed.
 void gs_libraries_unload(void);
-cudaError_t gs_library_variable(Library *library, const char *name, uint64_t *address, size_t *size);
+cudaError_t gs_library_variable(Library *library, const char *name, uint64_t *address,
+                                size_t *size);
 // Finds the kernel or adds it, without looking at the code. NULL when out of memory.
 Kernel *gs_library_name_kernel(Library *library, const char *name);
 cudaError_t gs_library_kernel(Library *library, const char *name, Kernel **kernel);

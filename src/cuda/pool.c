@@ -13,7 +13,9 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t *handle, const struct cudaMemPoolPro
     if (properties->handleTypes) return gs_unsupported("a pool that other processes share");
     Pool *pool = gs_handle_create(HANDLE_POOL, sizeof *pool);
     REQUIRE(pool, cudaErrorMemoryAllocation);
-    *pool = (Pool){{[cudaMemPoolReuseFollowEventDependencies] = 1, [cudaMemPoolReuseAllowOpportunistic] = 1, [cudaMemPoolReuseAllowInternalDependencies] = 1}};
+    *pool = (Pool){{[cudaMemPoolReuseFollowEventDependencies] = 1,
+                    [cudaMemPoolReuseAllowOpportunistic] = 1,
+                    [cudaMemPoolReuseAllowInternalDependencies] = 1}};
     *handle = (cudaMemPool_t)pool;
     return cudaSuccess;
 }
@@ -58,14 +60,18 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
     return cudaSuccess;
 }
 
-cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
+cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t size, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
     TRY(check_pool(pool));
     return cudaMallocAsync(pointer, size, stream);
 }
 
-static size_t attribute_bytes(enum cudaMemPoolAttr attribute) { return attribute < cudaMemPoolAttrReleaseThreshold ? sizeof(int) : sizeof(uint64_t); }
+static size_t attribute_bytes(enum cudaMemPoolAttr attribute) {
+    return attribute < cudaMemPoolAttrReleaseThreshold ? sizeof(int) : sizeof(uint64_t);
+}
 
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value) {
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute,
+                                    void *value) {
     ENTER();
     TRY(check_pool(pool));
     REQUIRE(value && attribute <= cudaMemPoolAttrUsedMemHigh, cudaErrorInvalidValue);
@@ -73,11 +79,13 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr att
     return cudaSuccess;
 }
 
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value) {
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute,
+                                    void *value) {
     ENTER();
     TRY(check_pool(pool));
     REQUIRE(value, cudaErrorInvalidValue);
-    if (attribute > cudaMemPoolAttrReleaseThreshold) return gs_unsupported("reading a pool's usage");
+    if (attribute > cudaMemPoolAttrReleaseThreshold)
+        return gs_unsupported("reading a pool's usage");
     memcpy(value, &((Pool *)pool)->attributes[attribute], attribute_bytes(attribute));
     return cudaSuccess;
 }

@@ -10,14 +10,24 @@ typedef struct Property {
     uint64_t value;
 } Property;
 
-enum { NAME_BYTES = 256, FIRST_NUMBER_AT = 284, PROPERTIES_BYTES_12 = 1032, PROPERTIES_BYTES_13 = 1008, HIGHEST_ATTRIBUTE = 160 };
+enum {
+    NAME_BYTES = 256,
+    FIRST_NUMBER_AT = 284,
+    PROPERTIES_BYTES_12 = 1032,
+    PROPERTIES_BYTES_13 = 1008,
+    HIGHEST_ATTRIBUTE = 160
+};
 
-uint64_t gs_shared_limit(void) { return gs_session.config.shared_size - min_u64(gs_session.config.shared_reserved, gs_session.config.shared_size); }
+uint64_t gs_shared_limit(void) {
+    return gs_session.config.shared_size -
+           min_u64(gs_session.config.shared_reserved, gs_session.config.shared_size);
+}
 
 // In the order of the struct's fields. False past the last.
 static bool property_at(size_t index, Property *property) {
     const Config *c = &gs_session.config;
-#define P(name, field, value) {cudaDevAttr##name, field, value}
+#define P(name, field, value) \
+    { cudaDevAttr##name, field, value }
     // clang-format off
     const Property properties[] = {
         {0, INT, 0}, {0, SIZE, c->gpu_memory}, P(MaxSharedMemoryPerBlock, SIZE, min_u64(DEFAULT_SHARED_LIMIT, gs_shared_limit())),
@@ -78,9 +88,13 @@ bool gs_device_attribute(int attribute, uint64_t *value) {
     return attribute > 0 && attribute <= HIGHEST_ATTRIBUTE;
 }
 
-const char *gs_device_name(void) { return "NVIDIA H100 80GB HBM3 (gsim)"; }
+const char *gs_device_name(void) {
+    return "NVIDIA H100 80GB HBM3 (gsim)";
+}
 
-void gs_device_uuid(char bytes[16]) { memcpy(bytes, "gsim-device-0000", 16); } // NOLINT(bugprone-not-null-terminated-result)
+void gs_device_uuid(char bytes[16]) {
+    memcpy(bytes, "gsim-device-0000", 16);
+} // NOLINT(bugprone-not-null-terminated-result)
 
 static cudaError_t fill_properties(char *out, int device, bool is_version_12) {
     LOCK_SESSION();
@@ -91,7 +105,8 @@ static cudaError_t fill_properties(char *out, int device, bool is_version_12) {
     gs_device_uuid(out + NAME_BYTES);
     Property property;
     for (size_t i = 0, at = FIRST_NUMBER_AT - sizeof(int); property_at(i, &property); i++) {
-        if (property.field == NO_FIELD || (property.field == INT_UNTIL_12 && !is_version_12)) continue;
+        if (property.field == NO_FIELD || (property.field == INT_UNTIL_12 && !is_version_12))
+            continue;
         const size_t size = property.field == SIZE ? sizeof(size_t) : sizeof(int);
         at = round_up(at, size) + size;
         memcpy(out + at - size, &property.value, size);
@@ -99,8 +114,12 @@ static cudaError_t fill_properties(char *out, int device, bool is_version_12) {
     return cudaSuccess;
 }
 
-static cudaError_t properties_12(void *out, int device) { return fill_properties(out, device, true); }
-static cudaError_t properties_13(void *out, int device) { return fill_properties(out, device, false); }
+static cudaError_t properties_12(void *out, int device) {
+    return fill_properties(out, device, true);
+}
+static cudaError_t properties_13(void *out, int device) {
+    return fill_properties(out, device, false);
+}
 ALSO_EXPORT(properties_12, cudaGetDeviceProperties_v2);
 ALSO_EXPORT(properties_13, cudaGetDeviceProperties);
 

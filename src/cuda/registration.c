@@ -9,17 +9,21 @@ void **__cudaRegisterFatBinary(void *wrapper) {
     LOCK_SESSION();
     Dl_info owner = {0};
     dladdr(wrapper, &owner);
-    return (void **)gs_library_create(wrapper, owner.dli_fname ? basename(owner.dli_fname) : "the program");
+    return (void **)gs_library_create(wrapper,
+                                      owner.dli_fname ? basename(owner.dli_fname) : "the program");
 }
 
-void __cudaRegisterFatBinaryEnd(void **handle) { (void)handle; }
+void __cudaRegisterFatBinaryEnd(void **handle) {
+    (void)handle;
+}
 
 void __cudaUnregisterFatBinary(void **handle) {
     LOCK_SESSION();
     if (gs_handle_find(HANDLE_LIBRARY, handle)) gs_library_destroy((Library *)handle);
 }
 
-void __cudaRegisterFunction(void **handle, const char *host_function, char *device_function, const char *name) {
+void __cudaRegisterFunction(void **handle, const char *host_function, char *device_function,
+                            const char *name) {
     LOCK_SESSION();
     (void)device_function;
     Kernel *kernel = handle ? gs_library_name_kernel((Library *)handle, name) : NULL;
@@ -33,8 +37,10 @@ static void register_variable(Variable variable) {
     Variable *kept = variable.library ? malloc(sizeof *kept) : NULL;
     if (!kept) return;
     *kept = variable;
-    if (gs_list_add(&variable.library->variables, kept)) gs_handle_bind(HANDLE_VARIABLE, variable.host_address, kept);
-    else free(kept);
+    if (gs_list_add(&variable.library->variables, kept))
+        gs_handle_bind(HANDLE_VARIABLE, variable.host_address, kept);
+    else
+        free(kept);
 }
 
 void __cudaRegisterVar(void **handle, char *host_variable, char *device_address, const char *name) {
@@ -42,7 +48,8 @@ void __cudaRegisterVar(void **handle, char *host_variable, char *device_address,
     register_variable((Variable){(Library *)handle, name, host_variable, false});
 }
 
-void __cudaRegisterManagedVar(void **handle, void **host_pointer, char *device_address, const char *name) {
+void __cudaRegisterManagedVar(void **handle, void **host_pointer, char *device_address,
+                              const char *name) {
     (void)device_address;
     register_variable((Variable){(Library *)handle, name, (void *)host_pointer, true});
 }
@@ -55,7 +62,9 @@ char __cudaInitModule(void **handle) {
     return 0;
 }
 
-cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *host_function) { return cudaGetKernel(kernel, host_function); }
+cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *host_function) {
+    return cudaGetKernel(kernel, host_function);
+}
 
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -66,14 +75,18 @@ cudaError_t cudaGetKernel(cudaKernel_t *kernel, const void *host_function) {
     return gs_fail(*kernel ? cudaSuccess : cudaErrorInvalidDeviceFunction);
 }
 
-cudaError_t cudaGetFuncBySymbol(cudaFunction_t *function, const void *symbol) { return cudaGetKernel((cudaKernel_t *)function, symbol); }
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t *function, const void *symbol) {
+    return cudaGetKernel((cudaKernel_t *)function, symbol);
+}
 
 cudaError_t gs_symbol_find(const void *symbol, uint64_t *address, size_t *size) {
     const Variable *variable = gs_handle_find(HANDLE_VARIABLE, symbol);
     if (variable) return gs_library_variable(variable->library, variable->name, address, size);
     // The host knows a managed variable by its device address.
     const Allocation *allocation = gs_space_find(&gs_session.device.space, address_of(symbol), 1);
-    REQUIRE(allocation && allocation->kind == ALLOCATION_VARIABLE && allocation->address == address_of(symbol), cudaErrorInvalidSymbol);
+    REQUIRE(allocation && allocation->kind == ALLOCATION_VARIABLE &&
+                allocation->address == address_of(symbol),
+            cudaErrorInvalidSymbol);
     *address = allocation->address;
     *size = allocation->size;
     return cudaSuccess;

@@ -7,15 +7,35 @@ int cudaGraphNodeGetDependencies_v2(void *node, void *nodes, void *data, size_t 
 int cudaGraphNodeGetDependentNodes_v2(void *node, void *nodes, void *data, size_t *count);
 int cudaGraphAddDependencies_v2(void *graph, void *from, void *to, void *data, size_t count);
 int cudaGraphRemoveDependencies_v2(void *graph, void *from, void *to, void *data, size_t count);
-int cudaGraphAddNode_v2(void *node, void *graph, void *after, void *data, size_t count, void *parameters);
-int cudaStreamGetCaptureInfo_v3(void *stream, void *status, void *id, void *graph, void *nodes, void *data, size_t *count);
-int cudaStreamUpdateCaptureDependencies_v2(void *stream, void *nodes, void *data, size_t count, unsigned flags);
+int cudaGraphAddNode_v2(void *node, void *graph, void *after, void *data, size_t count,
+                        void *parameters);
+int cudaStreamGetCaptureInfo_v3(void *stream, void *status, void *id, void *graph, void *nodes,
+                                void *data, size_t *count);
+int cudaStreamUpdateCaptureDependencies_v2(void *stream, void *nodes, void *data, size_t count,
+                                           unsigned flags);
 
-int cudaGraphGetEdges(void *graph, void *from, void *to, size_t *count) { return cudaGraphGetEdges_v2(graph, from, to, NULL, count); }
-int cudaGraphNodeGetDependencies(void *node, void *nodes, size_t *count) { return cudaGraphNodeGetDependencies_v2(node, nodes, NULL, count); }
-int cudaGraphNodeGetDependentNodes(void *node, void *nodes, size_t *count) { return cudaGraphNodeGetDependentNodes_v2(node, nodes, NULL, count); }
-int cudaGraphAddDependencies(void *graph, void *from, void *to, size_t count) { return cudaGraphAddDependencies_v2(graph, from, to, NULL, count); }
-int cudaGraphRemoveDependencies(void *graph, void *from, void *to, size_t count) { return cudaGraphRemoveDependencies_v2(graph, from, to, NULL, count); }
-int cudaGraphAddNode(void *node, void *graph, void *after, size_t count, void *parameters) { return cudaGraphAddNode_v2(node, graph, after, NULL, count, parameters); }
-int cudaStreamGetCaptureInfo_v2(void *stream, void *status, void *id, void *graph, void *nodes, size_t *count) { return cudaStreamGetCaptureInfo_v3(stream, status, id, graph, nodes, NULL, count); }
-int cudaStreamUpdateCaptureDependencies(void *stream, void *nodes, size_t count, unsigned flags) { return cudaStreamUpdateCaptureDependencies_v2(stream, nodes, NULL, count, flags); }
+int cudaGraphGetEdges(void *graph, void *from, void *to, size_t *count) {
+    return cudaGraphGetEdges_v2(graph, from, to, NULL, count);
+}
+int cudaGraphNodeGetDependencies(void *node, void *nodes, size_t *count) {
+    return cudaGraphNodeGetDependencies_v2(node, nodes, NULL, count);
+}
+int cudaGraphNodeGetDependentNodes(void *node, void *nodes, size_t *count) {
+    return cudaGraphNodeGetDependentNodes_v2(node, nodes, NULL, count);
+}
+int cudaGraphAddDependencies(void *graph, void *from, void *to, size_t count) {
+    return cudaGraphAddDependencies_v2(graph, from, to, NULL, count);
+}
+int cudaGraphRemoveDependencies(void *graph, void *from, void *to, size_t count) {
+    return cudaGraphRemoveDependencies_v2(graph, from, to, NULL, count);
+}
+int cudaGraphAddNode(void *node, void *graph, void *after, size_t count, void *parameters) {
+    return cudaGraphAddNode_v2(node, graph, after, NULL, count, parameters);
+}
+int cudaStreamGetCaptureInfo_v2(void *stream, void *status, void *id, void *graph, void *nodes,
+                                size_t *count) {
+    return cudaStreamGetCaptureInfo_v3(stream, status, id, graph, nodes, NULL, count);
+}
+int cudaStreamUpdateCaptureDependencies(void *stream, void *nodes, size_t count, unsigned flags) {
+    return cudaStreamUpdateCaptureDependencies_v2(stream, nodes, NULL, count, flags);
+}

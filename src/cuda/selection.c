@@ -4,7 +4,8 @@
 #include <regex.h>
 #include <unistd.h>
 
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status); // NOLINT(bugprone-reserved-identifier)
+char *__cxa_demangle(const char *name, char *buffer, size_t *size,
+                     int *status); // NOLINT(bugprone-reserved-identifier)
 
 static uint64_t matched_launches;
 static bool has_stopped, has_started;
@@ -14,11 +15,14 @@ static bool name_matches(const char *name) {
     static bool is_compiled;
     if (!gs_session.choice.kernel) return true;
     // The recorder has checked that it compiles.
-    if (!is_compiled && regcomp(&pattern, gs_session.choice.kernel, REG_EXTENDED | REG_NOSUB) != 0) return false;
+    if (!is_compiled && regcomp(&pattern, gs_session.choice.kernel, REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
     is_compiled = true;
     int status = 0;
-    char *demangled = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
-    bool matches = regexec(&pattern, name, 0, NULL, 0) == 0 || (demangled && regexec(&pattern, demangled, 0, NULL, 0) == 0);
+    char *demangled =
+        strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
+    bool matches = regexec(&pattern, name, 0, NULL, 0) == 0 ||
+                   (demangled && regexec(&pattern, demangled, 0, NULL, 0) == 0);
     // So that "^name$" works, the name is also tried without its parameters.
     char *parameters = demangled ? strrchr(demangled, '(') : NULL;
     if (parameters) *parameters = 0;
@@ -27,11 +31,15 @@ static bool name_matches(const char *name) {
     return matches;
 }
 
-static bool has_enough(void) { return gs_session.choice.count && gs_session.recorded_launches >= gs_session.choice.count; }
+static bool has_enough(void) {
+    return gs_session.choice.count && gs_session.recorded_launches >= gs_session.choice.count;
+}
 
 bool gs_choose_launch(Kernel *kernel) {
     const gsim_launch_choice *choice = &gs_session.choice;
-    if (!gs_session.writer || has_enough() || (choice->wait_for_profiler_start && (!has_started || has_stopped))) return false;
+    if (!gs_session.writer || has_enough() ||
+        (choice->wait_for_profiler_start && (!has_started || has_stopped)))
+        return false;
     if ((choice->first_only && kernel->was_chosen) || !name_matches(kernel->name)) return false;
     kernel->was_chosen = true;
     return matched_launches++ >= choice->skip;

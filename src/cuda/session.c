@@ -45,9 +45,13 @@ void gs_abandon_recording(const gsim_error *error) {
 
 static bool claim_recording(gsim_error *error) {
     const int claim = open(path_of(CLAIM_FILE).text, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
-    if (claim < 0) return FAIL(error, GSIM_BAD_INPUT, "more than one process used CUDA, and a trace holds one: record each by itself");
+    if (claim < 0)
+        return FAIL(
+            error, GSIM_BAD_INPUT,
+            "more than one process used CUDA, and a trace holds one: record each by itself");
     close(claim);
-    gs_session.writer = gs_writer_create(path_of(TRACE_FILE).text, (uint32_t)gs_session.config.gpu_sms, error);
+    gs_session.writer =
+        gs_writer_create(path_of(TRACE_FILE).text, (uint32_t)gs_session.config.gpu_sms, error);
     return gs_session.writer != NULL;
 }
 
@@ -56,7 +60,9 @@ static void read_choice(void) {
     int first = 0, kill = 0, from_start = 0;
     const char *numbers = getenv(ENV_CHOICE);
     // NOLINTNEXTLINE(cert-err34-c): the recorder wrote them
-    if (numbers) (void)sscanf(numbers, CHOICE_FORMAT, &choice->skip, &choice->count, &gs_session.device.instruction_limit, &first, &kill, &from_start);
+    if (numbers)
+        (void)sscanf(numbers, CHOICE_FORMAT, &choice->skip, &choice->count,
+                     &gs_session.device.instruction_limit, &first, &kill, &from_start);
     choice->kernel = getenv(ENV_KERNEL) ? strdup(getenv(ENV_KERNEL)) : NULL;
     choice->first_only = first;
     choice->kill = kill;
@@ -69,9 +75,14 @@ static void start_session(void) {
     gsim_error error;
     owner = getpid();
     snprintf(folder, sizeof folder, "%s", getenv(ENV_FOLDER) ? getenv(ENV_FOLDER) : "");
-    const bool has_config = gs_config_from_text(&session->config, getenv(ENV_CONFIG) ? getenv(ENV_CONFIG) : "", ENV_CONFIG, &error);
-    session->device = (Device){.space.capacity = session->config.gpu_memory, .sms = (uint32_t)session->config.gpu_sms, .megahertz = (uint32_t)session->config.clock_core,
-                               .heap_limit = DEFAULT_HEAP_BYTES, .output = stdout, .messages = stderr};
+    const bool has_config = gs_config_from_text(
+        &session->config, getenv(ENV_CONFIG) ? getenv(ENV_CONFIG) : "", ENV_CONFIG, &error);
+    session->device = (Device){.space.capacity = session->config.gpu_memory,
+                               .sms = (uint32_t)session->config.gpu_sms,
+                               .megahertz = (uint32_t)session->config.clock_core,
+                               .heap_limit = DEFAULT_HEAP_BYTES,
+                               .output = stdout,
+                               .messages = stderr};
     session->limits[cudaLimitStackSize] = DEFAULT_STACK_BYTES;
     session->limits[cudaLimitPrintfFifoSize] = DEFAULT_PRINTF_BYTES;
     read_choice();
@@ -84,7 +95,8 @@ int gs_lock(void) {
     pthread_mutex_lock(&mutex);
     if (!owner) start_session();
     // As in CUDA, a child that is forked after the first call cannot use the device.
-    if (owner != getpid()) gs_session.fault = cudaErrorInitializationError, gs_session.writer = NULL;
+    if (owner != getpid())
+        gs_session.fault = cudaErrorInitializationError, gs_session.writer = NULL;
     return 0;
 }
 
@@ -95,7 +107,8 @@ void gs_unlock(const int *unused) {
 
 void gs_end_session(void) {
     gsim_error error;
-    if (gs_session.writer && !gs_writer_finish(gs_session.writer, &error)) gs_abandon_recording(&error);
+    if (gs_session.writer && !gs_writer_finish(gs_session.writer, &error))
+        gs_abandon_recording(&error);
     gs_session.writer = NULL;
 }
 
@@ -106,7 +119,9 @@ __attribute__((destructor)) static void end_at_exit(void) {
     gs_end_session();
 }
 
-cudaError_t *gs_last_error(void) { return &last_error; }
+cudaError_t *gs_last_error(void) {
+    return &last_error;
+}
 
 cudaError_t gs_fail(cudaError_t code) {
     if (code != cudaSuccess && code != cudaErrorNotReady) last_error = code;

@@ -13,10 +13,15 @@
 #include <gsim/gsim.h>
 #include <stdlib.h>
 
-enum { COMPUTE_CAPABILITY = 90, REPORTED_VERSION = 13000, ALLOCATION_ALIGNMENT = 512, DEFAULT_SHARED_LIMIT = 48 * 1024 };
+enum {
+    COMPUTE_CAPABILITY = 90,
+    REPORTED_VERSION = 13000,
+    ALLOCATION_ALIGNMENT = 512,
+    DEFAULT_SHARED_LIMIT = 48 * 1024
+};
 
-// Which recorded launches something has to follow: all of the first `launches`, but for those of the
-// last 64 that have a bit in `pending`, newest first. All zeroes follows nothing.
+// Which recorded launches something has to follow: all of the first `launches`, but for those of
+// the last 64 that have a bit in `pending`, newest first. All zeroes follows nothing.
 typedef struct Order {
     uint64_t launches, pending;
 } Order;
@@ -43,22 +48,25 @@ void gs_unlock(const int *unused);
 cudaError_t gs_fail(cudaError_t code);
 cudaError_t *gs_last_error(void);
 
-#define LOCK_SESSION() __attribute__((cleanup(gs_unlock), unused)) const int session_lock = gs_lock()
-#define REQUIRE(condition, code) \
-    do { \
+#define LOCK_SESSION() \
+    __attribute__((cleanup(gs_unlock), unused)) const int session_lock = gs_lock()
+#define REQUIRE(condition, code)                \
+    do {                                        \
         if (!(condition)) return gs_fail(code); \
     } while (0)
-#define TRY(call) \
-    do { \
+#define TRY(call)                           \
+    do {                                    \
         const cudaError_t failure = (call); \
-        if (failure) return failure; \
+        if (failure) return failure;        \
     } while (0)
-#define ENTER() \
+#define ENTER()     \
     LOCK_SESSION(); \
     REQUIRE(!gs_session.fault, gs_session.fault)
 
 // Exports a function under a second name, whatever the toolkit's headers declare by that name.
-#define ALSO_EXPORT(function, symbol) extern __typeof__(function) symbol##_as_##function __asm__(#symbol) __attribute__((alias(#function)))
+#define ALSO_EXPORT(function, symbol)                                   \
+    extern __typeof__(function) symbol##_as_##function __asm__(#symbol) \
+        __attribute__((alias(#function)))
 
 void gs_warn(const char *format, ...) PRINTF_LIKE(1);
 // There will be no trace. The program may go on.
@@ -69,7 +77,22 @@ void gs_end_session(void);
 cudaError_t gs_unsupported(const char *name);
 
 // handles.c: the objects that the program holds, so that a bad handle is an error and not a crash.
-typedef enum HandleKind { HANDLE_STREAM, HANDLE_EVENT, HANDLE_ARRAY, HANDLE_MIPMAP, HANDLE_GRAPH, HANDLE_NODE, HANDLE_POOL, HANDLE_LIBRARY, HANDLE_KERNEL, HANDLE_VARIABLE, HANDLE_TEXTURE, HANDLE_CONTEXT, HANDLE_MAPPING, HANDLE_NAME } HandleKind;
+typedef enum HandleKind {
+    HANDLE_STREAM,
+    HANDLE_EVENT,
+    HANDLE_ARRAY,
+    HANDLE_MIPMAP,
+    HANDLE_GRAPH,
+    HANDLE_NODE,
+    HANDLE_POOL,
+    HANDLE_LIBRARY,
+    HANDLE_KERNEL,
+    HANDLE_VARIABLE,
+    HANDLE_TEXTURE,
+    HANDLE_CONTEXT,
+    HANDLE_MAPPING,
+    HANDLE_NAME
+} HandleKind;
 
 // Zeroed, and known by its own address. NULL when out of memory.
 void *gs_handle_create(HandleKind kind, size_t size);
@@ -84,11 +107,17 @@ const char *gs_device_name(void);
 void gs_device_uuid(char bytes[16]);
 uint64_t gs_shared_limit(void); // per block, for a kernel that opts in
 
-static inline uint64_t address_of(const void *pointer) { return (uint64_t)(uintptr_t)pointer; }
+static inline uint64_t address_of(const void *pointer) {
+    return (uint64_t)(uintptr_t)pointer;
+}
 
 // Lists of pointers.
-static inline size_t list_count(const Bytes *list) { return list->size / sizeof(void *); }
-static inline void *list_at(const Bytes *list, size_t index) { return ((void **)list->data)[index]; }
+static inline size_t list_count(const Bytes *list) {
+    return list->size / sizeof(void *);
+}
+static inline void *list_at(const Bytes *list, size_t index) {
+    return ((void **)list->data)[index];
+}
 // False when out of memory. It is not added twice.
 bool gs_list_add(Bytes *list, const void *item);
 bool gs_list_remove(Bytes *list, const void *item);

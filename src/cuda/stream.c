@@ -11,10 +11,14 @@ static unsigned long long last_id = 1;
 Order gs_order_join(Order a, Order b) {
     const Order older = a.launches < b.launches ? a : b, newer = a.launches < b.launches ? b : a;
     const uint64_t since = newer.launches - older.launches;
-    return (Order){newer.launches, newer.pending & (since >= 64 ? UINT64_MAX : older.pending << since | low_bits(since))};
+    return (Order){newer.launches,
+                   newer.pending &
+                       (since >= 64 ? UINT64_MAX : older.pending << since | low_bits(since))};
 }
 
-void gs_synchronize(void) { gs_session.host_order = (Order){gs_session.recorded_launches, 0}; }
+void gs_synchronize(void) {
+    gs_session.host_order = (Order){gs_session.recorded_launches, 0};
+}
 
 static Stream *create_stream(unsigned flags, int priority) {
     Stream *stream = gs_handle_create(HANDLE_STREAM, sizeof *stream);
@@ -30,7 +34,10 @@ Stream *gs_stream_find(cudaStream_t handle) {
 
 Order gs_stream_order(const Stream *stream) {
     const Order own = gs_order_join(stream->order, gs_session.host_order);
-    return stream->flags & cudaStreamNonBlocking ? own : gs_order_join(own, stream == &legacy_stream ? blocking_order : legacy_stream.order);
+    return stream->flags & cudaStreamNonBlocking
+               ? own
+               : gs_order_join(own,
+                               stream == &legacy_stream ? blocking_order : legacy_stream.order);
 }
 
 void gs_streams_leave_capture(const struct Graph *graph) {
@@ -43,7 +50,9 @@ void gs_streams_leave_capture(const struct Graph *graph) {
     }
 }
 
-bool gs_is_capturing(cudaStream_t stream) { return gs_stream_find(stream) && gs_stream_find(stream)->capture.graph; }
+bool gs_is_capturing(cudaStream_t stream) {
+    return gs_stream_find(stream) && gs_stream_find(stream)->capture.graph;
+}
 
 // NOLINTNEXTLINE(misc-no-recursion): a graph may hold graphs
 cudaError_t gs_perform(const Work *work, Order *order) {
@@ -63,23 +72,31 @@ cudaError_t gs_submit(cudaStream_t handle, Work *work) {
     Stream *stream = gs_stream_find(handle);
     if (stream && stream->capture.graph) return gs_capture_add(&stream->capture, work);
     Order order = stream ? gs_stream_order(stream) : (Order){0};
-    const cudaError_t result = stream ? gs_perform(work, &order) : gs_fail(cudaErrorInvalidResourceHandle);
+    const cudaError_t result =
+        stream ? gs_perform(work, &order) : gs_fail(cudaErrorInvalidResourceHandle);
     gs_bytes_free(&work->launch.parameters);
     if (result) return result;
     stream->order = order;
-    if (!(stream->flags & cudaStreamNonBlocking)) blocking_order = gs_order_join(blocking_order, order);
+    if (!(stream->flags & cudaStreamNonBlocking))
+        blocking_order = gs_order_join(blocking_order, order);
     return cudaSuccess;
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority) {
     ENTER();
     REQUIRE(stream && flags <= cudaStreamNonBlocking, cudaErrorInvalidValue);
-    *stream = (cudaStream_t)create_stream(flags, priority > LEAST_PRIORITY ? LEAST_PRIORITY : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority);
+    *stream = (cudaStream_t)create_stream(flags, priority > LEAST_PRIORITY      ? LEAST_PRIORITY
+                                                 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY
+                                                                                : priority);
     return gs_fail(*stream ? cudaSuccess : cudaErrorMemoryAllocation);
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) { return cudaStreamCreateWithPriority(stream, flags, 0); }
-cudaError_t cudaStreamCreate(cudaStream_t *stream) { return cudaStreamCreateWithPriority(stream, 0, 0); }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
+    return cudaStreamCreateWithPriority(stream, flags, 0);
+}
+cudaError_t cudaStreamCreate(cudaStream_t *stream) {
+    return cudaStreamCreateWithPriority(stream, 0, 0);
+}
 
 cudaError_t cudaStreamDestroy(cudaStream_t handle) {
     ENTER();
@@ -91,8 +108,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t handle) {
     return cudaSuccess;
 }
 
-#define ENTER_STREAM(handle) \
-    ENTER(); \
+#define ENTER_STREAM(handle)                       \
+    ENTER();                                       \
     const Stream *stream = gs_stream_find(handle); \
     REQUIRE(stream, cudaErrorInvalidResourceHandle)
 
@@ -153,7 +170,8 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void 
     return gs_submit(stream, &(Work){WORK_HOST, .host = {function, user}});
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t callback, void *user, unsigned flags) {
+cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t callback, void *user,
+                                  unsigned flags) {
     ENTER_STREAM(handle);
     REQUIRE(callback && !flags, cudaErrorInvalidValue);
     REQUIRE(!stream->capture.graph, cudaErrorStreamCaptureUnsupported);

@@ -3,6 +3,8 @@
 
 int gs_unsupported(const char *name);
 
-#define ENTRY_POINT(name) \
-    __attribute__((weak)) int name(void) { return gs_unsupported(#name); }
+#define ENTRY_POINT(name)                  \
+    __attribute__((weak)) int name(void) { \
+        return gs_unsupported(#name);      \
+    }
 #include "entry_points.def"

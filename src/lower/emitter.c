@@ -20,19 +20,24 @@ typedef struct Emitter {
     WarpWriter *warp;
     uint32_t grid_block;
     Event *events;
-    // The region that the warp is in. It is written once the warp leaves, when all its events are in.
+    // The region that the warp is in. It is written once the warp leaves, when all its events are
+    // in.
     const Region *open;
     uint32_t mask, block;
     WarpMark attempt;
 } Emitter;
 
-static PollingState *polling_state(const Emitter *emitter) { return &emitter->polling[emitter->warp - emitter->warps]; }
+static PollingState *polling_state(const Emitter *emitter) {
+    return &emitter->polling[emitter->warp - emitter->warps];
+}
 
 static void write_events(Emitter *emitter, const PayloadSource *source, const Event *event) {
     const Instruction *instruction = source->instruction;
     EventUses uses;
-    if (source->flags & OP_WAITS) gs_watch_poll(&emitter->watch, instruction, event, emitter->grid_block, &uses);
-    else gs_watch_write(&emitter->watch, instruction, event, emitter->grid_block, &uses);
+    if (source->flags & OP_WAITS)
+        gs_watch_poll(&emitter->watch, instruction, event, emitter->grid_block, &uses);
+    else
+        gs_watch_write(&emitter->watch, instruction, event, emitter->grid_block, &uses);
     // A loop that had work to do only looked in passing.
     if (instruction->poll == POLL_CHECK && !polling_state(emitter)->is_retrying) uses.count = 0;
     gs_writer_add_events(emitter->warp, &uses, source->flags & OP_WAITS);
@@ -61,7 +66,8 @@ static void close_region(void *user) {
     emitter->open = NULL;
     if (!region || region->segment == NOT_FOUND) return;
     gs_writer_add_segment(emitter->writer, emitter->warp, region->segment, emitter->mask);
-    for (uint32_t i = 0; i < region->payloads.count; i++) write_payload(emitter, &region->payloads.items[i]);
+    for (uint32_t i = 0; i < region->payloads.count; i++)
+        write_payload(emitter, &region->payloads.items[i]);
 }
 
 static void resume(void *user, uint32_t slot, uint32_t block, uint32_t warp, Event *events) {
@@ -73,7 +79,8 @@ static void resume(void *user, uint32_t slot, uint32_t block, uint32_t warp, Eve
 
 static void enter(void *user, uint32_t block, uint32_t mask) {
     Emitter *emitter = user;
-    if (!emitter->open || block <= emitter->block || block > emitter->open->last_block || (mask & ~emitter->mask)) {
+    if (!emitter->open || block <= emitter->block || block > emitter->open->last_block ||
+        (mask & ~emitter->mask)) {
         close_region(emitter);
         emitter->open = &emitter->lowered->regions.items[emitter->lowered->region_of_block[block]];
         emitter->mask = mask;
@@ -97,17 +104,24 @@ static void forget_attempt(void *user) {
 
 static void finish_block(void *user, uint32_t slot, uint32_t block) {
     const Emitter *emitter = user;
-    gs_writer_add_block(emitter->writer, block, &emitter->warps[(size_t)slot * emitter->block_warps]);
+    gs_writer_add_block(emitter->writer, block,
+                        &emitter->warps[(size_t)slot * emitter->block_warps]);
 }
 
-Fault gs_record_grid(Device *device, Grid grid, const Lowered *lowered, TraceWriter *writer, const Command *launch, gsim_error *error) {
-    Emitter emitter = {.lowered = lowered, .writer = writer, .block_warps = shape_warps(&grid.shape)};
-    const size_t warps = min_u64(grid.resident_blocks, shape_blocks(&grid.shape)) * emitter.block_warps;
+Fault gs_record_grid(Device *device, Grid grid, const Lowered *lowered, TraceWriter *writer,
+                     const Command *launch, gsim_error *error) {
+    Emitter emitter = {
+        .lowered = lowered, .writer = writer, .block_warps = shape_warps(&grid.shape)};
+    const size_t warps =
+        min_u64(grid.resident_blocks, shape_blocks(&grid.shape)) * emitter.block_warps;
     emitter.warps = calloc(warps, sizeof *emitter.warps);
     emitter.polling = calloc(warps, sizeof *emitter.polling);
-    grid.observer = &(Observer){&emitter, resume, enter, close_region, begin_attempt, forget_attempt, finish_block};
+    grid.observer = &(Observer){&emitter,      resume,         enter,       close_region,
+                                begin_attempt, forget_attempt, finish_block};
     gs_writer_begin_launch(writer, launch, &lowered->program);
-    const Fault fault = (emitter.warps && emitter.polling) || FAIL_NO_MEMORY(error) ? gs_grid_run(device, &grid, error) : FAULT_HOST;
+    const Fault fault = (emitter.warps && emitter.polling) || FAIL_NO_MEMORY(error)
+                            ? gs_grid_run(device, &grid, error)
+                            : FAULT_HOST;
     gs_watch_finish(&emitter.watch);
     if (!fault) gs_writer_end_launch(writer, &emitter.watch.in_use);
     for (size_t i = 0; emitter.warps && i < warps; i++) gs_warp_writer_free(&emitter.warps[i]);

@@ -8,7 +8,17 @@ typedef uint32_t Value;
 enum { NO_VALUE };
 
 // What a node computes, where a later one could absorb it.
-typedef enum Role { ROLE_NONE, ROLE_PRODUCT, ROLE_SHIFT, ROLE_SUM, ROLE_OFFSET, ROLE_REAL_PRODUCT, ROLE_COMPARISON, ROLE_LOGIC, ROLE_WIDENING } Role;
+typedef enum Role {
+    ROLE_NONE,
+    ROLE_PRODUCT,
+    ROLE_SHIFT,
+    ROLE_SUM,
+    ROLE_OFFSET,
+    ROLE_REAL_PRODUCT,
+    ROLE_COMPARISON,
+    ROLE_LOGIC,
+    ROLE_WIDENING
+} Role;
 
 typedef VECTOR(Value) Values;
 
@@ -55,11 +65,15 @@ typedef struct Graph {
     VECTOR(uint32_t) order; // of the live nodes
 } Graph;
 
-static inline Value value_of_node(const Graph *graph, uint32_t node) { return graph->code->register_count + node; }
+static inline Value value_of_node(const Graph *graph, uint32_t node) {
+    return graph->code->register_count + node;
+}
 
 // NULL unless the value is computed in this region.
 static inline Node *node_of(const Graph *graph, Value value) {
-    return value >= graph->code->register_count ? &graph->nodes.items[value - graph->code->register_count] : NULL;
+    return value >= graph->code->register_count
+               ? &graph->nodes.items[value - graph->code->register_count]
+               : NULL;
 }
 
 // regions.c

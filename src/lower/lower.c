@@ -15,36 +15,51 @@ static void add_slot(Lowering *lowering, Value value) {
 }
 
 static Value id_of(const Lowering *lowering, const Node *node) {
-    return node->registers.count ? node->registers.items[0] : lowering->first_value + (uint32_t)(node - lowering->graph.nodes.items);
+    return node->registers.count
+               ? node->registers.items[0]
+               : lowering->first_value + (uint32_t)(node - lowering->graph.nodes.items);
 }
 
-static bool has_result(OperationKind kind) { return kind != OP_STORE && kind != OP_REDUCE && kind != OP_EXIT && kind != OP_FENCE && kind != OP_SLEEP; }
+static bool has_result(OperationKind kind) {
+    return kind != OP_STORE && kind != OP_REDUCE && kind != OP_EXIT && kind != OP_FENCE &&
+           kind != OP_SLEEP;
+}
 
 static OperationKind choose_pipe(Lowering *lowering, const Node *node) {
     if (node->kind != OP_ALU && node->kind != OP_IMAD) return node->kind;
     if (node->is_uniform && node->sources.count) return OP_UNIFORM;
-    const bool takes_imad = node->fits_either_pipe ? lowering->imad_count < lowering->alu_count : node->kind == OP_IMAD;
+    const bool takes_imad =
+        node->fits_either_pipe ? lowering->imad_count < lowering->alu_count : node->kind == OP_IMAD;
     ++*(takes_imad ? &lowering->imad_count : &lowering->alu_count);
     return takes_imad ? OP_IMAD : OP_ALU;
 }
 
 static void add_operation(Lowering *lowering, Region *region, const Node *node) {
     Graph *graph = &lowering->graph;
-    Operation operation = {.kind = (uint8_t)choose_pipe(lowering, node), .flags = node->flags, .first_slot = lowering->values.count, .ptx_line = node->instruction->line};
+    Operation operation = {.kind = (uint8_t)choose_pipe(lowering, node),
+                           .flags = node->flags,
+                           .first_slot = lowering->values.count,
+                           .ptx_line = node->instruction->line};
     if (has_result(node->kind)) add_slot(lowering, id_of(lowering, node));
-    for (uint32_t i = 1; i < min_u32(node->registers.count, MAX_OPERATION_SLOTS); i++) add_slot(lowering, node->registers.items[i]);
+    for (uint32_t i = 1; i < min_u32(node->registers.count, MAX_OPERATION_SLOTS); i++)
+        add_slot(lowering, node->registers.items[i]);
     operation.result_count = (uint8_t)(lowering->values.count - operation.first_slot);
     for (uint32_t i = 0; i < min_u32(node->sources.count, MAX_OPERATION_SLOTS); i++) {
         const Value source = node->sources.items[i];
         // The compiler would have kept a register's old value in another, and it is ready by now.
         if (!node_of(graph, source) && lowering->rewritten[source] == graph->region + 1) continue;
-        add_slot(lowering, node_of(graph, source) ? id_of(lowering, node_of(graph, source)) : source);
+        add_slot(lowering,
+                 node_of(graph, source) ? id_of(lowering, node_of(graph, source)) : source);
         operation.source_count++;
     }
-    for (uint32_t i = 0; i < node->registers.count; i++) lowering->rewritten[node->registers.items[i]] = graph->region + 1;
+    for (uint32_t i = 0; i < node->registers.count; i++)
+        lowering->rewritten[node->registers.items[i]] = graph->region + 1;
     APPEND(graph->arena, graph->lowered->program.operations, operation);
     const Payload payload = gs_operation_info[node->kind].payload;
-    if (payload) APPEND(graph->arena, region->payloads, (PayloadSource){node->instruction, (uint8_t)payload, node->flags, node->merged_width});
+    if (payload)
+        APPEND(
+            graph->arena, region->payloads,
+            (PayloadSource){node->instruction, (uint8_t)payload, node->flags, node->merged_width});
 }
 
 static void lower_region(Lowering *lowering) {
@@ -54,9 +69,12 @@ static void lower_region(Lowering *lowering) {
     gs_select_operations(graph);
     gs_schedule(graph);
     region->segment = graph->order.count ? program->segments.count : NOT_FOUND;
-    if (graph->order.count) APPEND(graph->arena, program->segments, (Segment){program->operations.count, graph->order.count});
+    if (graph->order.count)
+        APPEND(graph->arena, program->segments,
+               (Segment){program->operations.count, graph->order.count});
     lowering->alu_count = lowering->imad_count = 0;
-    for (uint32_t i = 0; i < graph->order.count; i++) add_operation(lowering, region, &graph->nodes.items[graph->order.items[i]]);
+    for (uint32_t i = 0; i < graph->order.count; i++)
+        add_operation(lowering, region, &graph->nodes.items[graph->order.items[i]]);
     lowering->first_value += graph->nodes.count;
 }
 
@@ -73,6 +91,9 @@ static void lower_kernel(void *context) {
 }
 
 bool gs_lower(Lowered *lowered, const Code *code, uint32_t registers, gsim_error *error) {
-    Lowering lowering = {.graph = {.arena = &lowered->arena, .code = code, .lowered = lowered, .register_budget = max_u32(registers, 16) * 5 / 8}};
+    Lowering lowering = {.graph = {.arena = &lowered->arena,
+                                   .code = code,
+                                   .lowered = lowered,
+                                   .register_budget = max_u32(registers, 16) * 5 / 8}};
     return gs_arena_try(&lowered->arena, error, lower_kernel, &lowering);
 }

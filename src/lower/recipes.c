@@ -5,12 +5,19 @@
 // step waits for it. Slow paths, for subnormal numbers and the like, are not charged.
 #include "lower/graph.h"
 
-static bool is_power_of_two(const Code *code, Operand operand) { return operand.is_constant && count_bits(code->constants.items[operand.id]) == 1; }
+static bool is_power_of_two(const Code *code, Operand operand) {
+    return operand.is_constant && count_bits(code->constants.items[operand.id]) == 1;
+}
 
 static const char *single_recipe(const Instruction *instruction) {
-    const bool is_exact = instruction->form.rounding != MOD_APPROX, flushes = instruction->form.flags & FLAG_FTZ;
+    const bool is_exact = instruction->form.rounding != MOD_APPROX,
+               flushes = instruction->form.flags & FLAG_FTZ;
     switch (instruction->opcode) {
-    case PTX_DIV: return instruction->form.rounding == MOD_FULL ? "aAffsFf" : is_exact ? "USsffffUbf" : flushes ? "sf" : "afsFf";
+    case PTX_DIV:
+        return instruction->form.rounding == MOD_FULL ? "aAffsFf"
+               : is_exact                             ? "USsffffUbf"
+               : flushes                              ? "sf"
+                                                      : "afsFf";
     case PTX_RCP: return is_exact ? "UEaabsffUf" : flushes ? "s" : "aAfsf";
     case PTX_SQRT: return is_exact ? "UEabsFffUf" : flushes ? "s" : "afsf";
     case PTX_RSQRT:
@@ -29,7 +36,8 @@ static const char *single_recipe(const Instruction *instruction) {
 }
 
 static const char *double_recipe(const Instruction *instruction) {
-    const bool is_rough = instruction->form.rounding == MOD_APPROX && (instruction->form.flags & FLAG_FTZ);
+    const bool is_rough =
+        instruction->form.rounding == MOD_APPROX && (instruction->form.flags & FLAG_FTZ);
     switch (instruction->opcode) {
     case PTX_DIV: return "UEsddddddddAfaUbe";
     case PTX_RCP: return is_rough ? "Es" : "UEsddddAUbd";
@@ -50,7 +58,8 @@ static const char *half_recipe(const Instruction *instruction) {
 static const char *division_recipe(const Code *code, const Instruction *instruction, bool is_long) {
     const Operand divisor = instruction->sources[1];
     if (is_power_of_two(code, divisor)) return is_signed(instruction->form.type) ? "aea" : "a";
-    if (divisor.is_constant) return is_long ? "iiiEiaAa" : instruction->opcode == PTX_REM ? "iai" : "iaa";
+    if (divisor.is_constant)
+        return is_long ? "iiiEiaAa" : instruction->opcode == PTX_REM ? "iai" : "iaa";
     if (is_long) return "sssEiiiiEEiiiiEEiiiiEEiiiiiiEEEiiiiEEaaEEAAaaEEAAaaAAbbAa";
     return is_signed(instruction->form.type) ? "assesEiiAAiiaeEaeAAe" : "ssesEiiiiaeEaeAa";
 }
@@ -91,10 +100,15 @@ static const char *integer_recipe(const Code *code, const Instruction *instructi
 
 static const char *conversion_recipe(Form form) {
     const Type to = form.type, from = form.second_type;
-    if (!is_float(to) && !is_float(from)) return type_bits(to) <= type_bits(from) && !form.flags ? "" : type_bits(from) == 32 && !is_signed(from) ? "" : "a";
-    const bool is_wide = type_bits(to) == 64 || type_bits(from) == 64, rounds_to_integer = form.rounding >= MOD_RNI && form.rounding <= MOD_RPI;
+    if (!is_float(to) && !is_float(from))
+        return type_bits(to) <= type_bits(from) && !form.flags ? ""
+               : type_bits(from) == 32 && !is_signed(from)     ? ""
+                                                               : "a";
+    const bool is_wide = type_bits(to) == 64 || type_bits(from) == 64,
+               rounds_to_integer = form.rounding >= MOD_RNI && form.rounding <= MOD_RPI;
     if (is_wide || rounds_to_integer) return "s";
-    if (!is_float(from)) return type_bits(from) == 32 && to == TYPE_F32 && form.rounding <= MOD_RZ ? "a" : "s";
+    if (!is_float(from))
+        return type_bits(from) == 32 && to == TYPE_F32 && form.rounding <= MOD_RZ ? "a" : "s";
     return to == from ? "f" : from == TYPE_F16 ? "h" : "a";
 }
 
@@ -102,7 +116,8 @@ const char *gs_recipe_for(const Code *code, const Instruction *instruction) {
     const Form form = instruction->form;
     if (instruction->is_free) return "";
     if (accesses_memory(instruction)) return "e";
-    if (instruction->opcode >= PTX_VADD && instruction->opcode <= PTX_VAVRG4) return instruction->opcode == PTX_VABSDIFF4 ? "a" : "AaeAaea";
+    if (instruction->opcode >= PTX_VADD && instruction->opcode <= PTX_VAVRG4)
+        return instruction->opcode == PTX_VABSDIFF4 ? "a" : "AaeAaea";
     switch (instruction->opcode) {
     case PTX_CVT: return conversion_recipe(form);
     case PTX_CVTA: return form.space == MOD_GLOBAL || (form.flags & FLAG_TO) ? "" : "e";
@@ -118,14 +133,20 @@ const char *gs_recipe_for(const Code *code, const Instruction *instruction) {
     case PTX_CREATEPOLICY: return "u";
     default: break;
     }
-    if (!is_float(form.type)) return form.type == TYPE_NONE ? "a" : integer_recipe(code, instruction);
-    return form.type == TYPE_F32 ? single_recipe(instruction) : form.type == TYPE_F64 ? double_recipe(instruction) : half_recipe(instruction);
+    if (!is_float(form.type))
+        return form.type == TYPE_NONE ? "a" : integer_recipe(code, instruction);
+    return form.type == TYPE_F32   ? single_recipe(instruction)
+           : form.type == TYPE_F64 ? double_recipe(instruction)
+                                   : half_recipe(instruction);
 }
 
 static Value add_step(Graph *graph, char letter) {
     static const char letters[] = "aeifhdspbux";
-    static const OperationKind kinds[] = {OP_ALU, OP_ALU, OP_IMAD, OP_FP32, OP_FP16, OP_FP64, OP_SFU, OP_SPECIAL, OP_BRANCH, OP_UNIFORM, OP_SHUFFLE};
-    const Value step = gs_add_node(graph, kinds[strchr(letters, letter) - letters], NO_VALUE, NO_VALUE);
+    static const OperationKind kinds[] = {OP_ALU,    OP_ALU,     OP_IMAD,   OP_FP32,
+                                          OP_FP16,   OP_FP64,    OP_SFU,    OP_SPECIAL,
+                                          OP_BRANCH, OP_UNIFORM, OP_SHUFFLE};
+    const Value step =
+        gs_add_node(graph, kinds[strchr(letters, letter) - letters], NO_VALUE, NO_VALUE);
     node_of(graph, step)->fits_either_pipe = letter == 'e';
     return step;
 }
@@ -136,7 +157,8 @@ Value gs_follow_recipe(Graph *graph, const char *recipe, const Value *sources, u
     for (const char *letter = recipe; *letter; letter++) {
         const Value step = add_step(graph, (char)(*letter | 32));
         const bool is_beside = *letter < 'a';
-        for (uint32_t i = 0; i < count && (is_beside || !chain); i++) gs_add_source(graph, step, sources[i]);
+        for (uint32_t i = 0; i < count && (is_beside || !chain); i++)
+            gs_add_source(graph, step, sources[i]);
         if (is_beside) continue;
         gs_add_source(graph, step, chain);
         chain = step;
@@ -144,8 +166,10 @@ Value gs_follow_recipe(Graph *graph, const char *recipe, const Value *sources, u
     // The halves of a 64-bit result are independent, so the second only keeps the first alive.
     for (uint32_t i = 0; recipe[i]; i++) {
         if (recipe[i] >= 'a') continue;
-        if (strlen(recipe) > 2) gs_add_source(graph, chain, first + i);
-        else node_of(graph, chain)->twin = first;
+        if (strlen(recipe) > 2)
+            gs_add_source(graph, chain, first + i);
+        else
+            node_of(graph, chain)->twin = first;
     }
     return chain;
 }

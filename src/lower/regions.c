@@ -8,8 +8,10 @@ static uint32_t rough_cost(const Code *code, const BasicBlock *block) {
     uint32_t halves = 0;
     for (const Instruction *instruction = block->first; instruction < block->end; instruction++) {
         const char *recipe = gs_recipe_for(code, instruction);
-        const bool folds = instruction->opcode == PTX_MOV || instruction->opcode == PTX_CVTA || instruction->form.mode == MOD_WIDE || instruction == block->control ||
-                           (type_bits(instruction->form.type) == 64 && !is_float(instruction->form.type) && strlen(recipe) <= 2);
+        const bool folds = instruction->opcode == PTX_MOV || instruction->opcode == PTX_CVTA ||
+                           instruction->form.mode == MOD_WIDE || instruction == block->control ||
+                           (type_bits(instruction->form.type) == 64 &&
+                            !is_float(instruction->form.type) && strlen(recipe) <= 2);
         halves += folds ? 1 : 2 * (uint32_t)strlen(recipe);
     }
     return halves / 2;
@@ -22,8 +24,10 @@ static bool only_branches_forward(const BasicBlock *block, uint32_t number) {
 
 static uint32_t edges_into(const Code *code, uint32_t target, uint32_t first_block) {
     uint32_t count = 0;
-    for (const BasicBlock *block = &code->blocks.items[first_block]; block < &code->blocks.items[target]; block++)
-        count += (uint32_t)(block->next == target) + (block->target_count && block->targets[0] == target);
+    for (const BasicBlock *block = &code->blocks.items[first_block];
+         block < &code->blocks.items[target]; block++)
+        count += (uint32_t)(block->next == target) +
+                 (block->target_count && block->targets[0] == target);
     return count;
 }
 
@@ -31,7 +35,8 @@ static bool is_only_entered_from(const Code *code, uint32_t target, uint32_t fir
     return edges_into(code, target, first_block) == code->blocks.items[target].predecessor_count;
 }
 
-// The block at which all ways out of `fork` meet, if those between can be predicated; else NOT_FOUND.
+// The block at which all ways out of `fork` meet, if those between can be predicated; else
+// NOT_FOUND.
 static uint32_t find_join(const Code *code, uint32_t fork) {
     uint32_t join = fork + 1, total = 0;
     for (uint32_t number = fork; number < join; number++) {
@@ -42,7 +47,9 @@ static uint32_t find_join(const Code *code, uint32_t fork) {
         if (number == fork) continue;
         const uint32_t cost = rough_cost(code, block);
         total += max_u32(cost, 1);
-        if (cost > LONGEST_PREDICATED_BLOCK || total > MOST_PREDICATED_OPERATIONS || block->converges || !is_only_entered_from(code, number, fork)) return NOT_FOUND;
+        if (cost > LONGEST_PREDICATED_BLOCK || total > MOST_PREDICATED_OPERATIONS ||
+            block->converges || !is_only_entered_from(code, number, fork))
+            return NOT_FOUND;
     }
     return join;
 }
@@ -52,7 +59,8 @@ static uint32_t last_block_of_region(Graph *graph, uint32_t first) {
     for (uint32_t last = first;;) {
         const uint32_t join = find_join(code, last);
         if (join == NOT_FOUND) return last;
-        for (uint32_t number = last + 1; number < join; number++) graph->is_predicated[number] = true;
+        for (uint32_t number = last + 1; number < join; number++)
+            graph->is_predicated[number] = true;
         if (!is_only_entered_from(code, join, last)) return join - 1;
         last = join;
     }
@@ -64,8 +72,10 @@ void gs_form_regions(Graph *graph) {
     graph->is_predicated = NEW(graph->arena, bool, count);
     lowered->region_of_block = NEW(graph->arena, uint32_t, count);
     for (uint32_t block = 0; block < count;) {
-        const Region region = {.first_block = block, .last_block = last_block_of_region(graph, block)};
-        while (block <= region.last_block) lowered->region_of_block[block++] = lowered->regions.count;
+        const Region region = {.first_block = block,
+                               .last_block = last_block_of_region(graph, block)};
+        while (block <= region.last_block)
+            lowered->region_of_block[block++] = lowered->regions.count;
         APPEND(graph->arena, lowered->regions, region);
     }
 }

@@ -53,19 +53,25 @@ static void order_access(Scheduler *scheduler, uint32_t number, Memory memory, b
         APPEND(scheduler->graph->arena, scheduler->reads[memory], number);
         return;
     }
-    for (uint32_t i = 0; i < scheduler->reads[memory].count; i++) add_edge(scheduler, scheduler->reads[memory].items[i], number, 0);
+    for (uint32_t i = 0; i < scheduler->reads[memory].count; i++)
+        add_edge(scheduler, scheduler->reads[memory].items[i], number, 0);
     scheduler->reads[memory].count = 0;
     scheduler->last_write[memory] = number;
 }
 
 static void order_memory(Scheduler *scheduler, const Node *node, uint32_t number) {
     const Form form = node->instruction->form;
-    const bool is_access = node->kind >= OP_LOAD, is_ordered = node->kind == OP_FENCE || node->kind == OP_SLEEP || (node->kind == OP_SPECIAL && node->has_effect);
+    const bool is_access = node->kind >= OP_LOAD,
+               is_ordered = node->kind == OP_FENCE || node->kind == OP_SLEEP ||
+                            (node->kind == OP_SPECIAL && node->has_effect);
     if ((!is_access && !is_ordered) || (form.flags & FLAG_READ_ONLY)) return;
-    const Memory own = form.space == MOD_SHARED ? MEMORY_SHARED : form.space == MOD_LOCAL ? MEMORY_LOCAL : MEMORY_GLOBAL;
+    const Memory own = form.space == MOD_SHARED  ? MEMORY_SHARED
+                       : form.space == MOD_LOCAL ? MEMORY_LOCAL
+                                                 : MEMORY_GLOBAL;
     const bool is_plain_load = node->kind == OP_LOAD && !is_strong(node->instruction);
     for (Memory memory = 0; memory < MEMORY_COUNT; memory++)
-        if (memory == own || is_ordered || form.space == MOD_NONE) order_access(scheduler, number, memory, !is_plain_load);
+        if (memory == own || is_ordered || form.space == MOD_NONE)
+            order_access(scheduler, number, memory, !is_plain_load);
 }
 
 static void link_tasks(Scheduler *scheduler) {
@@ -76,36 +82,46 @@ static void link_tasks(Scheduler *scheduler) {
         if (!node->is_live) continue;
         for (uint32_t i = 0; i < node->sources.count; i++) {
             const Node *source = node_of(graph, node->sources.items[i]);
-            if (source) add_edge(scheduler, (uint32_t)(source - graph->nodes.items), number, expected_latency(source));
+            if (source)
+                add_edge(scheduler, (uint32_t)(source - graph->nodes.items), number,
+                         expected_latency(source));
         }
         order_memory(scheduler, node, number);
     }
     for (uint32_t number = graph->nodes.count; number--;) {
         Task *task = &scheduler->tasks[number];
-        task->height = graph->nodes.items[number].registers.count ? expected_latency(&graph->nodes.items[number]) : 0;
+        task->height = graph->nodes.items[number].registers.count
+                           ? expected_latency(&graph->nodes.items[number])
+                           : 0;
         for (uint32_t i = 0; i < task->successors.count; i++)
-            task->height = max_u32(task->height, task->successors.items[i].latency + scheduler->tasks[task->successors.items[i].to].height);
+            task->height =
+                max_u32(task->height, task->successors.items[i].latency +
+                                          scheduler->tasks[task->successors.items[i].to].height);
     }
 }
 
 static uint32_t loaded_words(const Node *node) {
     if (node->kind != OP_LOAD) return 0;
     const Form form = node->instruction->form;
-    return (uint32_t)divide_up(node->merged_width ? node->merged_width : type_bytes(form.type) * vector_length(form), 4);
+    return (uint32_t)divide_up(
+        node->merged_width ? node->merged_width : type_bytes(form.type) * vector_length(form), 4);
 }
 
 // The first unplaced task is always a candidate, since nothing that it waits for comes after it.
 static uint32_t choose(const Scheduler *scheduler, uint32_t first, uint32_t end) {
     const Graph *graph = scheduler->graph;
     uint32_t best = first;
-    for (uint32_t number = first + 1, seen = 1; number < end && seen < WINDOW && number - first < 8 * WINDOW; number++) {
+    for (uint32_t number = first + 1, seen = 1;
+         number < end && seen < WINDOW && number - first < 8 * WINDOW; number++) {
         const Task *task = &scheduler->tasks[number], *rival = &scheduler->tasks[best];
         seen += !task->is_placed;
         if (task->is_placed || task->waits_for) continue;
         const uint32_t words = loaded_words(&graph->nodes.items[number]);
         if (words && scheduler->held_words + words > graph->register_budget) continue;
-        const uint32_t start = max_u32(task->earliest, scheduler->now), rival_start = max_u32(rival->earliest, scheduler->now);
-        if (start < rival_start || (start == rival_start && task->height > rival->height)) best = number;
+        const uint32_t start = max_u32(task->earliest, scheduler->now),
+                       rival_start = max_u32(rival->earliest, scheduler->now);
+        if (start < rival_start || (start == rival_start && task->height > rival->height))
+            best = number;
     }
     return best;
 }
@@ -120,7 +136,8 @@ static void place(Scheduler *scheduler, uint32_t number) {
     for (uint32_t i = 0; i < task->successors.count; i++) {
         const Edge *edge = &task->successors.items[i];
         scheduler->tasks[edge->to].waits_for--;
-        scheduler->tasks[edge->to].earliest = max_u32(scheduler->tasks[edge->to].earliest, scheduler->now + edge->latency);
+        scheduler->tasks[edge->to].earliest =
+            max_u32(scheduler->tasks[edge->to].earliest, scheduler->now + edge->latency);
     }
     for (uint32_t i = 0; i < node->sources.count; i++) {
         const Node *source = node_of(graph, node->sources.items[i]);
@@ -134,12 +151,15 @@ static void place(Scheduler *scheduler, uint32_t number) {
 
 void gs_schedule(Graph *graph) {
     const uint32_t count = graph->nodes.count;
-    Scheduler scheduler = {graph, NEW(graph->arena, Task, count), {NOT_FOUND, NOT_FOUND, NOT_FOUND}, .now = 0};
+    Scheduler scheduler = {
+        graph, NEW(graph->arena, Task, count), {NOT_FOUND, NOT_FOUND, NOT_FOUND}, .now = 0};
     graph->order.count = 0;
     link_tasks(&scheduler);
     for (uint32_t first = 0; first < count;) {
         // The last node is the region's branch or barrier, if it has one, and stays last.
-        if (scheduler.tasks[first].is_placed) first++;
-        else place(&scheduler, choose(&scheduler, first, count - 1));
+        if (scheduler.tasks[first].is_placed)
+            first++;
+        else
+            place(&scheduler, choose(&scheduler, first, count - 1));
     }
 }

@@ -3,35 +3,45 @@
 
 enum { LONGEST_MERGE_SEARCH = 256 };
 
-static const Region *region_of(const Graph *graph) { return &graph->lowered->regions.items[graph->region]; }
+static const Region *region_of(const Graph *graph) {
+    return &graph->lowered->regions.items[graph->region];
+}
 
 static Value read_guard(Graph *graph) {
     if (graph->instruction->is_guarded) return gs_read(graph, graph->instruction->guard);
     return graph->is_predicated[graph->block] ? graph->predicate : NO_VALUE;
 }
 
-// An operation that stays even if nothing reads its result. It reads the sources from `first_source` on.
-static Value add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address, uint32_t first_source) {
+// An operation that stays even if nothing reads its result. It reads the sources from
+// `first_source` on.
+static Value add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
+                        uint32_t first_source) {
     const Instruction *instruction = graph->instruction;
     Value sources[MAX_OPERATION_SLOTS];
-    for (uint32_t i = first_source; i < instruction->source_count; i++) sources[i] = gs_read(graph, instruction->sources[i]);
+    for (uint32_t i = first_source; i < instruction->source_count; i++)
+        sources[i] = gs_read(graph, instruction->sources[i]);
     const Value value = gs_add_node(graph, kind, address, read_guard(graph));
-    for (uint32_t i = first_source; i < instruction->source_count; i++) gs_add_source(graph, value, sources[i]);
+    for (uint32_t i = first_source; i < instruction->source_count; i++)
+        gs_add_source(graph, value, sources[i]);
     node_of(graph, value)->flags = (uint8_t)flags;
     node_of(graph, value)->has_effect = true;
     return value;
 }
 
 static void write_results(Graph *graph, Value value) {
-    for (uint32_t i = 0; i < graph->instruction->result_count; i++) gs_write(graph, graph->instruction->results[i], value);
+    for (uint32_t i = 0; i < graph->instruction->result_count; i++)
+        gs_write(graph, graph->instruction->results[i], value);
 }
 
 static void select_arithmetic(Graph *graph, const char *recipe) {
     const Instruction *instruction = graph->instruction;
     Value sources[MAX_OPERATION_SLOTS] = {0};
-    for (uint32_t i = 0; i < instruction->source_count; i++) sources[i] = gs_read(graph, instruction->sources[i]);
+    for (uint32_t i = 0; i < instruction->source_count; i++)
+        sources[i] = gs_read(graph, instruction->sources[i]);
     // Work that no other lane can see may run before its predicate is known.
-    sources[instruction->source_count] = graph->code->registers[instruction->results[0].id].writes > 1 ? read_guard(graph) : NO_VALUE;
+    sources[instruction->source_count] =
+        graph->code->registers[instruction->results[0].id].writes > 1 ? read_guard(graph)
+                                                                      : NO_VALUE;
     Value result = gs_fuse(graph, sources);
     if (!result) {
         result = gs_follow_recipe(graph, recipe, sources, instruction->source_count + 1U);
@@ -45,7 +55,8 @@ static void select_arithmetic(Graph *graph, const char *recipe) {
 
 // Signs and absolute values are modifiers of the operand that reads them.
 static bool is_copy(const Instruction *instruction, const char *recipe) {
-    if (instruction->opcode == PTX_NEG || instruction->opcode == PTX_ABS) return is_float(instruction->form.type);
+    if (instruction->opcode == PTX_NEG || instruction->opcode == PTX_ABS)
+        return is_float(instruction->form.type);
     if (instruction->opcode == PTX_MOV) return instruction->source_count == 1;
     return !*recipe || (instruction->opcode == PTX_NOT && instruction->form.type == TYPE_PRED);
 }
@@ -54,20 +65,30 @@ static void select_value(Graph *graph) {
     const Instruction *instruction = graph->instruction;
     const char *recipe = gs_recipe_for(graph->code, instruction);
     bool is_renamed = is_copy(instruction, recipe);
-    for (uint32_t i = 0; is_renamed && i < instruction->result_count; i++) is_renamed = gs_rename(graph, instruction->results[i], instruction->sources[0]);
+    for (uint32_t i = 0; is_renamed && i < instruction->result_count; i++)
+        is_renamed = gs_rename(graph, instruction->results[i], instruction->sources[0]);
     if (!is_renamed) select_arithmetic(graph, *recipe ? recipe : "e");
 }
 
-static uint32_t access_bytes(const Instruction *instruction) { return type_bytes(instruction->form.type) * vector_length(instruction->form); }
+static uint32_t access_bytes(const Instruction *instruction) {
+    return type_bytes(instruction->form.type) * vector_length(instruction->form);
+}
 
 // The load of `width` bytes at `offset` from the same register, after `from` and before any write.
-static const Instruction *find_neighbour(const Graph *graph, const Instruction *from, int64_t offset) {
+static const Instruction *find_neighbour(const Graph *graph, const Instruction *from,
+                                         int64_t offset) {
     const Instruction *end = graph->code->blocks.items[graph->block].end;
     const Operand base = from->sources[0];
-    for (const Instruction *other = from + 1; other < end && other - from < LONGEST_MERGE_SEARCH; other++) {
-        const bool may_write_shared = accesses_memory(other) && !is_load(other) && (other->form.space == MOD_SHARED || other->form.space == MOD_NONE);
-        if (may_write_shared || (!base.is_constant && other->result_count && other->results[0].id == base.id)) return NULL;
-        if (is_load(other) && !other->is_guarded && other->offset == offset && other->sources[0].id == base.id && other->sources[0].is_constant == base.is_constant &&
+    for (const Instruction *other = from + 1; other < end && other - from < LONGEST_MERGE_SEARCH;
+         other++) {
+        const bool may_write_shared =
+            accesses_memory(other) && !is_load(other) &&
+            (other->form.space == MOD_SHARED || other->form.space == MOD_NONE);
+        if (may_write_shared ||
+            (!base.is_constant && other->result_count && other->results[0].id == base.id))
+            return NULL;
+        if (is_load(other) && !other->is_guarded && other->offset == offset &&
+            other->sources[0].id == base.id && other->sources[0].is_constant == base.is_constant &&
             memcmp(&other->form, &from->form, sizeof from->form) == 0)
             return other;
     }
@@ -77,10 +98,15 @@ static const Instruction *find_neighbour(const Graph *graph, const Instruction *
 // Adjacent shared loads become one of up to 16 bytes, if the address is known to be aligned for it.
 static void merge_neighbours(Graph *graph, Value load) {
     const Instruction *first = graph->instruction, *found[WIDEST_ACCESS / 4];
-    const uint32_t bytes = access_bytes(first), alignment = 1U << lowest_bit(bit_at(gs_aligned_bits(graph, first->sources[0])) | (uint64_t)first->offset);
-    if (first->form.space != MOD_SHARED || first->is_guarded || is_strong(first) || bytes < 4) return;
+    const uint32_t bytes = access_bytes(first),
+                   alignment = 1U << lowest_bit(bit_at(gs_aligned_bits(graph, first->sources[0])) |
+                                                (uint64_t)first->offset);
+    if (first->form.space != MOD_SHARED || first->is_guarded || is_strong(first) || bytes < 4)
+        return;
     uint32_t count = 1;
-    while (count * bytes < alignment && (found[count] = find_neighbour(graph, first, first->offset + (int64_t)count * bytes))) count++;
+    while (count * bytes < alignment &&
+           (found[count] = find_neighbour(graph, first, first->offset + (int64_t)count * bytes)))
+        count++;
     count = 1U << highest_bit(count);
     if (count > 1) node_of(graph, load)->merged_width = (uint8_t)(count * bytes);
     for (uint32_t i = 1; i < count; i++) graph->merged_into[found[i]->event] = load;
@@ -90,13 +116,18 @@ static uint32_t atomic_flags(const Graph *graph) {
     const Instruction *instruction = graph->instruction;
     const Operand operand = instruction->sources[1];
     if (is_float(instruction->form.type)) return OP_FLOAT;
-    const bool adds_one = instruction->form.operation == MOD_ADD && operand.is_constant && graph->code->constants.items[operand.id] == 1;
-    return adds_one && !instruction->result_is_read && instruction->form.space == MOD_SHARED ? OP_INCREMENT : 0;
+    const bool adds_one = instruction->form.operation == MOD_ADD && operand.is_constant &&
+                          graph->code->constants.items[operand.id] == 1;
+    return adds_one && !instruction->result_is_read && instruction->form.space == MOD_SHARED
+               ? OP_INCREMENT
+               : 0;
 }
 
 static uint8_t event_flags(const Code *code, const Instruction *instruction) {
     if (instruction->poll) return OP_WAITS;
-    return code->has_polls && !is_load(instruction) && instruction->form.space != MOD_LOCAL ? OP_SIGNALS : 0;
+    return code->has_polls && !is_load(instruction) && instruction->form.space != MOD_LOCAL
+               ? OP_SIGNALS
+               : 0;
 }
 
 static void select_access(Graph *graph) {
@@ -107,31 +138,45 @@ static void select_access(Graph *graph) {
         return;
     }
     Value address = gs_read(graph, instruction->sources[0]);
-    if (node_of(graph, address) && node_of(graph, address)->role == ROLE_OFFSET) address = node_of(graph, address)->inputs[0];
-    if (form.flags & FLAG_RELEASE) add_effect(graph, OP_FENCE, form.flags & FLAG_BLOCK_SCOPE ? 0 : OP_GPU_SCOPE, NO_VALUE, instruction->source_count);
+    if (node_of(graph, address) && node_of(graph, address)->role == ROLE_OFFSET)
+        address = node_of(graph, address)->inputs[0];
+    if (form.flags & FLAG_RELEASE)
+        add_effect(graph, OP_FENCE, form.flags & FLAG_BLOCK_SCOPE ? 0 : OP_GPU_SCOPE, NO_VALUE,
+                   instruction->source_count);
     Value value;
     if (is_atomic(instruction)) {
-        const bool returns = instruction->result_is_read || form.operation == MOD_CAS || form.operation == MOD_EXCH;
+        const bool returns =
+            instruction->result_is_read || form.operation == MOD_CAS || form.operation == MOD_EXCH;
         value = add_effect(graph, returns ? OP_ATOMIC : OP_REDUCE, atomic_flags(graph), address, 1);
     } else if (!is_load(instruction)) {
         value = add_effect(graph, OP_STORE, 0, address, 1);
     } else {
-        const bool bypasses = (form.flags & (FLAG_STRONG | FLAG_UNCACHED)) && !(form.flags & FLAG_BLOCK_SCOPE);
-        value = add_effect(graph, form.space == MOD_CONST || form.space == MOD_PARAM ? OP_CONSTANT : OP_LOAD, bypasses ? OP_BYPASS_L1 : 0, address, 1);
+        const bool bypasses =
+            (form.flags & (FLAG_STRONG | FLAG_UNCACHED)) && !(form.flags & FLAG_BLOCK_SCOPE);
+        value = add_effect(
+            graph, form.space == MOD_CONST || form.space == MOD_PARAM ? OP_CONSTANT : OP_LOAD,
+            bypasses ? OP_BYPASS_L1 : 0, address, 1);
         merge_neighbours(graph, value);
     }
-    if (node_of(graph, value)->kind != OP_CONSTANT) node_of(graph, value)->flags |= event_flags(graph->code, instruction);
+    if (node_of(graph, value)->kind != OP_CONSTANT)
+        node_of(graph, value)->flags |= event_flags(graph->code, instruction);
     write_results(graph, value);
 }
 
 // Constant memory at a fixed address is read as parameters are, where the value is used.
 static bool select_parameter(Graph *graph) {
     const Instruction *instruction = graph->instruction;
-    if (!is_load(instruction) || (instruction->form.space != MOD_PARAM && instruction->form.space != MOD_CONST) || !instruction->sources[0].is_constant) return false;
+    if (!is_load(instruction) ||
+        (instruction->form.space != MOD_PARAM && instruction->form.space != MOD_CONST) ||
+        !instruction->sources[0].is_constant)
+        return false;
     for (uint32_t i = 0; i < instruction->result_count; i++) {
         const Operand result = instruction->results[i];
-        if (graph->code->registers[result.id].writes == 1) graph->registers[result.id].parameter_bytes = (uint8_t)max_u32(type_bytes(instruction->form.type), 4);
-        else gs_write(graph, result, gs_add_node(graph, OP_PARAMETER, NO_VALUE, NO_VALUE));
+        if (graph->code->registers[result.id].writes == 1)
+            graph->registers[result.id].parameter_bytes =
+                (uint8_t)max_u32(type_bytes(instruction->form.type), 4);
+        else
+            gs_write(graph, result, gs_add_node(graph, OP_PARAMETER, NO_VALUE, NO_VALUE));
     }
     return true;
 }
@@ -153,7 +198,9 @@ static void select_branch(Graph *graph) {
     if (!graph->instruction->is_guarded && block->targets[0] == graph->block + 1) return;
     const Value guard = read_guard(graph);
     // Lanes that may part need the point at which they meet again to be set, and later waited at.
-    const bool may_diverge = guard && !(node_of(graph, guard) && node_of(graph, guard)->is_uniform) && block->targets[0] > graph->block && block->next > graph->block;
+    const bool may_diverge = guard &&
+                             !(node_of(graph, guard) && node_of(graph, guard)->is_uniform) &&
+                             block->targets[0] > graph->block && block->next > graph->block;
     if (may_diverge) node_of(graph, gs_follow_recipe(graph, "Uu", NULL, 0))->has_effect = true;
     add_effect(graph, OP_BRANCH, 0, NO_VALUE, 0);
 }
@@ -162,27 +209,41 @@ static void select_instruction(Graph *graph) {
     const Instruction *instruction = graph->instruction;
     const Opcode opcode = instruction->opcode;
     if (select_parameter(graph)) return;
-    if (accesses_memory(instruction)) (instruction->form.space == MOD_FRAME ? select_argument : select_access)(graph);
-    else if (opcode == PTX_BRA) select_branch(graph);
-    else if (opcode == PTX_BRX || opcode == PTX_CALL || opcode == PTX_RET) add_effect(graph, OP_BRANCH, 0, NO_VALUE, 0);
-    else if (opcode == PTX_EXIT) add_effect(graph, OP_EXIT, 0, NO_VALUE, 0);
-    else if (opcode == PTX_NANOSLEEP) add_effect(graph, OP_SLEEP, 0, NO_VALUE, 0);
-    else if (opcode == PTX_MEMBAR || opcode == PTX_FENCE) add_effect(graph, OP_FENCE, instruction->form.flags & FLAG_BLOCK_SCOPE ? 0 : OP_GPU_SCOPE, NO_VALUE, 0);
-    else if (is_barrier(instruction)) write_results(graph, add_effect(graph, OP_BARRIER, instruction->form.mode == MOD_ARRIVE ? OP_ARRIVE_ONLY : 0, NO_VALUE, 0));
-    else select_value(graph);
+    if (accesses_memory(instruction))
+        (instruction->form.space == MOD_FRAME ? select_argument : select_access)(graph);
+    else if (opcode == PTX_BRA)
+        select_branch(graph);
+    else if (opcode == PTX_BRX || opcode == PTX_CALL || opcode == PTX_RET)
+        add_effect(graph, OP_BRANCH, 0, NO_VALUE, 0);
+    else if (opcode == PTX_EXIT)
+        add_effect(graph, OP_EXIT, 0, NO_VALUE, 0);
+    else if (opcode == PTX_NANOSLEEP)
+        add_effect(graph, OP_SLEEP, 0, NO_VALUE, 0);
+    else if (opcode == PTX_MEMBAR || opcode == PTX_FENCE)
+        add_effect(graph, OP_FENCE, instruction->form.flags & FLAG_BLOCK_SCOPE ? 0 : OP_GPU_SCOPE,
+                   NO_VALUE, 0);
+    else if (is_barrier(instruction))
+        write_results(graph, add_effect(graph, OP_BARRIER,
+                                        instruction->form.mode == MOD_ARRIVE ? OP_ARRIVE_ONLY : 0,
+                                        NO_VALUE, 0));
+    else
+        select_value(graph);
 }
 
-// Every kernel loads its stack pointer and its descriptor of global memory, and finds its shared memory.
+// Every kernel loads its stack pointer and its descriptor of global memory, and finds its shared
+// memory.
 static void add_prologue(Graph *graph) {
     node_of(graph, gs_add_node(graph, OP_PARAMETER, NO_VALUE, NO_VALUE))->has_effect = true;
     node_of(graph, gs_follow_recipe(graph, "u", NULL, 0))->has_effect = true;
-    if (graph->code->static_shared_bytes) node_of(graph, gs_follow_recipe(graph, "pUu", NULL, 0))->has_effect = true;
+    if (graph->code->static_shared_bytes)
+        node_of(graph, gs_follow_recipe(graph, "pUu", NULL, 0))->has_effect = true;
 }
 
 void gs_select_operations(Graph *graph) {
     graph->nodes.count = graph->written.count = 0;
     graph->predicate = NO_VALUE;
-    for (graph->block = region_of(graph)->first_block; graph->block <= region_of(graph)->last_block; graph->block++) {
+    for (graph->block = region_of(graph)->first_block; graph->block <= region_of(graph)->last_block;
+         graph->block++) {
         const BasicBlock *block = &graph->code->blocks.items[graph->block];
         graph->instruction = block->first;
         if (graph->block == 0 && block->predecessor_count == 1) add_prologue(graph);

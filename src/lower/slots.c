@@ -10,27 +10,35 @@ typedef struct Span {
 static uint32_t first_place_of_region(const Graph *graph, uint32_t region) {
     const Lowered *lowered = graph->lowered;
     const Program *program = &lowered->program;
-    while (region < lowered->regions.count && lowered->regions.items[region].segment == NOT_FOUND) region++;
+    while (region < lowered->regions.count && lowered->regions.items[region].segment == NOT_FOUND)
+        region++;
     if (region == lowered->regions.count) return program->slots.count;
-    return program->operations.items[program->segments.items[lowered->regions.items[region].segment].first_operation].first_slot;
+    return program->operations
+        .items[program->segments.items[lowered->regions.items[region].segment].first_operation]
+        .first_slot;
 }
 
 // A register that is live in a loop keeps its slot until the loop ends.
-static void hold_through_loop(const Graph *graph, Span *spans, const Value *values, uint32_t header, uint32_t latch) {
+static void hold_through_loop(const Graph *graph, Span *spans, const Value *values, uint32_t header,
+                              uint32_t latch) {
     const uint32_t *region_of = graph->lowered->region_of_block;
-    const uint32_t start = first_place_of_region(graph, region_of[header]), end = first_place_of_region(graph, region_of[latch] + 1);
+    const uint32_t start = first_place_of_region(graph, region_of[header]),
+                   end = first_place_of_region(graph, region_of[latch] + 1);
     for (uint32_t place = start; place < end; place++)
-        if (values[place] < graph->code->register_count) spans[values[place]].last = max_u32(spans[values[place]].last, end - 1);
+        if (values[place] < graph->code->register_count)
+            spans[values[place]].last = max_u32(spans[values[place]].last, end - 1);
 }
 
 static Span *find_spans(const Graph *graph, const Value *values, uint32_t value_count) {
     Span *spans = NEW(graph->arena, Span, value_count);
-    for (uint32_t place = 0; place < graph->lowered->program.slots.count; place++) spans[values[place]].last = place;
+    for (uint32_t place = 0; place < graph->lowered->program.slots.count; place++)
+        spans[values[place]].last = place;
     for (uint32_t number = 0; number < graph->code->blocks.count; number++) {
         const BasicBlock *block = &graph->code->blocks.items[number];
         if (block->next <= number) hold_through_loop(graph, spans, values, block->next, number);
         for (uint32_t i = 0; i < block->target_count; i++)
-            if (block->targets[i] <= number) hold_through_loop(graph, spans, values, block->targets[i], number);
+            if (block->targets[i] <= number)
+                hold_through_loop(graph, spans, values, block->targets[i], number);
     }
     return spans;
 }
@@ -48,7 +56,8 @@ void gs_assign_slots(const Graph *graph, const Value *values, uint32_t value_cou
             APPEND(graph->arena, ending_at[span->last], span->slot - 1);
         }
         program->slots.items[place] = (uint16_t)(span->slot - 1);
-        for (uint32_t i = 0; i < ending_at[place].count; i++) APPEND(graph->arena, spare, ending_at[place].items[i]);
+        for (uint32_t i = 0; i < ending_at[place].count; i++)
+            APPEND(graph->arena, spare, ending_at[place].items[i]);
     }
     program->slot_count = min_u32(made, MAX_VALUE_SLOTS);
 }

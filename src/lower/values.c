@@ -1,4 +1,5 @@
-// Follows values through a region's registers, so that moves cost nothing and unused work is dropped.
+// Follows values through a region's registers, so that moves cost nothing and unused work is
+// dropped.
 #include "lower/graph.h"
 
 static bool is_uniform(const Graph *graph, Value value) {
@@ -15,9 +16,14 @@ void gs_add_source(Graph *graph, Value node, Value source) {
 }
 
 Value gs_add_node(Graph *graph, OperationKind kind, Value a, Value b) {
-    const bool has_uniform_form = kind == OP_ALU || kind == OP_IMAD || kind == OP_UNIFORM || kind == OP_PARAMETER;
+    const bool has_uniform_form =
+        kind == OP_ALU || kind == OP_IMAD || kind == OP_UNIFORM || kind == OP_PARAMETER;
     const Value value = value_of_node(graph, graph->nodes.count);
-    APPEND(graph->arena, graph->nodes, (Node){.kind = kind, .is_uniform = has_uniform_form, .instruction = graph->instruction, .block = graph->block});
+    APPEND(graph->arena, graph->nodes,
+           (Node){.kind = kind,
+                  .is_uniform = has_uniform_form,
+                  .instruction = graph->instruction,
+                  .block = graph->block});
     gs_add_source(graph, value, a);
     gs_add_source(graph, value, b);
     return value;
@@ -30,8 +36,10 @@ static Value fetch(Graph *graph, uint32_t id) {
         node_of(graph, value)->is_uniform = id >= REG_CTAID_X && id <= REG_CTAID_Z;
         return value;
     }
-    if (id == REG_STACK || graph->code->blocks.items[graph->block].loop != NOT_FOUND) return NO_VALUE;
-    return gs_add_node(graph, graph->registers[id].parameter_bytes == 4 ? OP_UNIFORM : OP_PARAMETER, NO_VALUE, NO_VALUE);
+    if (id == REG_STACK || graph->code->blocks.items[graph->block].loop != NOT_FOUND)
+        return NO_VALUE;
+    return gs_add_node(graph, graph->registers[id].parameter_bytes == 4 ? OP_UNIFORM : OP_PARAMETER,
+                       NO_VALUE, NO_VALUE);
 }
 
 Value gs_read(Graph *graph, Operand operand) {
@@ -49,7 +57,9 @@ Value gs_read(Graph *graph, Operand operand) {
     return state->value = fetch(graph, operand.id);
 }
 
-static bool is_conditional(const Graph *graph) { return graph->instruction->is_guarded || graph->is_predicated[graph->block]; }
+static bool is_conditional(const Graph *graph) {
+    return graph->instruction->is_guarded || graph->is_predicated[graph->block];
+}
 
 static void set_value(Graph *graph, uint32_t id, Value value) {
     RegisterState *state = &graph->registers[id];
@@ -63,8 +73,10 @@ void gs_write(Graph *graph, Operand result, Value value) {
     const RegisterState *state = &graph->registers[result.id];
     // The lanes that skip this write keep the earlier one, so readers need both.
     if (is_conditional(graph) && state->region == graph->region + 1 && node_of(graph, value)) {
-        if (state->value < value) gs_add_source(graph, value, state->value);
-        else if (state->value > value) value = gs_add_node(graph, OP_ALU, value, state->value);
+        if (state->value < value)
+            gs_add_source(graph, value, state->value);
+        else if (state->value > value)
+            value = gs_add_node(graph, OP_ALU, value, state->value);
     }
     set_value(graph, result.id, value);
 }
@@ -75,7 +87,9 @@ bool gs_rename(Graph *graph, Operand result, Operand source) {
     RegisterState *state = &graph->registers[result.id];
     const RegisterState *from = source.is_constant ? NULL : &graph->registers[source.id];
     const bool is_only_write = registers[result.id].writes == 1;
-    if (is_only_write && (!from || (source.id >= REG_NTID_X && source.id < FIRST_DECLARED_REGISTER) || from->parameter_bytes || from->is_alias)) {
+    if (is_only_write &&
+        (!from || (source.id >= REG_NTID_X && source.id < FIRST_DECLARED_REGISTER) ||
+         from->parameter_bytes || from->is_alias)) {
         state->is_alias = true;
         state->value = !from ? NO_VALUE : from->is_alias ? from->value : source.id;
         return true;
@@ -86,7 +100,9 @@ bool gs_rename(Graph *graph, Operand result, Operand source) {
         state->value = value;
         return true;
     }
-    const bool shares_register = is_only_write ? node_of(graph, value) || !state->is_lasting : node_of(graph, value) && registers[source.id].reads <= 3;
+    const bool shares_register = is_only_write
+                                     ? node_of(graph, value) || !state->is_lasting
+                                     : node_of(graph, value) && registers[source.id].reads <= 3;
     if (shares_register) gs_write(graph, result, value);
     return shares_register;
 }
@@ -105,6 +121,7 @@ void gs_finish_values(Graph *graph) {
         node->is_live |= node->has_effect || node->registers.count;
         if (node->is_live && node->twin) node_of(graph, node->twin)->is_live = true;
         for (uint32_t i = 0; node->is_live && i < node->sources.count; i++)
-            if (node_of(graph, node->sources.items[i])) node_of(graph, node->sources.items[i])->is_live = true;
+            if (node_of(graph, node->sources.items[i]))
+                node_of(graph, node->sources.items[i])->is_live = true;
     }
 }

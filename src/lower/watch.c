@@ -12,8 +12,10 @@ typedef struct Watched {
 } Watched;
 
 static Watched *place_of(const Watch *watch, uint64_t key) {
-    uint32_t place = scale_to(hash_u32((uint32_t)key + hash_u32((uint32_t)(key >> 32))), watch->size);
-    while (watch->table[place].key && watch->table[place].key != key) place = (place + 1) % watch->size;
+    uint32_t place =
+        scale_to(hash_u32((uint32_t)key + hash_u32((uint32_t)(key >> 32))), watch->size);
+    while (watch->table[place].key && watch->table[place].key != key)
+        place = (place + 1) % watch->size;
     return &watch->table[place];
 }
 
@@ -29,7 +31,8 @@ static void grow(Watch *watch) {
     watch->size = grown.size;
 }
 
-// Each address may need two events. Those past the limit are not watched, so nothing waits for them.
+// Each address may need two events. Those past the limit are not watched, so nothing waits for
+// them.
 static Watched *find(Watch *watch, uint64_t key, bool admits) {
     admits &= watch->count < MAX_EVENTS / 2;
     if (admits && 2 * watch->count >= watch->size) grow(watch);
@@ -51,11 +54,13 @@ static uint32_t event_number(Watch *watch, uint32_t *event) {
 }
 
 // Lanes on one address count as one access.
-static uint32_t distinct_keys(const Addresses *addresses, uint32_t lanes, uint32_t block, uint64_t *keys) {
-    const uint64_t owner = addresses->space == SPACE_SHARED ? bit_at(63) | (uint64_t)block << 31 : bit_at(62);
+static uint32_t distinct_keys(const Addresses *addresses, uint32_t lanes, uint32_t block,
+                              uint64_t *keys) {
+    const uint64_t owner =
+        addresses->space == SPACE_SHARED ? bit_at(63) | (uint64_t)block << 31 : bit_at(62);
     uint32_t count = 0;
     if (addresses->space != SPACE_SHARED && addresses->space != SPACE_GLOBAL) return 0;
-    FOR_EACH_BIT(lane, lanes & addresses->mask) {
+    FOR_EACH_BIT (lane, lanes & addresses->mask) {
         uint32_t known = 0;
         keys[count] = owner | addresses->of_lane[lane];
         while (keys[known] != keys[count]) known++;
@@ -64,16 +69,19 @@ static uint32_t distinct_keys(const Addresses *addresses, uint32_t lanes, uint32
     return count;
 }
 
-void gs_watch_poll(Watch *watch, const Instruction *instruction, const Event *event, uint32_t block, EventUses *waits) {
+void gs_watch_poll(Watch *watch, const Instruction *instruction, const Event *event, uint32_t block,
+                   EventUses *waits) {
     const bool locks = instruction->poll == POLL_LOCK;
     uint64_t keys[WARP_LANES];
-    const uint32_t count = distinct_keys(&event->addresses, locks ? event->changed : UINT32_MAX, block, keys);
+    const uint32_t count =
+        distinct_keys(&event->addresses, locks ? event->changed : UINT32_MAX, block, keys);
     waits->count = 0;
     for (uint32_t i = 0; i < count; i++) {
         Watched *watched = find(watch, keys[i], true);
         if (watched && locks) {
             watched->lock = watched->lock >= LOCK_HELD ? LOCK_BROKEN : LOCK_HELD;
-            waits->items[waits->count++] = (EventUse){event_number(watch, &watched->lock_event), WAIT_FOR_LOCK};
+            waits->items[waits->count++] =
+                (EventUse){event_number(watch, &watched->lock_event), WAIT_FOR_LOCK};
         } else if (watched && watched->writes && watched->lock == NOT_A_LOCK) {
             waits->items[waits->count++] = (EventUse){watched->write_event, watched->writes};
             watch->in_use.data[watched->write_event] = 1;
@@ -82,7 +90,8 @@ void gs_watch_poll(Watch *watch, const Instruction *instruction, const Event *ev
 }
 
 // An ordinary store counts only once someone has polled its address, which keeps the table small.
-void gs_watch_write(Watch *watch, const Instruction *instruction, const Event *event, uint32_t block, EventUses *signals) {
+void gs_watch_write(Watch *watch, const Instruction *instruction, const Event *event,
+                    uint32_t block, EventUses *signals) {
     uint64_t keys[WARP_LANES];
     const uint32_t count = distinct_keys(&event->addresses, event->changed, block, keys);
     signals->count = 0;
@@ -93,7 +102,8 @@ void gs_watch_write(Watch *watch, const Instruction *instruction, const Event *e
             signals->items[signals->count++] = (EventUse){.event = watched->lock_event};
         } else if (watched && watched->lock == NOT_A_LOCK) {
             watched->writes++;
-            signals->items[signals->count++] = (EventUse){.event = event_number(watch, &watched->write_event)};
+            signals->items[signals->count++] =
+                (EventUse){.event = event_number(watch, &watched->write_event)};
         }
     }
 }

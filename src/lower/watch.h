@@ -12,8 +12,10 @@ typedef struct Watch {
 } Watch;
 
 // `block` tells one block's shared memory from another's.
-void gs_watch_poll(Watch *watch, const Instruction *instruction, const Event *event, uint32_t block, EventUses *waits);
-void gs_watch_write(Watch *watch, const Instruction *instruction, const Event *event, uint32_t block, EventUses *signals);
+void gs_watch_poll(Watch *watch, const Instruction *instruction, const Event *event, uint32_t block,
+                   EventUses *waits);
+void gs_watch_write(Watch *watch, const Instruction *instruction, const Event *event,
+                    uint32_t block, EventUses *signals);
 // Settles `in_use`.
 void gs_watch_finish(Watch *watch);
 void gs_watch_free(Watch *watch);

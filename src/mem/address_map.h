@@ -31,7 +31,8 @@ typedef struct Place {
 
 static inline uint32_t lane_of(const AddressMap *map, uint32_t granule, uint32_t round) {
     const uint32_t lanes = map->lanes.value;
-    const uint32_t turned = (granule - round * lanes) * map->stride + scale_to(hash_u32(~round), lanes);
+    const uint32_t turned =
+        (granule - round * lanes) * map->stride + scale_to(hash_u32(~round), lanes);
     return turned - divide(turned, map->lanes) * lanes;
 }
 
@@ -44,10 +45,16 @@ static inline Place place_among(const AddressMap *map, uint32_t line, Divisor ow
     return (Place){owner, line + (owner_granule - granule) * map->granule_lines.value};
 }
 
-static inline Place home_place(const AddressMap *map, uint32_t line) { return place_among(map, line, map->slice_lanes); }
-static inline Place channel_place(const AddressMap *map, uint32_t line) { return place_among(map, line, map->channel_lanes); }
+static inline Place home_place(const AddressMap *map, uint32_t line) {
+    return place_among(map, line, map->slice_lanes);
+}
+static inline Place channel_place(const AddressMap *map, uint32_t line) {
+    return place_among(map, line, map->channel_lanes);
+}
 
-static inline uint32_t half_of_slice(const AddressMap *map, uint32_t slice) { return slice >= map->second_half; }
+static inline uint32_t half_of_slice(const AddressMap *map, uint32_t slice) {
+    return slice >= map->second_half;
+}
 
 // The slice that SMs of `half` ask for a line: its home, or else the one that keeps its copy.
 static inline uint32_t slice_in_half(const AddressMap *map, uint32_t home, uint32_t half) {
@@ -58,5 +65,9 @@ static inline uint32_t slice_in_half(const AddressMap *map, uint32_t home, uint3
 }
 
 // Endpoints are numbered: slices taking requests, slices taking replies, then SMs.
-static inline uint16_t slice_reply_endpoint(const AddressMap *map, uint32_t slice) { return (uint16_t)(map->slices + slice); }
-static inline uint16_t sm_endpoint(const AddressMap *map, uint32_t sm) { return (uint16_t)(2 * map->slices + sm); }
+static inline uint16_t slice_reply_endpoint(const AddressMap *map, uint32_t slice) {
+    return (uint16_t)(map->slices + slice);
+}
+static inline uint16_t sm_endpoint(const AddressMap *map, uint32_t sm) {
+    return (uint16_t)(2 * map->slices + sm);
+}

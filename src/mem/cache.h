@@ -30,14 +30,18 @@ typedef struct Cache {
 
 #define NO_WAY ((uint32_t)MAX_WAYS)
 
-static inline CacheSet *cache_set(const Cache *cache, uint32_t index) { return &cache->sets[spread(index, cache->set_count)]; }
+static inline CacheSet *cache_set(const Cache *cache, uint32_t index) {
+    return &cache->sets[spread(index, cache->set_count)];
+}
 
 static inline uint32_t cache_find(const CacheSet *set, uint32_t line) {
 #ifdef __SSE2__
     const __m128i tag = _mm_set1_epi32((int32_t)(line + 1));
     const __m128i *tags = (const __m128i *)set->tags;
-    const __m128i low = _mm_packs_epi32(_mm_cmpeq_epi32(tags[0], tag), _mm_cmpeq_epi32(tags[1], tag));
-    const __m128i high = _mm_packs_epi32(_mm_cmpeq_epi32(tags[2], tag), _mm_cmpeq_epi32(tags[3], tag));
+    const __m128i low =
+        _mm_packs_epi32(_mm_cmpeq_epi32(tags[0], tag), _mm_cmpeq_epi32(tags[1], tag));
+    const __m128i high =
+        _mm_packs_epi32(_mm_cmpeq_epi32(tags[2], tag), _mm_cmpeq_epi32(tags[3], tag));
     return lowest_bit((uint32_t)_mm_movemask_epi8(_mm_packs_epi16(low, high)) | 1U << NO_WAY);
 #else
     uint32_t way = 0;
@@ -55,9 +59,15 @@ static inline void cache_touch(CacheSet *set, uint32_t way) {
     set->order = ((order & ~moved) | (order << 4 & moved) | way) ^ FIRST_ORDER;
 }
 
-static inline void cache_validate(CacheSet *set, uint32_t way, uint32_t sectors) { set->ways[way].valid = (set->ways[way].valid | sectors) & ALL_SECTORS; }
-static inline void cache_soil(CacheSet *set, uint32_t way, uint32_t sectors) { set->ways[way].dirty = (set->ways[way].dirty | sectors) & ALL_SECTORS; }
-static inline void cache_invalidate(CacheSet *set, uint32_t way, uint32_t sectors) { set->ways[way].valid = set->ways[way].valid & ~sectors & ALL_SECTORS; }
+static inline void cache_validate(CacheSet *set, uint32_t way, uint32_t sectors) {
+    set->ways[way].valid = (set->ways[way].valid | sectors) & ALL_SECTORS;
+}
+static inline void cache_soil(CacheSet *set, uint32_t way, uint32_t sectors) {
+    set->ways[way].dirty = (set->ways[way].dirty | sectors) & ALL_SECTORS;
+}
+static inline void cache_invalidate(CacheSet *set, uint32_t way, uint32_t sectors) {
+    set->ways[way].valid = set->ways[way].valid & ~sectors & ALL_SECTORS;
+}
 
 static inline uint32_t cache_oldest(const Cache *cache, const CacheSet *set) {
     return (uint32_t)((set->order ^ FIRST_ORDER) >> (4 * (cache->ways - 1))) & 15;

@@ -5,7 +5,8 @@
 // Looks for the oldest request to the open row, from `request` on.
 static void find_hit(Channel *channel, uint32_t bank_number, uint32_t direction, uint16_t request) {
     Bank *bank = &channel->banks[bank_number];
-    while (request && channel->requests[request].row != bank->open_row) request = channel->requests[request].next;
+    while (request && channel->requests[request].row != bank->open_row)
+        request = channel->requests[request].next;
     bank->queues[direction].first_hit = request;
     channel->banks_hit[direction] &= ~bit_at(bank_number);
     if (request) channel->banks_hit[direction] |= bit_at(bank_number);
@@ -23,14 +24,18 @@ static Cycle closed_at(const Channel *channel, const Bank *bank, Cycle now) {
     return max_u64(now, bank->precharge_at) + (bank->open_row == NO_ROW ? 0 : channel->timing.rp);
 }
 
-static Cycle next_refresh(const Channel *channel) { return (channel->refreshes + 1) * channel->timing.refresh_interval; }
+static Cycle next_refresh(const Channel *channel) {
+    return (channel->refreshes + 1) * channel->timing.refresh_interval;
+}
 
 // Banks are refreshed one at a time. An idle channel catches up when it is next used.
 static void refresh(Channel *channel, Cycle now) {
     const uint32_t banks = channel->bank_count.value;
     for (uint32_t on_time = 0; next_refresh(channel) <= now; channel->refreshes++) {
         // After one round with no bank late, whole rounds all look the same and can be skipped.
-        const uint64_t rounds = on_time == banks ? (now - next_refresh(channel)) / channel->timing.refresh_interval / banks : 0;
+        const uint64_t rounds = on_time == banks ? (now - next_refresh(channel)) /
+                                                       channel->timing.refresh_interval / banks
+                                                 : 0;
         if (rounds > 1) channel->refreshes += (rounds - 1) * banks;
         const uint32_t number = (uint32_t)(channel->refreshes % banks);
         Bank *bank = &channel->banks[number];
@@ -42,7 +47,8 @@ static void refresh(Channel *channel, Cycle now) {
 }
 
 static void enqueue(Channel *channel, const Packet *packet, uint32_t direction) {
-    const uint32_t row = divide(channel_place(&channel->map, packet->line).index, channel->row_lines);
+    const uint32_t row =
+        divide(channel_place(&channel->map, packet->line).index, channel->row_lines);
     const uint32_t bank = spread(row, channel->bank_count);
     struct BankQueue *queue = &channel->banks[bank].queues[direction];
     const uint16_t request = channel->free_request;
@@ -87,7 +93,9 @@ static void accept_requests(Channel *channel, Cycle now, Worker *worker) {
 static void choose_direction(Channel *channel) {
     const uint32_t reads = channel->queued[DRAM_READ], writes = channel->queued[DRAM_WRITE];
     const uint32_t limit = channel->queue_limit[DRAM_WRITE];
-    const bool turns = channel->direction == DRAM_READ ? writes && (!reads || 4 * writes >= 3 * limit) : reads && 4 * writes <= limit;
+    const bool turns = channel->direction == DRAM_READ
+                           ? writes && (!reads || 4 * writes >= 3 * limit)
+                           : reads && 4 * writes <= limit;
     if (!turns) return;
     channel->direction = !channel->direction;
     // The gap runs from the last transfer, so an idle bus turns at once.
@@ -112,9 +120,10 @@ static Cycle activate(Channel *channel, Cycle now) {
     if (!candidates) return NEVER;
     if (channel->activate_at > now) return channel->activate_at;
     Selection selection = {NEVER, NEVER};
-    FOR_EACH_BIT(number, candidates) {
+    FOR_EACH_BIT (number, candidates) {
         const Bank *bank = &channel->banks[number];
-        consider(&selection, number, channel->requests[bank->queues[direction].first].age, bank->precharge_at, now);
+        consider(&selection, number, channel->requests[bank->queues[direction].first].age,
+                 bank->precharge_at, now);
     }
     if (selection.ready_at > now) return selection.ready_at;
     const uint32_t number = selection.oldest & 63;
@@ -133,11 +142,13 @@ static Cycle transfer(Channel *channel, Cycle now, Worker *worker) {
     const uint32_t direction = channel->direction;
     const Time period = channel->unit.period;
     if (!channel->banks_hit[direction]) return NEVER;
-    if (channel->bus_used >= (now + 1) * channel->bus_bytes) return channel->bus_used / channel->bus_bytes;
+    if (channel->bus_used >= (now + 1) * channel->bus_bytes)
+        return channel->bus_used / channel->bus_bytes;
     Selection selection = {NEVER, NEVER};
-    FOR_EACH_BIT(number, channel->banks_hit[direction]) {
+    FOR_EACH_BIT (number, channel->banks_hit[direction]) {
         const Bank *bank = &channel->banks[number];
-        consider(&selection, number, channel->requests[bank->queues[direction].first_hit].age, max_u64(bank->access_at, channel->group_free_at[bank->group]), now);
+        consider(&selection, number, channel->requests[bank->queues[direction].first_hit].age,
+                 max_u64(bank->access_at, channel->group_free_at[bank->group]), now);
     }
     if (selection.ready_at > now) return selection.ready_at;
     const uint32_t number = selection.oldest & 63;
@@ -152,9 +163,11 @@ static Cycle transfer(Channel *channel, Cycle now, Worker *worker) {
         link_send(link, &packet, now * period, worker);
     }
     const Cycle done = now + count_sectors(packet.sectors) * channel->timing.ccd_l;
-    channel->bus_used = max_u64(channel->bus_used, now * channel->bus_bytes) + sector_bytes(packet.sectors);
+    channel->bus_used =
+        max_u64(channel->bus_used, now * channel->bus_bytes) + sector_bytes(packet.sectors);
     channel->group_free_at[bank->group] = done;
-    bank->precharge_at = max_u64(bank->precharge_at, done + (direction == DRAM_WRITE ? channel->timing.wr : 0));
+    bank->precharge_at =
+        max_u64(bank->precharge_at, done + (direction == DRAM_WRITE ? channel->timing.wr : 0));
     dequeue_hit(channel, number, direction);
     channel->unit.counters[packet.kernel].dram_accesses++;
     arbiter_unblock(&channel->inputs);
@@ -184,7 +197,8 @@ static Cycle run(Unit *unit, const Turn *turn) {
 static void explain_wait(const Unit *unit, gsim_error *report) {
     const Channel *channel = (const Channel *)unit;
     if (channel->queued[DRAM_READ] || channel->queued[DRAM_WRITE])
-        gs_error_append(report, "\n  DRAM channel %u has %u reads and %u writes queued", channel->number, channel->queued[DRAM_READ], channel->queued[DRAM_WRITE]);
+        gs_error_append(report, "\n  DRAM channel %u has %u reads and %u writes queued",
+                        channel->number, channel->queued[DRAM_READ], channel->queued[DRAM_WRITE]);
 }
 
 static const UnitType channel_type = {CLOCK_DRAM, WORK_DRAM, run, explain_wait};
@@ -199,14 +213,16 @@ static DramTiming timing_of(const Config *config, Time period) {
         .rrd = CYCLES_IN(config->dram_t_rrd),
         .ccd_l = config->dram_t_ccd_l,
         .rfc = CYCLES_IN(config->dram_t_rfc),
-        .turn_to = {[DRAM_READ] = CYCLES_IN(config->dram_t_wtr), [DRAM_WRITE] = CYCLES_IN(config->dram_t_rtw)},
+        .turn_to = {[DRAM_READ] = CYCLES_IN(config->dram_t_wtr),
+                    [DRAM_WRITE] = CYCLES_IN(config->dram_t_rtw)},
         // Never so short that whole cycles leave no room to open a row in between.
         .refresh_interval = divide_up(CYCLES_IN(config->dram_t_refi) + 8, config->dram_banks),
     };
 #undef CYCLES_IN
 }
 
-Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSpec *spec, Arena *arena) {
+Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSpec *spec,
+                           Arena *arena) {
     const uint64_t capacity = config->dram_read_queue + config->dram_write_queue;
     Channel *channel = NEW_PADDED(arena, Channel, 1);
     *channel = (Channel){
@@ -226,6 +242,7 @@ Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSp
     gs_arbiter_init(&channel->inputs, spec->slices, channel->unit.period, arena);
     for (uint32_t i = 1; i < capacity; i++) channel->requests[i].next = (uint16_t)(i + 1);
     for (uint32_t i = 0; i < config->dram_banks; i++)
-        channel->banks[i] = (Bank){.open_row = NO_ROW, .group = (uint8_t)(i % config->dram_bank_groups)};
+        channel->banks[i] =
+            (Bank){.open_row = NO_ROW, .group = (uint8_t)(i % config->dram_bank_groups)};
     return channel;
 }

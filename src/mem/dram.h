@@ -63,4 +63,5 @@ typedef struct ChannelSpec {
     double place;
 } ChannelSpec;
 
-Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSpec *spec, Arena *arena);
+Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSpec *spec,
+                           Arena *arena);

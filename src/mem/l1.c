@@ -2,10 +2,12 @@
 
 #include <string.h>
 
-void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counters *counters, Arena *arena) {
+void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counters *counters,
+                Arena *arena) {
     const AddressMap map = gs_address_map(config);
     *l1 = (L1){
-        .cache = {NEW(arena, CacheSet, config->l1_size / LINE_BYTES / config->l1_ways), .ways = (uint32_t)config->l1_ways},
+        .cache = {NEW(arena, CacheSet, config->l1_size / LINE_BYTES / config->l1_ways),
+                  .ways = (uint32_t)config->l1_ways},
         .misses = miss_table_of(config->l1_misses, arena),
         .outbox = outbox_of(config->l1_miss_queue, config->l1_store_width, arena),
         .map = map,
@@ -24,7 +26,8 @@ void gs_l1_reset(L1 *l1, uint64_t bytes) {
 }
 
 static void send_down(L1 *l1, Packet request) {
-    request.target = (uint16_t)slice_in_half(&l1->map, home_place(&l1->map, request.line).owner, l1->half);
+    request.target =
+        (uint16_t)slice_in_half(&l1->map, home_place(&l1->map, request.line).owner, l1->half);
     request.reply_to = l1->endpoint;
     outbox_push(&l1->outbox, &l1->requests, request);
 }
@@ -35,13 +38,18 @@ static void fetch(L1 *l1, Packet request, Fetch needed) {
     if (needed.sectors) send_down(l1, request);
 }
 
-static bool can_send(const L1 *l1) { return l1->outbox.count < l1->queue_limit; }
-static bool can_miss(const L1 *l1) { return can_send(l1) && l1->misses.waiting < l1->miss_limit; }
+static bool can_send(const L1 *l1) {
+    return l1->outbox.count < l1->queue_limit;
+}
+static bool can_miss(const L1 *l1) {
+    return can_send(l1) && l1->misses.waiting < l1->miss_limit;
+}
 
 static L1Outcome read_cached(L1 *l1, const Packet *request) {
     CacheSet *set = cache_set(&l1->cache, request->line);
     uint32_t way = cache_find(set, request->line);
-    const uint32_t missing = way == NO_WAY ? request->sectors : request->sectors & ~set->ways[way].valid;
+    const uint32_t missing =
+        way == NO_WAY ? request->sectors : request->sectors & ~set->ways[way].valid;
     if (missing && !can_miss(l1)) return L1_REFUSED;
     if (way == NO_WAY) {
         way = cache_oldest(&l1->cache, set);
@@ -59,20 +67,27 @@ static L1Outcome read_cached(L1 *l1, const Packet *request) {
 
 static void note_write(L1 *l1, const Packet *request, L1Use use) {
     CacheSet *set = cache_set(&l1->cache, request->line);
-    const uint32_t way = use == L1_CACHE ? cache_claim_clean(&l1->cache, set, request->line) : cache_find(set, request->line);
+    const uint32_t way = use == L1_CACHE ? cache_claim_clean(&l1->cache, set, request->line)
+                                         : cache_find(set, request->line);
     if (way == NO_WAY) return;
     // An atomic's result exists only at the L2.
-    if (request->kind != PACKET_WRITE) cache_invalidate(set, way, request->sectors);
-    else cache_validate(set, way, use == L1_CACHE ? request->sectors : whole_sectors(request));
+    if (request->kind != PACKET_WRITE)
+        cache_invalidate(set, way, request->sectors);
+    else
+        cache_validate(set, way, use == L1_CACHE ? request->sectors : whole_sectors(request));
 }
 
 L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use) {
     if (request->kind == PACKET_READ && use == L1_CACHE) return read_cached(l1, request);
     const bool returns_data = request->kind == PACKET_READ || request->kind == PACKET_ATOMIC;
     if (returns_data ? !can_miss(l1) : !can_send(l1)) return L1_REFUSED;
-    if (request->kind == PACKET_READ) l1->counters[request->kernel].l1_read_sectors += count_sectors(request->sectors);
-    else note_write(l1, request, use);
-    if (returns_data) fetch(l1, *request, miss_wait(&l1->misses, NULL, 0, request, request->sectors));
-    else send_down(l1, *request);
+    if (request->kind == PACKET_READ)
+        l1->counters[request->kernel].l1_read_sectors += count_sectors(request->sectors);
+    else
+        note_write(l1, request, use);
+    if (returns_data)
+        fetch(l1, *request, miss_wait(&l1->misses, NULL, 0, request, request->sectors));
+    else
+        send_down(l1, *request);
     return L1_PENDING;
 }

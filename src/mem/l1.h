@@ -18,7 +18,8 @@ typedef struct L1 {
     Counters *counters; // per kernel slot
 } L1;
 
-void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counters *counters, Arena *arena);
+void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counters *counters,
+                Arena *arena);
 // Empties the cache and gives it what the carve-out leaves. Nothing may be in flight.
 void gs_l1_reset(L1 *l1, uint64_t bytes);
 

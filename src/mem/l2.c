@@ -8,22 +8,38 @@ static CacheSet *set_of(const L2Slice *slice, Place home) {
     return cache_set(&slice->cache, home.index + shift);
 }
 
-static bool is_sm(const L2Slice *slice, uint32_t endpoint) { return endpoint >= sm_endpoint(&slice->map, 0); }
+static bool is_sm(const L2Slice *slice, uint32_t endpoint) {
+    return endpoint >= sm_endpoint(&slice->map, 0);
+}
 
 static void reply(L2Slice *slice, const Packet *request) {
     const bool returns_data = request->kind == PACKET_READ || request->kind == PACKET_ATOMIC;
     const uint32_t target = request->reply_to;
-    LinkEnd *link = is_sm(slice, target) ? &slice->gpcs[slice->gpc_of_sm[target - sm_endpoint(&slice->map, 0)]] : &slice->bridge_replies;
+    LinkEnd *link = is_sm(slice, target)
+                        ? &slice->gpcs[slice->gpc_of_sm[target - sm_endpoint(&slice->map, 0)]]
+                        : &slice->bridge_replies;
     outbox_push(&slice->replies, link,
-                (Packet){.line = request->line, .target = request->reply_to, .tag = request->tag, .kernel = request->kernel, .kind = returns_data ? PACKET_DATA : PACKET_ACK, .sectors = request->sectors});
+                (Packet){.line = request->line,
+                         .target = request->reply_to,
+                         .tag = request->tag,
+                         .kernel = request->kernel,
+                         .kind = returns_data ? PACKET_DATA : PACKET_ACK,
+                         .sectors = request->sectors});
 }
 
 static void ask_dram(L2Slice *slice, PacketKind kind, uint32_t line, Fetch fetch, uint8_t kernel) {
     Counters *counters = &slice->unit.counters[kernel];
-    LinkEnd *channel = &slice->channels[channel_place(&slice->map, line).owner - slice->first_channel];
-    *(kind == PACKET_READ ? &counters->dram_read_bytes : &counters->dram_write_bytes) += sector_bytes(fetch.sectors);
+    LinkEnd *channel =
+        &slice->channels[channel_place(&slice->map, line).owner - slice->first_channel];
+    *(kind == PACKET_READ ? &counters->dram_read_bytes : &counters->dram_write_bytes) +=
+        sector_bytes(fetch.sectors);
     outbox_push(&slice->to_dram, channel,
-                (Packet){.line = line, .reply_to = (uint16_t)slice->number, .tag = fetch.tag, .kernel = kernel, .kind = kind, .sectors = fetch.sectors});
+                (Packet){.line = line,
+                         .reply_to = (uint16_t)slice->number,
+                         .tag = fetch.tag,
+                         .kernel = kernel,
+                         .kind = kind,
+                         .sectors = fetch.sectors});
 }
 
 static uint32_t claim_way(L2Slice *slice, CacheSet *set, const Packet *request) {
@@ -31,7 +47,9 @@ static uint32_t claim_way(L2Slice *slice, CacheSet *set, const Packet *request) 
     uint32_t way = cache_find(set, line);
     if (way == NO_WAY) {
         way = cache_oldest(&slice->cache, set);
-        if (set->ways[way].dirty) ask_dram(slice, PACKET_WRITE, set->tags[way] - 1, (Fetch){.sectors = set->ways[way].dirty}, request->kernel);
+        if (set->ways[way].dirty)
+            ask_dram(slice, PACKET_WRITE, set->tags[way] - 1,
+                     (Fetch){.sectors = set->ways[way].dirty}, request->kernel);
         cache_replace(set, way, line);
     }
     cache_touch(set, way);
@@ -39,10 +57,13 @@ static uint32_t claim_way(L2Slice *slice, CacheSet *set, const Packet *request) 
 }
 
 static void invalidate_copy(L2Slice *slice, CacheSet *set, uint32_t way, uint32_t line) {
-    const uint32_t keeper = slice_in_half(&slice->map, slice->number, !half_of_slice(&slice->map, slice->number));
+    const uint32_t keeper =
+        slice_in_half(&slice->map, slice->number, !half_of_slice(&slice->map, slice->number));
     set->copied &= (uint16_t)~bit_at(way);
     outbox_push(&slice->replies, &slice->bridge_replies,
-                (Packet){.line = line, .target = slice_reply_endpoint(&slice->map, keeper), .kind = PACKET_INVALIDATE});
+                (Packet){.line = line,
+                         .target = slice_reply_endpoint(&slice->map, keeper),
+                         .kind = PACKET_INVALIDATE});
 }
 
 static void drop_copy(CacheSet *set, uint32_t line, uint32_t sectors) {
@@ -55,7 +76,8 @@ static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) 
     const bool from_sm = is_sm(slice, request->reply_to);
     if (request->kind != PACKET_READ) cache_soil(set, way, request->sectors);
     if (!from_sm && request->kind <= PACKET_WRITE) set->copied |= (uint16_t)bit_at(way);
-    if (from_sm && request->kind != PACKET_READ && (set->copied & bit_at(way))) invalidate_copy(slice, set, way, request->line);
+    if (from_sm && request->kind != PACKET_READ && (set->copied & bit_at(way)))
+        invalidate_copy(slice, set, way, request->line);
     if (request->kind == PACKET_WRITE) {
         // A sector that is written in part stays invalid, and is fetched if it is read.
         cache_validate(set, way, whole_sectors(request));
@@ -63,7 +85,9 @@ static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) 
         return;
     }
     const uint32_t missing = request->sectors & ~set->ways[way].valid;
-    if (from_sm && request->kind == PACKET_READ) slice->unit.counters[request->kernel].l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
+    if (from_sm && request->kind == PACKET_READ)
+        slice->unit.counters[request->kernel].l2_near_hit_bytes +=
+            sector_bytes(request->sectors & ~missing);
     if (!missing) {
         reply(slice, request);
         return;
@@ -77,15 +101,18 @@ static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const 
     if (request->kind == PACKET_READ) {
         const uint32_t way = claim_way(slice, set, request);
         const uint32_t missing = request->sectors & ~set->ways[way].valid;
-        slice->unit.counters[request->kernel].l2_near_hit_bytes += sector_bytes(request->sectors & ~missing);
+        slice->unit.counters[request->kernel].l2_near_hit_bytes +=
+            sector_bytes(request->sectors & ~missing);
         if (!missing) {
             reply(slice, request);
             return;
         }
         fetch = miss_wait(&slice->misses, set, way, request, missing);
     } else {
-        if (request->kind == PACKET_WRITE) cache_validate(set, claim_way(slice, set, request), whole_sectors(request));
-        else drop_copy(set, request->line, request->sectors);
+        if (request->kind == PACKET_WRITE)
+            cache_validate(set, claim_way(slice, set, request), whole_sectors(request));
+        else
+            drop_copy(set, request->line, request->sectors);
         fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
     }
     slice->far_waiting++;
@@ -100,18 +127,22 @@ static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const 
 }
 
 static bool has_room(const L2Slice *slice, bool at_home) {
-    if (slice->replies.count >= slice->queue_limit || slice->to_dram.count >= slice->queue_limit) return false;
+    if (slice->replies.count >= slice->queue_limit || slice->to_dram.count >= slice->queue_limit)
+        return false;
     if (at_home) return slice->misses.waiting - slice->far_waiting < slice->miss_limit;
     return slice->far_waiting < slice->miss_limit && slice->to_far_half.count < slice->queue_limit;
 }
 
 static void count_request(Counters *counters, const Packet *request) {
-    uint64_t *bytes = request->kind == PACKET_READ ? &counters->l2_read_bytes : request->kind == PACKET_WRITE ? &counters->l2_write_bytes : &counters->l2_atomic_bytes;
+    uint64_t *bytes = request->kind == PACKET_READ    ? &counters->l2_read_bytes
+                      : request->kind == PACKET_WRITE ? &counters->l2_write_bytes
+                                                      : &counters->l2_atomic_bytes;
     *bytes += sector_bytes(request->sectors);
 }
 
 static Cycle service_cycles(const L2Slice *slice, const Packet *request, bool at_home) {
-    if (request->passes && at_home) return (Cycle)request->passes * (request->is_float ? slice->float_atomic_interval : 1);
+    if (request->passes && at_home)
+        return (Cycle)request->passes * (request->is_float ? slice->float_atomic_interval : 1);
     // A read's data leaves through the reply outbox, which has the same width.
     return transfer_cycles(payload_bytes(request), slice->replies.width);
 }
@@ -126,9 +157,12 @@ static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
             continue;
         }
         arbiter_pop(&slice->requests, input, now, worker);
-        if (is_sm(slice, request.reply_to)) count_request(&slice->unit.counters[request.kernel], &request);
-        if (at_home) serve_at_home(slice, set_of(slice, home), &request);
-        else serve_from_copy(slice, set_of(slice, home), home.owner, &request);
+        if (is_sm(slice, request.reply_to))
+            count_request(&slice->unit.counters[request.kernel], &request);
+        if (at_home)
+            serve_at_home(slice, set_of(slice, home), &request);
+        else
+            serve_from_copy(slice, set_of(slice, home), home.owner, &request);
         slice->data_free_at = now + service_cycles(slice, &request, at_home);
         return;
     }
@@ -163,7 +197,8 @@ static Cycle tick(L2Slice *slice, Cycle now, Worker *worker) {
     made_room |= outbox_send(&slice->to_far_half, now, period, worker);
     made_room |= outbox_send(&slice->to_dram, now, period, worker);
     if (made_room) arbiter_unblock(&slice->requests);
-    Cycle next = min_u64(arbiter_next(&slice->requests, now, slice->data_free_at), arbiter_next(&slice->answers, now, now));
+    Cycle next = min_u64(arbiter_next(&slice->requests, now, slice->data_free_at),
+                         arbiter_next(&slice->answers, now, now));
     if (next <= now + 1) return next;
     next = min_u64(next, outbox_next(&slice->replies, now, period));
     next = min_u64(next, outbox_next(&slice->to_far_half, now, period));
@@ -185,13 +220,17 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
     const L2Slice *slice = (const L2Slice *)unit;
     const uint32_t unsent = slice->replies.count + slice->to_far_half.count + slice->to_dram.count;
     if (slice->misses.waiting || unsent)
-        gs_error_append(report, "\n  L2 slice %u has %u requests that wait for DRAM, %u for the far half and %u packets for a credit",
-                        slice->number, slice->misses.waiting - slice->far_waiting, slice->far_waiting, unsent);
+        gs_error_append(report,
+                        "\n  L2 slice %u has %u requests that wait for DRAM, %u for the far half "
+                        "and %u packets for a credit",
+                        slice->number, slice->misses.waiting - slice->far_waiting,
+                        slice->far_waiting, unsent);
 }
 
 static const UnitType slice_type = {CLOCK_L2, WORK_L2, run, explain_wait};
 
-L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *spec, Arena *arena) {
+L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *spec,
+                         Arena *arena) {
     const uint64_t set_bytes = config->l2_slices * config->l2_ways * LINE_BYTES;
     const uint64_t sets = max_u64(1, (config->l2_size + set_bytes / 2) / set_bytes);
     // One request can add two packets to an outbox, and every waiter can become a reply.
@@ -219,10 +258,15 @@ L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *
     return slice;
 }
 
-void gs_slice_flush(L2Slice *slice) { memset(slice->cache.sets, 0, slice->cache.set_count.value * sizeof(CacheSet)); }
+void gs_slice_flush(L2Slice *slice) {
+    memset(slice->cache.sets, 0, slice->cache.set_count.value * sizeof(CacheSet));
+}
 
 void gs_slice_note_copy(L2Slice *slice, uint32_t line, Place home) {
     CacheSet *set = set_of(slice, home);
-    if (home.owner != slice->number) drop_copy(set, line, ALL_SECTORS);
-    else set->ways[cache_claim_clean(&slice->cache, set, line)] = (struct WayState){.valid = ALL_SECTORS};
+    if (home.owner != slice->number)
+        drop_copy(set, line, ALL_SECTORS);
+    else
+        set->ways[cache_claim_clean(&slice->cache, set, line)] =
+            (struct WayState){.valid = ALL_SECTORS};
 }

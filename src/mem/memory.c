@@ -7,14 +7,18 @@ Topology gs_topology(const Config *config) {
     const uint32_t clusters = (uint32_t)divide_up(config->gpu_sms, config->gpu_sms_per_cluster);
     const AddressMap map = gs_address_map(config);
     return (Topology){(uint32_t)config->gpu_sms, (uint32_t)config->gpu_sms_per_cluster, clusters,
-                      min_u32((uint32_t)config->gpu_gpcs, clusters), map.second_half < map.slices ? 2 : 1};
+                      min_u32((uint32_t)config->gpu_gpcs, clusters),
+                      map.second_half < map.slices ? 2 : 1};
 }
 
 static uint32_t gpc_rank(const Topology *topology, uint32_t gpc) {
-    return half_of_gpc(topology, gpc) * (uint32_t)divide_up(topology->gpcs, topology->halves) + gpc / topology->halves;
+    return half_of_gpc(topology, gpc) * (uint32_t)divide_up(topology->gpcs, topology->halves) +
+           gpc / topology->halves;
 }
 
-static double middle_of(uint32_t rank, uint32_t count) { return (rank + 0.5) / count; }
+static double middle_of(uint32_t rank, uint32_t count) {
+    return (rank + 0.5) / count;
+}
 
 double gs_cluster_place(const Topology *topology, uint32_t cluster) {
     const uint32_t own_gpc = gpc_rank(topology, gpc_of_cluster(topology, cluster));
@@ -38,16 +42,21 @@ static Range overlapping(uint32_t owner, Divisor own_lanes, Divisor other_lanes)
 
 static void create_gpc_ports(Memory *memory, Arena *arena) {
     const Topology *topology = &memory->topology;
-    const uint32_t sms = topology->sms_per_cluster * (uint32_t)divide_up(topology->clusters, topology->gpcs);
+    const uint32_t sms =
+        topology->sms_per_cluster * (uint32_t)divide_up(topology->clusters, topology->gpcs);
     const uint32_t slices = memory->map.slices;
     memory->request_ports = NEW(arena, Port *, topology->gpcs);
     memory->reply_ports = NEW(arena, Port *, topology->gpcs);
     for (uint32_t gpc = 0; gpc < topology->gpcs; gpc++) {
         const double place = middle_of(gpc_rank(topology, gpc), topology->gpcs);
-        const uint32_t near = half_of_gpc(topology, gpc) ? slices - memory->map.second_half : memory->map.second_half;
-        const PortSpec requests = {"the request port of GPC", gpc, sms, near, memory->config->icnt_request_width, place};
-        const PortSpec replies = {"the reply port of GPC", gpc, near, sms, memory->config->icnt_reply_width, place};
-        memory->request_ports[gpc] = gs_port_create(memory->engine, memory->config, &requests, arena);
+        const uint32_t near =
+            half_of_gpc(topology, gpc) ? slices - memory->map.second_half : memory->map.second_half;
+        const PortSpec requests = {"the request port of GPC",          gpc,  sms, near,
+                                   memory->config->icnt_request_width, place};
+        const PortSpec replies = {"the reply port of GPC",          gpc,  near, sms,
+                                  memory->config->icnt_reply_width, place};
+        memory->request_ports[gpc] =
+            gs_port_create(memory->engine, memory->config, &requests, arena);
         memory->reply_ports[gpc] = gs_port_create(memory->engine, memory->config, &replies, arena);
     }
 }
@@ -56,14 +65,20 @@ static void connect_to_gpcs(Memory *memory, L2Slice *slice) {
     const Config *config = memory->config;
     const Time period = slice->unit.period;
     // The slice's own pipeline is counted in its links, half on the way in and half on the way out.
-    const Time latency = config->icnt_latency * period_of(config->clock_icnt) + config->l2_latency * period / 2;
+    const Time latency =
+        config->icnt_latency * period_of(config->clock_icnt) + config->l2_latency * period / 2;
     // Credits for an even share of the slice's rate, twice over.
-    const LinkSpec spec = {latency, period * max_u32(1, memory->topology.gpcs / memory->topology.halves / 2)};
+    const LinkSpec spec = {
+        latency, period * max_u32(1, memory->topology.gpcs / memory->topology.halves / 2)};
     for (uint32_t gpc = 0; gpc < memory->topology.gpcs; gpc++) {
-        if (half_of_gpc(&memory->topology, gpc) != half_of_slice(&memory->map, slice->number)) continue;
+        if (half_of_gpc(&memory->topology, gpc) != half_of_slice(&memory->map, slice->number))
+            continue;
         Port *requests = memory->request_ports[gpc], *replies = memory->reply_ports[gpc];
-        gs_engine_connect(memory->engine, &requests->unit, gs_port_add_output(requests, slice->number), &slice->unit, gs_arbiter_add(&slice->requests), spec);
-        gs_engine_connect(memory->engine, &slice->unit, &slice->gpcs[gpc], &replies->unit, gs_arbiter_add(&replies->inputs), spec);
+        gs_engine_connect(memory->engine, &requests->unit,
+                          gs_port_add_output(requests, slice->number), &slice->unit,
+                          gs_arbiter_add(&slice->requests), spec);
+        gs_engine_connect(memory->engine, &slice->unit, &slice->gpcs[gpc], &replies->unit,
+                          gs_arbiter_add(&replies->inputs), spec);
     }
 }
 
@@ -71,11 +86,13 @@ static void create_slices(Memory *memory, Arena *arena) {
     const Topology *topology = &memory->topology;
     const AddressMap *map = &memory->map;
     uint8_t *gpc_of_sm = NEW_PADDED(arena, uint8_t, topology->sms);
-    for (uint32_t sm = 0; sm < topology->sms; sm++) gpc_of_sm[sm] = (uint8_t)gpc_of_cluster(topology, sm / topology->sms_per_cluster);
+    for (uint32_t sm = 0; sm < topology->sms; sm++)
+        gpc_of_sm[sm] = (uint8_t)gpc_of_cluster(topology, sm / topology->sms_per_cluster);
     memory->slices = NEW(arena, L2Slice *, map->slices);
     for (uint32_t number = 0; number < map->slices; number++) {
         const Range channels = overlapping(number, map->slice_lanes, map->channel_lanes);
-        const SliceSpec spec = {number, channels.first, channels.count, topology->gpcs, gpc_of_sm, middle_of(number, map->slices)};
+        const SliceSpec spec = {number,         channels.first, channels.count,
+                                topology->gpcs, gpc_of_sm,      middle_of(number, map->slices)};
         memory->slices[number] = gs_slice_create(memory->engine, memory->config, &spec, arena);
         connect_to_gpcs(memory, memory->slices[number]);
     }
@@ -86,17 +103,28 @@ static void create_bridge(Memory *memory, uint32_t from_half, Arena *arena) {
     const Config *config = memory->config;
     const AddressMap *map = &memory->map;
     const uint32_t near = from_half ? map->slices - map->second_half : map->second_half;
-    const PortSpec port = {"the bridge from L2 half", from_half, 2 * near, 2 * (map->slices - near), config->icnt_bridge_width, middle_of(from_half, 2)};
-    const LinkSpec spec = {config->icnt_bridge_latency * period_of(config->clock_icnt), 2 * period_of(config->clock_l2)};
+    const PortSpec port = {"the bridge from L2 half",
+                           from_half,
+                           2 * near,
+                           2 * (map->slices - near),
+                           config->icnt_bridge_width,
+                           middle_of(from_half, 2)};
+    const LinkSpec spec = {config->icnt_bridge_latency * period_of(config->clock_icnt),
+                           2 * period_of(config->clock_l2)};
     Port *bridge = gs_port_create(memory->engine, config, &port, arena);
     for (uint32_t number = 0; number < map->slices; number++) {
         L2Slice *slice = memory->slices[number];
         if (half_of_slice(map, number) == from_half) {
-            gs_engine_connect(memory->engine, &slice->unit, &slice->bridge_requests, &bridge->unit, gs_arbiter_add(&bridge->inputs), spec);
-            gs_engine_connect(memory->engine, &slice->unit, &slice->bridge_replies, &bridge->unit, gs_arbiter_add(&bridge->inputs), spec);
+            gs_engine_connect(memory->engine, &slice->unit, &slice->bridge_requests, &bridge->unit,
+                              gs_arbiter_add(&bridge->inputs), spec);
+            gs_engine_connect(memory->engine, &slice->unit, &slice->bridge_replies, &bridge->unit,
+                              gs_arbiter_add(&bridge->inputs), spec);
         } else {
-            gs_engine_connect(memory->engine, &bridge->unit, gs_port_add_output(bridge, number), &slice->unit, gs_arbiter_add(&slice->requests), spec);
-            gs_engine_connect(memory->engine, &bridge->unit, gs_port_add_output(bridge, slice_reply_endpoint(map, number)), &slice->unit, gs_arbiter_add(&slice->answers), spec);
+            gs_engine_connect(memory->engine, &bridge->unit, gs_port_add_output(bridge, number),
+                              &slice->unit, gs_arbiter_add(&slice->requests), spec);
+            gs_engine_connect(memory->engine, &bridge->unit,
+                              gs_port_add_output(bridge, slice_reply_endpoint(map, number)),
+                              &slice->unit, gs_arbiter_add(&slice->answers), spec);
         }
     }
 }
@@ -104,38 +132,52 @@ static void create_bridge(Memory *memory, uint32_t from_half, Arena *arena) {
 static void create_channel(Memory *memory, uint32_t number, Arena *arena) {
     const Config *config = memory->config;
     const Range slices = overlapping(number, memory->map.channel_lanes, memory->map.slice_lanes);
-    const ChannelSpec spec = {number, slices.first, slices.count, middle_of(number, (uint32_t)config->dram_channels)};
+    const ChannelSpec spec = {number, slices.first, slices.count,
+                              middle_of(number, (uint32_t)config->dram_channels)};
     Channel *channel = gs_channel_create(memory->engine, config, &spec, arena);
-    const Time sector_time = max_u64(channel->unit.period * SECTOR_BYTES / channel->bus_bytes, period_of(config->clock_l2));
+    const Time sector_time = max_u64(channel->unit.period * SECTOR_BYTES / channel->bus_bytes,
+                                     period_of(config->clock_l2));
     const LinkSpec down = {config->dram_latency * NANOSECOND, sector_time};
     // A read is sent back when its command issues, so the way back includes the CAS latency.
     const LinkSpec up = {down.latency + config->dram_t_cl * NANOSECOND, sector_time};
     for (uint32_t i = 0; i < slices.count; i++) {
         L2Slice *slice = memory->slices[slices.first + i];
-        gs_engine_connect(memory->engine, &slice->unit, &slice->channels[number - slice->first_channel], &channel->unit, gs_arbiter_add(&channel->inputs), down);
-        gs_engine_connect(memory->engine, &channel->unit, &channel->slices[i], &slice->unit, gs_arbiter_add(&slice->answers), up);
+        gs_engine_connect(memory->engine, &slice->unit,
+                          &slice->channels[number - slice->first_channel], &channel->unit,
+                          gs_arbiter_add(&channel->inputs), down);
+        gs_engine_connect(memory->engine, &channel->unit, &channel->slices[i], &slice->unit,
+                          gs_arbiter_add(&slice->answers), up);
     }
 }
 
 Memory *gs_memory_create(Engine *engine, const Config *config, Arena *arena) {
     Memory *memory = NEW(arena, Memory, 1);
-    *memory = (Memory){.engine = engine, .config = config, .topology = gs_topology(config), .map = gs_address_map(config)};
+    *memory = (Memory){.engine = engine,
+                       .config = config,
+                       .topology = gs_topology(config),
+                       .map = gs_address_map(config)};
     create_gpc_ports(memory, arena);
     create_slices(memory, arena);
-    for (uint32_t half = 0; memory->topology.halves == 2 && half < 2; half++) create_bridge(memory, half, arena);
-    for (uint32_t channel = 0; channel < config->dram_channels; channel++) create_channel(memory, channel, arena);
+    for (uint32_t half = 0; memory->topology.halves == 2 && half < 2; half++)
+        create_bridge(memory, half, arena);
+    for (uint32_t channel = 0; channel < config->dram_channels; channel++)
+        create_channel(memory, channel, arena);
     return memory;
 }
 
 void gs_memory_connect(Memory *memory, const Unit *cluster, uint32_t gpc, L1 *l1) {
-    const LinkSpec spec = {memory->config->icnt_latency * period_of(memory->config->clock_icnt), cluster->period};
+    const LinkSpec spec = {memory->config->icnt_latency * period_of(memory->config->clock_icnt),
+                           cluster->period};
     Port *requests = memory->request_ports[gpc], *replies = memory->reply_ports[gpc];
-    gs_engine_connect(memory->engine, cluster, &l1->requests, &requests->unit, gs_arbiter_add(&requests->inputs), spec);
-    gs_engine_connect(memory->engine, &replies->unit, gs_port_add_output(replies, l1->endpoint), cluster, &l1->replies, spec);
+    gs_engine_connect(memory->engine, cluster, &l1->requests, &requests->unit,
+                      gs_arbiter_add(&requests->inputs), spec);
+    gs_engine_connect(memory->engine, &replies->unit, gs_port_add_output(replies, l1->endpoint),
+                      cluster, &l1->replies, spec);
 }
 
 void gs_memory_flush(Memory *memory) {
-    for (uint32_t slice = 0; slice < memory->map.slices; slice++) gs_slice_flush(memory->slices[slice]);
+    for (uint32_t slice = 0; slice < memory->map.slices; slice++)
+        gs_slice_flush(memory->slices[slice]);
 }
 
 void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size) {
@@ -146,6 +188,7 @@ void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size) {
         const uint32_t line = (uint32_t)(at & (low_bits(ADDRESS_BITS) / LINE_BYTES));
         const Place home = home_place(&memory->map, line);
         for (uint32_t half = 0; half < memory->topology.halves; half++)
-            gs_slice_note_copy(memory->slices[slice_in_half(&memory->map, home.owner, half)], line, home);
+            gs_slice_note_copy(memory->slices[slice_in_half(&memory->map, home.owner, half)], line,
+                               home);
     }
 }

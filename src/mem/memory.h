@@ -12,8 +12,12 @@ typedef struct Topology {
 
 Topology gs_topology(const Config *config);
 
-static inline uint32_t gpc_of_cluster(const Topology *topology, uint32_t cluster) { return cluster % topology->gpcs; }
-static inline uint32_t half_of_gpc(const Topology *topology, uint32_t gpc) { return gpc % topology->halves; }
+static inline uint32_t gpc_of_cluster(const Topology *topology, uint32_t cluster) {
+    return cluster % topology->gpcs;
+}
+static inline uint32_t half_of_gpc(const Topology *topology, uint32_t gpc) {
+    return gpc % topology->halves;
+}
 // For gs_engine_add: each half's GPCs, slices and channels lie side by side.
 double gs_cluster_place(const Topology *topology, uint32_t cluster);
 

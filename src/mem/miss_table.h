@@ -26,8 +26,10 @@ typedef struct MissTable {
 } MissTable;
 
 static inline MissTable miss_table_of(uint64_t capacity, Arena *arena) {
-    MissTable table = {NEW_PADDED(arena, MissEntry, capacity + 1), NEW_PADDED(arena, Waiter, capacity + 1), 1, 1, 0};
-    for (uint32_t i = 1; i < capacity; i++) table.entries[i].first = table.waiters[i].next = (uint16_t)(i + 1);
+    MissTable table = {NEW_PADDED(arena, MissEntry, capacity + 1),
+                       NEW_PADDED(arena, Waiter, capacity + 1), 1, 1, 0};
+    for (uint32_t i = 1; i < capacity; i++)
+        table.entries[i].first = table.waiters[i].next = (uint16_t)(i + 1);
     return table;
 }
 
@@ -38,7 +40,8 @@ typedef struct Fetch {
 } Fetch;
 
 // Makes `request` wait for the sectors that it `needs`, of a way of `set` or of no cached line.
-static inline Fetch miss_wait(MissTable *table, CacheSet *set, uint32_t way, const Packet *request, uint32_t needs) {
+static inline Fetch miss_wait(MissTable *table, CacheSet *set, uint32_t way, const Packet *request,
+                              uint32_t needs) {
     const uint16_t waiter = table->free_waiter;
     table->free_waiter = table->waiters[waiter].next;
     table->waiters[waiter] = (Waiter){*request, 0, (uint8_t)needs};

@@ -11,7 +11,8 @@ static void forward(Port *port, Cycle now, Worker *worker) {
             arbiter_block(&port->inputs, input, credit, now);
             continue;
         }
-        port->used = max_u64(port->used, limit - port->width) + max_u32(payload_bytes(packet), port->header);
+        port->used =
+            max_u64(port->used, limit - port->width) + max_u32(payload_bytes(packet), port->header);
         link_send(output, packet, time, worker);
         arbiter_pop(&port->inputs, input, now, worker);
     }
@@ -32,7 +33,9 @@ static Cycle run(Unit *unit, const Turn *turn) {
 static void explain_wait(const Unit *unit, gsim_error *report) {
     const Port *port = (const Port *)unit;
     const uint32_t blocked = gs_arbiter_blocked_count(&port->inputs);
-    if (blocked) gs_error_append(report, "\n  %s %u has %u inputs that wait for a credit", port->role, port->number, blocked);
+    if (blocked)
+        gs_error_append(report, "\n  %s %u has %u inputs that wait for a credit", port->role,
+                        port->number, blocked);
 }
 
 static const UnitType port_type = {CLOCK_ICNT, WORK_INTERCONNECT, run, explain_wait};

@@ -8,15 +8,21 @@
 enum { GAP_BYTES = 16, MAPPING_STEP = 2 << 20, PAGE_MULTIPLE = 64 << 10 };
 #define DEVICE_SPAN (UINT64_C(1) << 38)
 
-static Allocation *first_of(const AddressSpace *space) { return (Allocation *)space->table.data; }
-static size_t count_of(const AddressSpace *space) { return space->table.size / sizeof(Allocation); }
+static Allocation *first_of(const AddressSpace *space) {
+    return (Allocation *)space->table.data;
+}
+static size_t count_of(const AddressSpace *space) {
+    return space->table.size / sizeof(Allocation);
+}
 
 static size_t count_up_to(const AddressSpace *space, uint64_t address) {
     size_t low = 0;
     for (size_t high = count_of(space); low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (first_of(space)[middle].address <= address) low = middle + 1;
-        else high = middle;
+        if (first_of(space)[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
     }
     return low;
 }
@@ -28,20 +34,26 @@ const Allocation *gs_space_before(const AddressSpace *space, uint64_t address) {
 
 const Allocation *gs_space_find(const AddressSpace *space, uint64_t address, uint64_t size) {
     const Allocation *found = gs_space_before(space, address);
-    return found && found->kind != ALLOCATION_ALIAS && size <= found->size && address - found->address <= found->size - size ? found : NULL;
+    return found && found->kind != ALLOCATION_ALIAS && size <= found->size &&
+                   address - found->address <= found->size - size
+               ? found
+               : NULL;
 }
 
 static bool insert(AddressSpace *space, Allocation allocation) {
     if (!bytes_reserve(&space->table, sizeof allocation)) return false;
     const size_t index = count_up_to(space, allocation.address);
-    memmove(first_of(space) + index + 1, first_of(space) + index, (count_of(space) - index) * sizeof allocation);
+    memmove(first_of(space) + index + 1, first_of(space) + index,
+            (count_of(space) - index) * sizeof allocation);
     first_of(space)[index] = allocation;
     space->table.size += sizeof allocation;
     return true;
 }
 
 static uint64_t start_after(const Allocation *allocation, uint64_t alignment) {
-    return allocation && allocation->address >= DEVICE_BASE ? round_up(allocation->address + allocation->size + GAP_BYTES, alignment) : DEVICE_BASE;
+    return allocation && allocation->address >= DEVICE_BASE
+               ? round_up(allocation->address + allocation->size + GAP_BYTES, alignment)
+               : DEVICE_BASE;
 }
 
 // After the last allocation, or else in the first hole that is large enough.
@@ -62,18 +74,25 @@ static bool map_up_to(AddressSpace *space, uint64_t end) {
     if (needed <= space->mapped) return true;
     void *wanted = host_pointer(DEVICE_BASE + space->mapped);
     const size_t size = needed - space->mapped;
-    if (mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) != wanted) return false;
+    if (mmap(wanted, size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) != wanted)
+        return false;
     madvise(wanted, size, MADV_HUGEPAGE);
     space->mapped = needed;
     return true;
 }
 
-static bool takes_device_memory(AllocationKind kind) { return kind != ALLOCATION_PINNED && kind != ALLOCATION_REGISTERED && kind != ALLOCATION_ALIAS; }
+static bool takes_device_memory(AllocationKind kind) {
+    return kind != ALLOCATION_PINNED && kind != ALLOCATION_REGISTERED && kind != ALLOCATION_ALIAS;
+}
 
-uint64_t gs_space_allocate(AddressSpace *space, uint64_t size, uint64_t alignment, AllocationKind kind) {
+uint64_t gs_space_allocate(AddressSpace *space, uint64_t size, uint64_t alignment,
+                           AllocationKind kind) {
     if (size > (takes_device_memory(kind) ? space->capacity - space->used : DEVICE_SPAN)) return 0;
     const uint64_t address = find_room(space, size, alignment);
-    if (!address || !map_up_to(space, address + size) || !insert(space, (Allocation){address, size, address, kind})) return 0;
+    if (!address || !map_up_to(space, address + size) ||
+        !insert(space, (Allocation){address, size, address, kind}))
+        return 0;
     space->used += takes_device_memory(kind) ? size : 0;
     return address;
 }
@@ -96,15 +115,18 @@ static void clear(uint64_t address, uint64_t size) {
 
 static void remove_at(AddressSpace *space, uint64_t address) {
     const size_t after = count_up_to(space, address);
-    memmove(first_of(space) + after - 1, first_of(space) + after, (count_of(space) - after) * sizeof(Allocation));
+    memmove(first_of(space) + after - 1, first_of(space) + after,
+            (count_of(space) - after) * sizeof(Allocation));
     space->table.size -= sizeof(Allocation);
 }
 
 void gs_space_free(AddressSpace *space, const Allocation *allocation) {
     const Allocation freed = *allocation;
     remove_at(space, freed.address);
-    if (freed.kind == ALLOCATION_REGISTERED) remove_at(space, freed.traced);
-    else clear(freed.address, freed.size);
+    if (freed.kind == ALLOCATION_REGISTERED)
+        remove_at(space, freed.traced);
+    else
+        clear(freed.address, freed.size);
     space->used -= takes_device_memory(freed.kind) ? freed.size : 0;
 }
 

@@ -9,9 +9,17 @@
 
 // Generic addresses of the other spaces, and function pointers, lie above any host address.
 enum { WINDOW_SHIFT = 48 };
-typedef enum AddressWindow { WINDOW_GLOBAL, WINDOW_SHARED, WINDOW_LOCAL, WINDOW_PARAMETERS, WINDOW_FUNCTIONS } AddressWindow;
+typedef enum AddressWindow {
+    WINDOW_GLOBAL,
+    WINDOW_SHARED,
+    WINDOW_LOCAL,
+    WINDOW_PARAMETERS,
+    WINDOW_FUNCTIONS
+} AddressWindow;
 
-static inline uint64_t window_base(AddressWindow window) { return (uint64_t)window << WINDOW_SHIFT; }
+static inline uint64_t window_base(AddressWindow window) {
+    return (uint64_t)window << WINDOW_SHIFT;
+}
 
 static inline void *host_pointer(uint64_t address) {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
@@ -41,7 +49,8 @@ typedef struct AddressSpace {
 } AddressSpace;
 
 // Zeroed memory, or 0 if there is no room.
-uint64_t gs_space_allocate(AddressSpace *space, uint64_t size, uint64_t alignment, AllocationKind kind);
+uint64_t gs_space_allocate(AddressSpace *space, uint64_t size, uint64_t alignment,
+                           AllocationKind kind);
 // False if it overlaps an allocation, or there is no room.
 bool gs_space_register(AddressSpace *space, uint64_t address, uint64_t size);
 // `allocation` is from gs_space_find.

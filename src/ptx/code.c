@@ -17,7 +17,8 @@ uint32_t gs_routine_for(Decoder *decoder, const Function *function) {
     Code *code = decoder->code;
     uint32_t *known = &code->routine_of_symbol[function->symbol];
     if (!*known) {
-        APPEND(decoder->arena, code->routines, (Routine){.function = function, .frame_alignment = STACK_ALIGNMENT});
+        APPEND(decoder->arena, code->routines,
+               (Routine){.function = function, .frame_alignment = STACK_ALIGNMENT});
         *known = code->routines.count;
     }
     return *known - 1;
@@ -31,7 +32,8 @@ static void decode_routine(Decoder *decoder, uint32_t routine) {
     decoder->names.count = decoder->statements.count = decoder->jumps.count = 0;
     decoder->source_file = decoder->source_line = 0;
     decoder->carry = gs_new_registers(decoder, 1);
-    current_routine(decoder)->frame = routine == 0 ? gs_constant_operand(decoder, 0) : (Operand){.id = gs_new_registers(decoder, 1)};
+    current_routine(decoder)->frame = routine == 0 ? gs_constant_operand(decoder, 0)
+                                                   : (Operand){.id = gs_new_registers(decoder, 1)};
     gs_decode_body(decoder);
     gs_build_blocks(decoder);
 }
@@ -41,7 +43,8 @@ static void add_possible_callees(Decoder *decoder) {
     const Image *image = decoder->code->image;
     for (uint32_t i = 0; i < image->symbols.count; i++) {
         const Function *function = image->symbols.items[i].function;
-        if (function && function->has_body && !function->is_kernel && function->is_address_taken) gs_routine_for(decoder, function);
+        if (function && function->has_body && !function->is_kernel && function->is_address_taken)
+            gs_routine_for(decoder, function);
     }
 }
 
@@ -53,8 +56,12 @@ static bool find_recursion(Code *code) {
         changed = false;
         memset(calls_open, 0, code->routines.count);
         for (const BasicBlock *block = code->blocks.items; block <= &LAST(code->blocks); block++) {
-            const Call *call = block->control && block->control->opcode == PTX_CALL ? &code->calls.items[block->control->call] : NULL;
-            if (call && !call->builtin) calls_open[block->routine] |= call->callee == NOT_FOUND || code->routines.items[call->callee].is_recursive;
+            const Call *call = block->control && block->control->opcode == PTX_CALL
+                                   ? &code->calls.items[block->control->call]
+                                   : NULL;
+            if (call && !call->builtin)
+                calls_open[block->routine] |=
+                    call->callee == NOT_FOUND || code->routines.items[call->callee].is_recursive;
         }
         for (uint32_t i = 0; i < code->routines.count; i++) {
             changed |= code->routines.items[i].is_recursive && !calls_open[i];
@@ -68,7 +75,8 @@ static bool find_recursion(Code *code) {
 
 static void size_stack(Decoder *decoder) {
     Code *code = decoder->code;
-    uint64_t bytes = find_recursion(code) || decoder->allocates_on_stack ? OPEN_ENDED_STACK_BYTES : 0;
+    uint64_t bytes =
+        find_recursion(code) || decoder->allocates_on_stack ? OPEN_ENDED_STACK_BYTES : 0;
     for (const Routine *routine = code->routines.items; routine <= &LAST(code->routines); routine++)
         bytes += routine->frame_bytes ? routine->frame_bytes + routine->frame_alignment : 0;
     code->stack_bytes = (uint32_t)min_u64(round_up(bytes, STACK_ALIGNMENT), 1 << 20);
@@ -77,10 +85,15 @@ static void size_stack(Decoder *decoder) {
 static void finish(Decoder *decoder) {
     Code *code = decoder->code;
     code->dynamic_shared_at = (uint32_t)round_up(decoder->shared_end, decoder->dynamic_alignment);
-    code->static_shared_bytes = (decoder->dynamic_constants.count ? code->dynamic_shared_at : (uint32_t)decoder->shared_end) - RESERVED_SHARED_BYTES;
-    for (uint32_t i = 0; i < decoder->dynamic_constants.count; i++) code->constants.items[decoder->dynamic_constants.items[i]] = code->dynamic_shared_at;
-    code->constant_lanes = NEW_PADDED(&code->arena, uint64_t, (size_t)code->constants.count * WARP_LANES);
-    for (size_t i = 0; i < (size_t)code->constants.count * WARP_LANES; i++) code->constant_lanes[i] = code->constants.items[i / WARP_LANES];
+    code->static_shared_bytes = (decoder->dynamic_constants.count ? code->dynamic_shared_at
+                                                                  : (uint32_t)decoder->shared_end) -
+                                RESERVED_SHARED_BYTES;
+    for (uint32_t i = 0; i < decoder->dynamic_constants.count; i++)
+        code->constants.items[decoder->dynamic_constants.items[i]] = code->dynamic_shared_at;
+    code->constant_lanes =
+        NEW_PADDED(&code->arena, uint64_t, (size_t)code->constants.count * WARP_LANES);
+    for (size_t i = 0; i < (size_t)code->constants.count * WARP_LANES; i++)
+        code->constant_lanes[i] = code->constants.items[i / WARP_LANES];
     size_stack(decoder);
     gs_place_registers(code);
     gs_find_polls(code);
@@ -95,9 +108,16 @@ typedef struct Build {
 static void build(void *context) {
     const Build *plan = context;
     Code *code = plan->code;
-    Decoder decoder = {.code = code, .arena = &code->arena, .space = plan->space, .shared_end = RESERVED_SHARED_BYTES, .dynamic_alignment = 16, .lexer = plan->kernel->body};
+    Decoder decoder = {.code = code,
+                       .arena = &code->arena,
+                       .space = plan->space,
+                       .shared_end = RESERVED_SHARED_BYTES,
+                       .dynamic_alignment = 16,
+                       .lexer = plan->kernel->body};
     decoder.lexer.arena = decoder.arena;
-    if (gs_parameter_layout(plan->kernel, NULL) > LARGEST_PARAMETERS) gs_lex_fail(&decoder.lexer, "the kernel has more than %d bytes of parameters", LARGEST_PARAMETERS);
+    if (gs_parameter_layout(plan->kernel, NULL) > LARGEST_PARAMETERS)
+        gs_lex_fail(&decoder.lexer, "the kernel has more than %d bytes of parameters",
+                    LARGEST_PARAMETERS);
     if (plan->kernel->cluster_line) {
         decoder.lexer.line = plan->kernel->cluster_line;
         gs_lex_fail(&decoder.lexer, "thread-block clusters are not supported");
@@ -115,7 +135,8 @@ static void build(void *context) {
     finish(&decoder);
 }
 
-bool gs_code_build(Code *code, const Image *image, const Function *kernel, AddressSpace *space, gsim_error *error) {
+bool gs_code_build(Code *code, const Image *image, const Function *kernel, AddressSpace *space,
+                   gsim_error *error) {
     code->image = image;
     return gs_arena_try(&code->arena, error, build, &(Build){code, kernel, space});
 }

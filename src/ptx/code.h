@@ -31,7 +31,7 @@ typedef enum SpecialRegister {
 #define ROW(constant, name) REG_##constant,
     SPECIAL_REGISTERS(ROW)
 #undef ROW
-    FIRST_DECLARED_REGISTER
+        FIRST_DECLARED_REGISTER
 } SpecialRegister;
 
 // A block's own shared memory starts here, as on the hardware.
@@ -86,10 +86,18 @@ typedef struct Binding {
 
 typedef VECTOR(Binding) Bindings;
 
-typedef enum Builtin { BUILTIN_NONE, BUILTIN_VPRINTF, BUILTIN_MALLOC, BUILTIN_FREE, BUILTIN_ASSERT_FAIL, BUILTIN_COUNT } Builtin;
+typedef enum Builtin {
+    BUILTIN_NONE,
+    BUILTIN_VPRINTF,
+    BUILTIN_MALLOC,
+    BUILTIN_FREE,
+    BUILTIN_ASSERT_FAIL,
+    BUILTIN_COUNT
+} Builtin;
 
 typedef struct Call {
-    uint32_t callee; // an index of Code.routines, or NOT_FOUND: a builtin, or the pointer in source 0
+    uint32_t
+        callee; // an index of Code.routines, or NOT_FOUND: a builtin, or the pointer in source 0
     Builtin builtin;
     Bindings arguments, results;
 } Call;
@@ -104,8 +112,8 @@ typedef struct Routine {
     bool is_recursive;
 } Routine;
 
-// Blocks are numbered so that running the lowest first brings diverged lanes together again: a loop's
-// body comes before what follows the loop, and both sides of a branch before their join.
+// Blocks are numbered so that running the lowest first brings diverged lanes together again: a
+// loop's body comes before what follows the loop, and both sides of a branch before their join.
 typedef struct BasicBlock {
     Instruction *first, *end;
     const Instruction *control; // the last instruction, if it can send lanes elsewhere or stop them
@@ -117,7 +125,8 @@ typedef struct BasicBlock {
     uint32_t loop;  // the header of the innermost loop that it is in, or NOT_FOUND
     bool converges; // it starts with an instruction that waits for the lanes that it names
     bool heads_polling_loop;
-    VECTOR(uint32_t) carried; // if so, the offsets of the registers that one turn leaves for the next
+    VECTOR(uint32_t)
+        carried; // if so, the offsets of the registers that one turn leaves for the next
 } BasicBlock;
 
 typedef struct Register {
@@ -146,17 +155,29 @@ typedef struct Code {
 } Code;
 
 // `code` starts as zeroes. Free its arena even if this fails.
-bool gs_code_build(Code *code, const Image *image, const Function *kernel, AddressSpace *space, gsim_error *error);
+bool gs_code_build(Code *code, const Image *image, const Function *kernel, AddressSpace *space,
+                   gsim_error *error);
 // The bytes that a kernel's parameters take, and the offset of each if `offsets` is not NULL.
 uint64_t gs_parameter_layout(const Function *kernel, uint32_t *offsets);
 
-static inline bool is_barrier(const Instruction *instruction) { return instruction->opcode == PTX_BAR || instruction->opcode == PTX_BARRIER; }
-static inline bool is_load(const Instruction *instruction) { return instruction->opcode == PTX_LD || instruction->opcode == PTX_LDU; }
-static inline bool is_atomic(const Instruction *instruction) { return instruction->opcode == PTX_ATOM || instruction->opcode == PTX_RED; }
-static inline bool accesses_memory(const Instruction *instruction) { return is_load(instruction) || is_atomic(instruction) || instruction->opcode == PTX_ST; }
+static inline bool is_barrier(const Instruction *instruction) {
+    return instruction->opcode == PTX_BAR || instruction->opcode == PTX_BARRIER;
+}
+static inline bool is_load(const Instruction *instruction) {
+    return instruction->opcode == PTX_LD || instruction->opcode == PTX_LDU;
+}
+static inline bool is_atomic(const Instruction *instruction) {
+    return instruction->opcode == PTX_ATOM || instruction->opcode == PTX_RED;
+}
+static inline bool accesses_memory(const Instruction *instruction) {
+    return is_load(instruction) || is_atomic(instruction) || instruction->opcode == PTX_ST;
+}
 
 // Whether other threads may be meant to see it, or it to see them, while the kernel runs.
-static inline bool is_strong(const Instruction *instruction) { return is_atomic(instruction) || (accesses_memory(instruction) && (instruction->form.flags & FLAG_STRONG)); }
+static inline bool is_strong(const Instruction *instruction) {
+    return is_atomic(instruction) ||
+           (accesses_memory(instruction) && (instruction->form.flags & FLAG_STRONG));
+}
 
 typedef struct OpcodeInfo {
     const char *name, *shape, *words;

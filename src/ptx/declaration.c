@@ -5,7 +5,9 @@
 #define LARGEST_VARIABLE (UINT64_C(1) << 38)
 enum { LARGEST_ALIGNMENT = 1 << 20, MOST_NUMBERED_NAMES = 1 << 22 };
 
-static Slice without_dot(Slice word) { return (Slice){word.text + 1, word.length - 1}; }
+static Slice without_dot(Slice word) {
+    return (Slice){word.text + 1, word.length - 1};
+}
 
 static uint32_t parse_alignment(Lexer *lexer) {
     const uint64_t alignment = gs_parse_integer(lexer, LARGEST_ALIGNMENT, "an alignment");
@@ -36,23 +38,27 @@ bool gs_parse_declaration_kind(Lexer *lexer, Declaration *declaration) {
             // These describe what the parameter points to, not the parameter.
             if (gs_list_has(" .global .const .shared .local ", lexer->token)) gs_lex_next(lexer);
             if (gs_lex_accept(lexer, ".align")) parse_alignment(lexer);
-        } else if (gs_type_named(without_dot(lexer->token)) || gs_list_has(" .v2 .v4 .v8 ", lexer->token)) {
+        } else if (gs_type_named(without_dot(lexer->token)) ||
+                   gs_list_has(" .v2 .v4 .v8 ", lexer->token)) {
             gs_form_add(&form, without_dot(gs_lex_next(lexer)));
         } else {
-            gs_lex_fail(lexer, "'" SLICE_FORMAT "' is not supported in a declaration", SLICE_VALUES(lexer->token));
+            gs_lex_fail(lexer, "'" SLICE_FORMAT "' is not supported in a declaration",
+                        SLICE_VALUES(lexer->token));
         }
     }
     if (!form.type || form.second_type) gs_lex_fail(lexer, "a declaration needs one type");
     declaration->type = form.type;
     declaration->vector = vector_length(form);
-    declaration->alignment = max_u32(declaration->alignment, type_bytes(form.type) * declaration->vector);
+    declaration->alignment =
+        max_u32(declaration->alignment, type_bytes(form.type) * declaration->vector);
     return true;
 }
 
 // The items of an initialiser's outermost list.
 static uint64_t count_items(Lexer lexer) {
     uint64_t count = 1;
-    for (int64_t depth = 0; lexer.kind != TOKEN_END && !gs_lex_at(&lexer, ";"); gs_lex_next(&lexer)) {
+    for (int64_t depth = 0; lexer.kind != TOKEN_END && !gs_lex_at(&lexer, ";");
+         gs_lex_next(&lexer)) {
         depth += gs_lex_at(&lexer, "{") - gs_lex_at(&lexer, "}");
         count += depth == 1 && gs_lex_at(&lexer, ",");
         if (depth <= 0) break;
@@ -62,7 +68,8 @@ static uint64_t count_items(Lexer lexer) {
 
 static void skip_initializer(Lexer *lexer) {
     if (gs_lex_at(lexer, "{")) gs_lex_skip_past(lexer, "}");
-    while (lexer->kind != TOKEN_END && !gs_lex_at(lexer, ";") && !gs_lex_at(lexer, ",")) gs_lex_next(lexer);
+    while (lexer->kind != TOKEN_END && !gs_lex_at(lexer, ";") && !gs_lex_at(lexer, ","))
+        gs_lex_next(lexer);
 }
 
 void gs_parse_declarator(Lexer *lexer, Declaration *declaration) {
@@ -70,19 +77,23 @@ void gs_parse_declarator(Lexer *lexer, Declaration *declaration) {
     declaration->name_count = declaration->dimension_count = 0;
     if (gs_lex_accept(lexer, "<")) {
         const uint64_t count = gs_parse_literal(lexer).bits;
-        if (count > MOST_NUMBERED_NAMES) gs_lex_fail(lexer, "more than %d registers are declared at once", MOST_NUMBERED_NAMES);
+        if (count > MOST_NUMBERED_NAMES)
+            gs_lex_fail(lexer, "more than %d registers are declared at once", MOST_NUMBERED_NAMES);
         declaration->name_count = (uint32_t)count;
         gs_lex_expect(lexer, ">");
     }
     while (gs_lex_accept(lexer, "[")) {
-        if (declaration->dimension_count == MAX_DIMENSIONS) gs_lex_fail(lexer, "an array has more than %d dimensions", MAX_DIMENSIONS);
-        declaration->dimensions[declaration->dimension_count++] = gs_lex_at(lexer, "]") ? 0 : gs_parse_integer(lexer, LARGEST_VARIABLE, "an array size");
+        if (declaration->dimension_count == MAX_DIMENSIONS)
+            gs_lex_fail(lexer, "an array has more than %d dimensions", MAX_DIMENSIONS);
+        declaration->dimensions[declaration->dimension_count++] =
+            gs_lex_at(lexer, "]") ? 0 : gs_parse_integer(lexer, LARGEST_VARIABLE, "an array size");
         gs_lex_expect(lexer, "]");
     }
     declaration->has_initializer = gs_lex_accept(lexer, "=");
     if (declaration->has_initializer) {
         declaration->initializer = *lexer;
-        if (declaration->dimension_count && !declaration->dimensions[0]) declaration->dimensions[0] = count_items(*lexer);
+        if (declaration->dimension_count && !declaration->dimensions[0])
+            declaration->dimensions[0] = count_items(*lexer);
         skip_initializer(lexer);
     }
     Uint128 size = (Uint128)type_bytes(declaration->type) * declaration->vector;

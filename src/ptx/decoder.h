@@ -56,7 +56,9 @@ typedef struct Decoder {
     Operands results, sources;
 } Decoder;
 
-static inline Routine *current_routine(const Decoder *decoder) { return &decoder->code->routines.items[decoder->routine]; }
+static inline Routine *current_routine(const Decoder *decoder) {
+    return &decoder->code->routines.items[decoder->routine];
+}
 
 // body.c: declarations, labels and scopes.
 void gs_decode_body(Decoder *decoder);

@@ -36,7 +36,7 @@ typedef struct RunningWarp {
 } RunningWarp;
 
 typedef struct BlockBarrier {
-    uint32_t warps;    // a mask of those that have arrived
+    uint32_t warps; // a mask of those that have arrived
     uint32_t arrivals;
     uint32_t expected; // threads, or 0 for all
     uint32_t votes, true_votes;
@@ -79,14 +79,21 @@ struct Executor {
 // Beyond a warp's registers: room for the operands of one instruction.
 enum { SPARE_REGISTERS = 2 + MAX_SOURCES };
 
-static inline const uint64_t *lanes_of(const Executor *executor, Operand operand) { return (operand.is_constant ? executor->constants : executor->registers) + operand.offset; }
+static inline const uint64_t *lanes_of(const Executor *executor, Operand operand) {
+    return (operand.is_constant ? executor->constants : executor->registers) + operand.offset;
+}
 
-static inline const uint64_t *source_lanes(const Executor *executor, const Instruction *instruction, uint32_t index) { return lanes_of(executor, instruction->sources[index]); }
+static inline const uint64_t *source_lanes(const Executor *executor, const Instruction *instruction,
+                                           uint32_t index) {
+    return lanes_of(executor, instruction->sources[index]);
+}
 
 ALWAYS_INLINE void write_lanes(const Executor *executor, Operand result, const uint64_t *values) {
     uint64_t *lanes = executor->registers + result.offset;
-    if (executor->mask == executor->warp->live) memcpy(lanes, values, WARP_LANES * sizeof *lanes);
-    else FOR_EACH_BIT(lane, executor->mask) lanes[lane] = values[lane];
+    if (executor->mask == executor->warp->live)
+        memcpy(lanes, values, WARP_LANES * sizeof *lanes);
+    else
+        FOR_EACH_BIT (lane, executor->mask) lanes[lane] = values[lane];
 }
 
 static inline uint32_t true_lanes(const uint64_t *predicate) {
@@ -95,11 +102,16 @@ static inline uint32_t true_lanes(const uint64_t *predicate) {
     return (uint32_t)mask;
 }
 
-static inline uint32_t guarded_lanes(const Executor *executor, const Instruction *instruction, uint32_t mask) {
-    return instruction->is_guarded ? mask & (true_lanes(lanes_of(executor, instruction->guard)) ^ (instruction->guard.negated ? ALL_LANES : 0)) : mask;
+static inline uint32_t guarded_lanes(const Executor *executor, const Instruction *instruction,
+                                     uint32_t mask) {
+    return instruction->is_guarded ? mask & (true_lanes(lanes_of(executor, instruction->guard)) ^
+                                             (instruction->guard.negated ? ALL_LANES : 0))
+                                   : mask;
 }
 
-static inline uint32_t warp_number(const Executor *executor) { return (uint32_t)(executor->warp - executor->block->warps); }
+static inline uint32_t warp_number(const Executor *executor) {
+    return (uint32_t)(executor->warp - executor->block->warps);
+}
 
 // lanewise.c
 Handler gs_choose_handler(const Instruction *instruction);
@@ -126,12 +138,14 @@ HANDLER(sleep);
 HANDLER(read_clock);
 
 // fault.c
-_Noreturn void gs_fault(Executor *executor, Fault fault, const Instruction *instruction, uint32_t lane, const char *format, ...) PRINTF_LIKE(5);
+_Noreturn void gs_fault(Executor *executor, Fault fault, const Instruction *instruction,
+                        uint32_t lane, const char *format, ...) PRINTF_LIKE(5);
 // Reports what the threads of the block in hand wait for.
 _Noreturn void gs_fault_stuck(Executor *executor);
 
 // memory.c: one lane's bytes at a generic address, or a fault.
-uint8_t *gs_generic_bytes(Executor *executor, const Instruction *instruction, uint32_t lane, uint64_t address, uint32_t size);
+uint8_t *gs_generic_bytes(Executor *executor, const Instruction *instruction, uint32_t lane,
+                          uint64_t address, uint32_t size);
 
 // collective.c
 uint32_t gs_lanes_needed(const Executor *executor, const Instruction *instruction, uint32_t mask);
@@ -143,7 +157,8 @@ uint32_t gs_call(Executor *executor, const BasicBlock *from, uint32_t lane);
 uint32_t gs_return(Executor *executor, const BasicBlock *from, uint32_t lane);
 
 // builtin.c
-uint64_t gs_call_builtin(Executor *executor, const Instruction *instruction, uint32_t lane, Builtin builtin, const uint64_t *arguments);
+uint64_t gs_call_builtin(Executor *executor, const Instruction *instruction, uint32_t lane,
+                         Builtin builtin, const uint64_t *arguments);
 
 // barrier.c
 // Notes the arrival of the lanes in executor->mask, and returns the barrier's number.

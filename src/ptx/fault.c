@@ -3,22 +3,28 @@
 
 static const Module *module_of(const Code *code, const Instruction *instruction) {
     const BasicBlock *block = code->blocks.items;
-    while (block < &LAST(code->blocks) && (uintptr_t)instruction - (uintptr_t)block->first >= (uintptr_t)block->end - (uintptr_t)block->first) block++;
+    while (block < &LAST(code->blocks) && (uintptr_t)instruction - (uintptr_t)block->first >=
+                                              (uintptr_t)block->end - (uintptr_t)block->first)
+        block++;
     return code->routines.items[block->routine].function->module;
 }
 
-static void append_place(const Executor *executor, const Instruction *instruction, uint32_t thread) {
+static void append_place(const Executor *executor, const Instruction *instruction,
+                         uint32_t thread) {
     const uint32_t *size = executor->grid->shape.block, *index = executor->block->index;
     const Module *module = module_of(executor->code, instruction);
     gsim_error *error = executor->arena.error;
-    gs_error_append(error, "block (%u,%u,%u), thread (%u,%u,%u), PTX line %u", index[0], index[1], index[2], thread % size[0], thread / size[0] % size[1],
+    gs_error_append(error, "block (%u,%u,%u), thread (%u,%u,%u), PTX line %u", index[0], index[1],
+                    index[2], thread % size[0], thread / size[0] % size[1],
                     thread / size[0] / size[1], instruction->line);
     for (uint32_t i = 0; i < module->files.count && instruction->source_line; i++)
         if (module->files.items[i].number == instruction->source_file)
-            gs_error_append(error, ", " SLICE_FORMAT ":%u", SLICE_VALUES(module->files.items[i].path), instruction->source_line);
+            gs_error_append(error, ", " SLICE_FORMAT ":%u",
+                            SLICE_VALUES(module->files.items[i].path), instruction->source_line);
 }
 
-void gs_fault(Executor *executor, Fault fault, const Instruction *instruction, uint32_t lane, const char *format, ...) {
+void gs_fault(Executor *executor, Fault fault, const Instruction *instruction, uint32_t lane,
+              const char *format, ...) {
     va_list values;
     va_start(values, format);
     gs_error_set_list(executor->arena.error, GSIM_FAILED, format, values);
@@ -35,17 +41,23 @@ void gs_fault_stuck(Executor *executor) {
     uint32_t told_count = 0;
     gsim_error *error = executor->arena.error;
     gs_error_set(error, GSIM_FAILED, "deadlock");
-    FOR_EACH_BIT(number, executor->block->live_warps) {
+    FOR_EACH_BIT (number, executor->block->live_warps) {
         const RunningWarp *warp = &executor->block->warps[number];
-        for (const Path *path = warp->paths; path < warp->paths + warp->path_count && told_count < MOST_PLACES; path++) {
-            const Instruction *place = path->state == PATH_AT_BARRIER ? path->waits_at : executor->code->blocks.items[path->block].first;
+        for (const Path *path = warp->paths;
+             path < warp->paths + warp->path_count && told_count < MOST_PLACES; path++) {
+            const Instruction *place = path->state == PATH_AT_BARRIER
+                                           ? path->waits_at
+                                           : executor->code->blocks.items[path->block].first;
             bool is_new = true;
             for (uint32_t i = 0; i < told_count; i++) is_new &= told[i] != place;
             if (!is_new) continue;
             gs_error_append(error, told_count ? "; " : ": ");
             told[told_count++] = place;
-            if (path->state == PATH_AT_BARRIER) gs_error_append(error, "barrier %u can never complete, in ", path->barrier);
-            else gs_error_append(error, "a loop waits for something that no running thread will do, in ");
+            if (path->state == PATH_AT_BARRIER)
+                gs_error_append(error, "barrier %u can never complete, in ", path->barrier);
+            else
+                gs_error_append(error,
+                                "a loop waits for something that no running thread will do, in ");
             append_place(executor, place, (uint32_t)number * WARP_LANES + lowest_bit(path->mask));
         }
     }
@@ -53,4 +65,7 @@ void gs_fault_stuck(Executor *executor) {
     gs_reraise(&executor->arena);
 }
 
-HANDLER(trap) { gs_fault(executor, FAULT_TRAP, instruction, lowest_bit(executor->mask), "the kernel executed '%s'", gs_opcodes[instruction->opcode].name); }
+HANDLER(trap) {
+    gs_fault(executor, FAULT_TRAP, instruction, lowest_bit(executor->mask),
+             "the kernel executed '%s'", gs_opcodes[instruction->opcode].name);
+}

@@ -4,7 +4,9 @@
 
 bool gs_list_has(const char *list, Slice word) {
     for (const char *at = list; word.length && (at = strchr(at, ' ')); at++)
-        if (at[1] == word.text[0] && strncmp(at + 1, word.text, word.length) == 0 && at[1 + word.length] == ' ') return true;
+        if (at[1] == word.text[0] && strncmp(at + 1, word.text, word.length) == 0 &&
+            at[1 + word.length] == ' ')
+            return true;
     return false;
 }
 
@@ -40,12 +42,16 @@ bool gs_form_add(Form *form, Slice word) {
 #undef ROW
     };
     const Type type = gs_type_named(word);
-    if (type) return set_once(&form->type, type) || set_once(&form->second_type, type) || set_once(&form->third_type, type);
+    if (type)
+        return set_once(&form->type, type) || set_once(&form->second_type, type) ||
+               set_once(&form->third_type, type);
     // As in "shared::cta" and "param::entry", whose second part is the default.
     const char *colon = memchr(word.text, ':', word.length);
     if (colon) word.length = (uint32_t)(colon - word.text);
     for (uint32_t i = 0; i < COUNT_OF(modifiers); i++)
-        if (modifiers[i].name[0] == word.text[0] && gs_slice_is(word, modifiers[i].name)) return set_once((uint8_t *)form + modifiers[i].field, i);
-    for (uint32_t i = 0; i < COUNT_OF(flags); i++) form->flags |= (uint32_t)gs_list_has(flags[i], word) << i;
+        if (modifiers[i].name[0] == word.text[0] && gs_slice_is(word, modifiers[i].name))
+            return set_once((uint8_t *)form + modifiers[i].field, i);
+    for (uint32_t i = 0; i < COUNT_OF(flags); i++)
+        form->flags |= (uint32_t)gs_list_has(flags[i], word) << i;
     return true;
 }

@@ -72,10 +72,11 @@ typedef enum Type {
 #define ROW(constant, name, bits, class, half) TYPE_##constant,
     PTX_TYPES(ROW)
 #undef ROW
-    TYPE_COUNT
+        TYPE_COUNT
 } Type;
 
-// MOD_FRAME is not PTX: it is the space of a function's parameters, once they are told from a kernel's.
+// MOD_FRAME is not PTX: it is the space of a function's parameters, once they are told from a
+// kernel's.
 typedef enum Modifier {
 #define ROW(constant, name, field) MOD_##constant,
     PTX_MODIFIERS(ROW)
@@ -110,18 +111,31 @@ ALWAYS_INLINE uint32_t type_facts(Type type) {
     return facts[type];
 }
 
-ALWAYS_INLINE uint32_t type_bits(Type type) { return type_facts(type) & 255; }
-ALWAYS_INLINE uint32_t type_bytes(Type type) { return (type_bits(type) + 7) / 8; }
-ALWAYS_INLINE bool is_signed(Type type) { return (type_facts(type) >> 8 & 255) == CLASS_SIGNED; }
-ALWAYS_INLINE bool is_float(Type type) { return (type_facts(type) >> 8 & 255) == CLASS_FLOAT; }
+ALWAYS_INLINE uint32_t type_bits(Type type) {
+    return type_facts(type) & 255;
+}
+ALWAYS_INLINE uint32_t type_bytes(Type type) {
+    return (type_bits(type) + 7) / 8;
+}
+ALWAYS_INLINE bool is_signed(Type type) {
+    return (type_facts(type) >> 8 & 255) == CLASS_SIGNED;
+}
+ALWAYS_INLINE bool is_float(Type type) {
+    return (type_facts(type) >> 8 & 255) == CLASS_FLOAT;
+}
 // TYPE_NONE unless it is a pair.
-ALWAYS_INLINE Type half_of(Type type) { return type_facts(type) >> 16; }
+ALWAYS_INLINE Type half_of(Type type) {
+    return type_facts(type) >> 16;
+}
 
-static inline uint32_t vector_length(Form form) { return form.vector ? 2U << (form.vector - MOD_V2) : 1; }
+static inline uint32_t vector_length(Form form) {
+    return form.vector ? 2U << (form.vector - MOD_V2) : 1;
+}
 
 // Whether a list of words, each with a space on both sides, has this one.
 bool gs_list_has(const char *list, Slice word);
 // Both take a word without its dot.
 Type gs_type_named(Slice word);
-// False if the form has no room for it. A word that changes no result, such as a cache hint, sets nothing.
+// False if the form has no room for it. A word that changes no result, such as a cache hint, sets
+// nothing.
 bool gs_form_add(Form *form, Slice word);

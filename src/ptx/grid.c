@@ -5,7 +5,8 @@
 #include <fenv.h>
 #include <stdlib.h>
 
-// Rounds of all resident blocks, and instructions, without a write or an exit: a deadlock takes both.
+// Rounds of all resident blocks, and instructions, without a write or an exit: a deadlock takes
+// both.
 enum { MOST_IDLE_ROUNDS = 256, MOST_IDLE_INSTRUCTIONS = 1 << 25, LAUNCH_CYCLES = 4000 };
 
 typedef struct Scheduler {
@@ -21,10 +22,13 @@ static RunningBlock *add_slot(Scheduler *scheduler) {
     const Code *code = executor->code;
     const uint32_t warps = shape_warps(&executor->grid->shape);
     RunningBlock *block = NEW(arena, RunningBlock, 1);
-    *block = (RunningBlock){.slot = scheduler->slots.count, .shared = NEW_PADDED(arena, uint8_t, executor->shared_end), .warps = NEW(arena, RunningWarp, warps)};
+    *block = (RunningBlock){.slot = scheduler->slots.count,
+                            .shared = NEW_PADDED(arena, uint8_t, executor->shared_end),
+                            .warps = NEW(arena, RunningWarp, warps)};
     APPEND(arena, scheduler->slots, block);
     for (RunningWarp *warp = block->warps; warp < block->warps + warps; warp++) {
-        warp->registers = NEW_PADDED(arena, uint64_t, code->lanes_per_warp + SPARE_REGISTERS * WARP_LANES);
+        warp->registers =
+            NEW_PADDED(arena, uint64_t, code->lanes_per_warp + SPARE_REGISTERS * WARP_LANES);
         warp->stacks = NEW_PADDED(arena, uint8_t, (size_t)code->stack_bytes * WARP_LANES);
         if (code->routines.count > 1) warp->calls = NEW(arena, Bytes, WARP_LANES);
     }
@@ -47,9 +51,13 @@ static uint64_t lane_special(const LaunchShape *shape, SpecialRegister id, uint3
     }
 }
 
-static bool differs_by_thread(SpecialRegister id) { return id >= REG_TID_X && id < REG_NTID_X && id != REG_SMID && (id < REG_CTAID_X || id > REG_CTAID_Z); }
+static bool differs_by_thread(SpecialRegister id) {
+    return id >= REG_TID_X && id < REG_NTID_X && id != REG_SMID &&
+           (id < REG_CTAID_X || id > REG_CTAID_Z);
+}
 
-static uint64_t block_special(const Executor *executor, const RunningBlock *block, SpecialRegister id) {
+static uint64_t block_special(const Executor *executor, const RunningBlock *block,
+                              SpecialRegister id) {
     const Grid *grid = executor->grid;
     if (id >= REG_CTAID_X && id <= REG_CTAID_Z) return block->index[id - REG_CTAID_X];
     if (id >= REG_NTID_X && id <= REG_NTID_Z) return grid->shape.block[id - REG_NTID_X];
@@ -77,7 +85,8 @@ static void set_specials(const Executor *executor, const RunningBlock *block, bo
         for (uint32_t warp = 0; warp < shape_warps(shape); warp++) {
             uint64_t *lanes = block->warps[warp].registers + offset;
             for (uint32_t lane = 0; lane < WARP_LANES; lane++) lanes[lane] = value;
-            for (uint32_t lane = 0; lane < WARP_LANES && differs_by_thread(id); lane++) lanes[lane] = lane_special(shape, id, warp * WARP_LANES + lane);
+            for (uint32_t lane = 0; lane < WARP_LANES && differs_by_thread(id); lane++)
+                lanes[lane] = lane_special(shape, id, warp * WARP_LANES + lane);
         }
     }
 }
@@ -86,16 +95,22 @@ static void start_block(Scheduler *scheduler, RunningBlock *block, bool is_new_s
     const Executor *executor = &scheduler->executor;
     const LaunchShape *shape = &executor->grid->shape;
     const uint32_t number = scheduler->started++;
-    *block = (RunningBlock){number, block->slot, {number % shape->grid[0], number / shape->grid[0] % shape->grid[1], number / shape->grid[0] / shape->grid[1]},
-                            (uint32_t)low_bits(shape_warps(shape)), .shared = block->shared, .warps = block->warps};
-    FOR_EACH_BIT(index, block->live_warps) {
+    *block = (RunningBlock){number,
+                            block->slot,
+                            {number % shape->grid[0], number / shape->grid[0] % shape->grid[1],
+                             number / shape->grid[0] / shape->grid[1]},
+                            (uint32_t)low_bits(shape_warps(shape)),
+                            .shared = block->shared,
+                            .warps = block->warps};
+    FOR_EACH_BIT (index, block->live_warps) {
         RunningWarp *warp = &block->warps[index];
         warp->live = (uint32_t)low_bits(shape_threads(shape) - index * WARP_LANES);
         warp->paths[0] = (Path){.mask = warp->live};
         warp->path_count = 1;
         warp->clock = executor->device->clock;
         memset(warp->arrived, 0, sizeof warp->arrived);
-        for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++) warp->calls[lane].size = 0;
+        for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++)
+            warp->calls[lane].size = 0;
     }
     set_specials(executor, block, is_new_slot);
 }
@@ -103,7 +118,9 @@ static void start_block(Scheduler *scheduler, RunningBlock *block, bool is_new_s
 static void finish_block(Scheduler *scheduler, const RunningBlock *block) {
     const Executor *executor = &scheduler->executor;
     const Observer *observer = executor->grid->observer;
-    for (uint32_t i = 0; i < shape_warps(&executor->grid->shape); i++) scheduler->longest_block = max_u64(scheduler->longest_block, block->warps[i].clock - executor->device->clock);
+    for (uint32_t i = 0; i < shape_warps(&executor->grid->shape); i++)
+        scheduler->longest_block =
+            max_u64(scheduler->longest_block, block->warps[i].clock - executor->device->clock);
     if (observer) observer->finish_block(observer->user, block->slot, block->number);
     scheduler->finished++;
 }
@@ -114,7 +131,7 @@ static void run_block(Scheduler *scheduler, RunningBlock *block) {
     executor->gave_way = false;
     while (block->live_warps && !executor->gave_way) {
         bool moved = false;
-        FOR_EACH_BIT(index, block->live_warps) {
+        FOR_EACH_BIT (index, block->live_warps) {
             executor->warp = &block->warps[index];
             moved |= gs_warp_run(executor);
         }
@@ -149,25 +166,37 @@ static void run_grid(void *context) {
         run_round(scheduler, block_count);
         idle_rounds = executor->writes + executor->progress == before ? idle_rounds + 1 : 0;
         if (!idle_rounds) busy_until = executor->instructions;
-        if (idle_rounds > MOST_IDLE_ROUNDS && executor->instructions - busy_until > MOST_IDLE_INSTRUCTIONS) gs_fault_stuck(executor);
+        if (idle_rounds > MOST_IDLE_ROUNDS &&
+            executor->instructions - busy_until > MOST_IDLE_INSTRUCTIONS)
+            gs_fault_stuck(executor);
     }
 }
 
 Fault gs_grid_run(Device *device, const Grid *grid, gsim_error *error) {
     const Code *code = grid->code;
-    Scheduler scheduler = {.executor = {.device = device, .grid = grid, .code = code, .constants = code->constant_lanes, .fault = FAULT_HOST,
-                                        .shared_start = code->uses_reserved_shared ? 0 : RESERVED_SHARED_BYTES, .shared_end = RESERVED_SHARED_BYTES + grid->shape.shared_bytes}};
+    Scheduler scheduler = {
+        .executor = {.device = device,
+                     .grid = grid,
+                     .code = code,
+                     .constants = code->constant_lanes,
+                     .fault = FAULT_HOST,
+                     .shared_start = code->uses_reserved_shared ? 0 : RESERVED_SHARED_BYTES,
+                     .shared_end = RESERVED_SHARED_BYTES + grid->shape.shared_bytes}};
     device->launches++;
-    // The program's own rounding mode, or its flushing of subnormal numbers, must not reach the kernel.
+    // The program's own rounding mode, or its flushing of subnormal numbers, must not reach the
+    // kernel.
     fenv_t environment;
     fegetenv(&environment);
     fesetenv(FE_DFL_ENV);
     const bool finished = gs_arena_try(&scheduler.executor.arena, error, run_grid, &scheduler);
     fesetenv(&environment);
-    device->clock += LAUNCH_CYCLES + scheduler.longest_block * divide_up(scheduler.finished, grid->resident_blocks);
+    device->clock += LAUNCH_CYCLES +
+                     scheduler.longest_block * divide_up(scheduler.finished, grid->resident_blocks);
     for (uint32_t slot = 0; slot < scheduler.slots.count; slot++)
-        for (const RunningWarp *warp = scheduler.slots.items[slot]->warps; warp < scheduler.slots.items[slot]->warps + shape_warps(&grid->shape); warp++)
-            for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++) gs_bytes_free(&warp->calls[lane]);
+        for (const RunningWarp *warp = scheduler.slots.items[slot]->warps;
+             warp < scheduler.slots.items[slot]->warps + shape_warps(&grid->shape); warp++)
+            for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++)
+                gs_bytes_free(&warp->calls[lane]);
     gs_bytes_free(&scheduler.executor.scratch);
     gs_arena_free(&scheduler.executor.arena);
     return finished ? FAULT_NONE : scheduler.executor.fault;

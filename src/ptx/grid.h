@@ -27,7 +27,16 @@ typedef struct Observer {
     void (*finish_block)(void *user, uint32_t slot, uint32_t block);
 } Observer;
 
-typedef enum Fault { FAULT_NONE, FAULT_ADDRESS, FAULT_MISALIGNED, FAULT_TRAP, FAULT_ASSERT, FAULT_STACK, FAULT_STUCK, FAULT_HOST } Fault;
+typedef enum Fault {
+    FAULT_NONE,
+    FAULT_ADDRESS,
+    FAULT_MISALIGNED,
+    FAULT_TRAP,
+    FAULT_ASSERT,
+    FAULT_STACK,
+    FAULT_STUCK,
+    FAULT_HOST
+} Fault;
 
 // What lasts from one launch to the next.
 typedef struct Device {

@@ -25,26 +25,36 @@ static Meaning second_meaning(Opcode opcode) {
 
 static uint64_t by_halves(Meaning meaning, Form form, In in) {
     form.type = (uint8_t)half_of(form.type);
-    return (uint16_t)meaning(form, in) | meaning(form, (In){.a = in.a >> 16, .b = in.b >> 16, .c = in.c >> 16}) << 16;
+    return (uint16_t)meaning(form, in) |
+           meaning(form, (In){.a = in.a >> 16, .b = in.b >> 16, .c = in.c >> 16}) << 16;
 }
 
 static int host_rounding(const Instruction *instruction) {
-    const Modifier rounding = instruction->opcode == PTX_CVT ? MOD_NONE : instruction->form.rounding;
-    return rounding == MOD_RZ ? FE_TOWARDZERO : rounding == MOD_RM ? FE_DOWNWARD : rounding == MOD_RP ? FE_UPWARD : FE_TONEAREST;
+    const Modifier rounding =
+        instruction->opcode == PTX_CVT ? MOD_NONE : instruction->form.rounding;
+    return rounding == MOD_RZ   ? FE_TOWARDZERO
+           : rounding == MOD_RM ? FE_DOWNWARD
+           : rounding == MOD_RP ? FE_UPWARD
+                                : FE_TONEAREST;
 }
 
 HANDLER(lanewise) {
     const Opcode opcode = instruction->opcode;
     const Form form = instruction->form;
-    const bool splits = half_of(form.type) && opcode != PTX_SET && opcode != PTX_SETP && opcode != PTX_CVT;
+    const bool splits =
+        half_of(form.type) && opcode != PTX_SET && opcode != PTX_SETP && opcode != PTX_CVT;
     const int rounding = host_rounding(instruction);
     const uint64_t *sources[MAX_SOURCES];
     for (uint32_t i = 0; i < MAX_SOURCES; i++) sources[i] = source_lanes(executor, instruction, i);
     if (rounding != FE_TONEAREST) fesetround(rounding);
-    FOR_EACH_BIT(lane, executor->mask) {
-        const In in = {sources[0][lane], sources[1][lane], sources[2][lane], sources[3][lane], sources[4][lane]};
-        executor->registers[instruction->results[0].offset + lane] = splits ? by_halves(meanings[opcode], form, in) : meanings[opcode](form, in);
-        if (instruction->result_count > 1) executor->registers[instruction->results[1].offset + lane] = second_meaning(opcode)(form, in);
+    FOR_EACH_BIT (lane, executor->mask) {
+        const In in = {sources[0][lane], sources[1][lane], sources[2][lane], sources[3][lane],
+                       sources[4][lane]};
+        executor->registers[instruction->results[0].offset + lane] =
+            splits ? by_halves(meanings[opcode], form, in) : meanings[opcode](form, in);
+        if (instruction->result_count > 1)
+            executor->registers[instruction->results[1].offset + lane] =
+                second_meaning(opcode)(form, in);
     }
     if (rounding != FE_TONEAREST) fesetround(FE_TONEAREST);
 }
@@ -53,8 +63,9 @@ HANDLER(lanewise) {
 HANDLER(move) {
     enum { MOST_ELEMENTS = 4 };
     const uint32_t sources = instruction->source_count, results = instruction->result_count;
-    const uint32_t bits = min_u32(type_bits(instruction->form.type) * vector_length(instruction->form), 128);
-    FOR_EACH_BIT(lane, executor->mask) {
+    const uint32_t bits =
+        min_u32(type_bits(instruction->form.type) * vector_length(instruction->form), 128);
+    FOR_EACH_BIT (lane, executor->mask) {
         uint64_t values[MOST_ELEMENTS] = {0};
         Uint128 whole = 0;
         for (uint32_t i = 0; i < sources; i++) {
@@ -62,48 +73,69 @@ HANDLER(move) {
             whole |= (Uint128)(values[i] & low_bits(bits / sources)) << i * bits / sources;
         }
         for (uint32_t i = 0; i < results; i++)
-            executor->registers[instruction->results[i].offset + lane] = sources == results ? values[i] : (uint64_t)(whole >> i * bits / results);
+            executor->registers[instruction->results[i].offset + lane] =
+                sources == results ? values[i] : (uint64_t)(whole >> i * bits / results);
     }
 }
 
 HANDLER(is_in_space) {
     const Modifier space = instruction->form.space;
-    FOR_EACH_BIT(lane, executor->mask) {
+    FOR_EACH_BIT (lane, executor->mask) {
         const uint64_t address = source_lanes(executor, instruction, 0)[lane];
         const AddressWindow window = (AddressWindow)(address >> WINDOW_SHIFT);
-        const Allocation *allocation = window == WINDOW_GLOBAL ? gs_space_find(&executor->device->space, address, 1) : NULL;
+        const Allocation *allocation =
+            window == WINDOW_GLOBAL ? gs_space_find(&executor->device->space, address, 1) : NULL;
         const bool is_constant = allocation && allocation->kind == ALLOCATION_CONSTANT;
-        executor->registers[instruction->results[0].offset + lane] = window == window_of_space(space) && is_constant == (space == MOD_CONST);
+        executor->registers[instruction->results[0].offset + lane] =
+            window == window_of_space(space) && is_constant == (space == MOD_CONST);
     }
 }
 
-HANDLER(nothing) { (void)executor, (void)instruction; }
+HANDLER(nothing) {
+    (void)executor, (void)instruction;
+}
 
-ALWAYS_INLINE void run_known(Executor *executor, const Instruction *instruction, Meaning meaning, Form form) {
-    const uint64_t *a = source_lanes(executor, instruction, 0), *b = source_lanes(executor, instruction, 1), *c = source_lanes(executor, instruction, 2);
+ALWAYS_INLINE void run_known(Executor *executor, const Instruction *instruction, Meaning meaning,
+                             Form form) {
+    const uint64_t *a = source_lanes(executor, instruction, 0),
+                   *b = source_lanes(executor, instruction, 1),
+                   *c = source_lanes(executor, instruction, 2);
     uint64_t values[WARP_LANES];
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++) values[lane] = meaning(form, (In){.a = a[lane], .b = b[lane], .c = c[lane]});
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        values[lane] = meaning(form, (In){.a = a[lane], .b = b[lane], .c = c[lane]});
     write_lanes(executor, instruction->results[0], values);
 }
 
-// One loop serves all the comparisons of a type: it looks the order up in the comparison's truth table.
+// One loop serves all the comparisons of a type: it looks the order up in the comparison's truth
+// table.
 ALWAYS_INLINE void run_comparison(Executor *executor, const Instruction *instruction, Type type) {
     const Modifier mode = instruction->form.mode;
-    const uint64_t if_less = holds(mode, true, false, false), if_equal = holds(mode, false, true, false);
-    const uint64_t if_greater = holds(mode, false, false, true), if_unordered = holds(mode, false, false, false);
-    const uint64_t *a = source_lanes(executor, instruction, 0), *b = source_lanes(executor, instruction, 1);
+    const uint64_t if_less = holds(mode, true, false, false),
+                   if_equal = holds(mode, false, true, false);
+    const uint64_t if_greater = holds(mode, false, false, true),
+                   if_unordered = holds(mode, false, false, false);
+    const uint64_t *a = source_lanes(executor, instruction, 0),
+                   *b = source_lanes(executor, instruction, 1);
     uint64_t values[WARP_LANES];
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-        const uint64_t less = compared((Form){.mode = MOD_LT}, type, a[lane], b[lane]), greater = compared((Form){.mode = MOD_GT}, type, a[lane], b[lane]);
+        const uint64_t less = compared((Form){.mode = MOD_LT}, type, a[lane], b[lane]),
+                       greater = compared((Form){.mode = MOD_GT}, type, a[lane], b[lane]);
         const uint64_t equal = compared((Form){.mode = MOD_EQ}, type, a[lane], b[lane]);
-        values[lane] = (less & if_less) | (equal & if_equal) | (greater & if_greater) | (~(less | equal | greater) & if_unordered);
+        values[lane] = (less & if_less) | (equal & if_equal) | (greater & if_greater) |
+                       (~(less | equal | greater) & if_unordered);
     }
     write_lanes(executor, instruction->results[0], values);
 }
 
-MEANING(integer_to_single) { return f32_bits((float)(int64_t)extended(in.a, form.second_type)); }
-MEANING(single_to_double) { return f64_bits(f32_of(in.a)); }
-MEANING(double_to_single) { return from_single(form, (float)f64_of(in.a)); }
+MEANING(integer_to_single) {
+    return f32_bits((float)(int64_t)extended(in.a, form.second_type));
+}
+MEANING(single_to_double) {
+    return f64_bits(f32_of(in.a));
+}
+MEANING(double_to_single) {
+    return from_single(form, (float)f64_of(in.a));
+}
 
 // ROW(opcode, meaning, type, second type, mode), as plain_form gives them.
 // clang-format off
@@ -131,19 +163,31 @@ MEANING(double_to_single) { return from_single(form, (float)f64_of(in.a)); }
 // Each is compiled twice: for any processor, and for one with wide vectors and fused multiply-add.
 #ifdef __x86_64__
 #define WIDE_VECTORS __attribute__((target("avx2,fma")))
-static bool has_wide_vectors(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+static bool has_wide_vectors(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
 #else
 #define WIDE_VECTORS
-static bool has_wide_vectors(void) { return false; }
+static bool has_wide_vectors(void) {
+    return false;
+}
 #endif
 
-#define DEFINE_TWICE(name, body) \
-    static void name(Executor *executor, const Instruction *instruction) { body; } \
-    WIDE_VECTORS static void name##_wide(Executor *executor, const Instruction *instruction) { body; }
-#define FORM_OF(first, second, modifier) {.type = TYPE_##first, .second_type = TYPE_##second, .mode = MOD_##modifier}
+#define DEFINE_TWICE(name, body)                                                               \
+    static void name(Executor *executor, const Instruction *instruction) {                     \
+        body;                                                                                  \
+    }                                                                                          \
+    WIDE_VECTORS static void name##_wide(Executor *executor, const Instruction *instruction) { \
+        body;                                                                                  \
+    }
+#define FORM_OF(first, second, modifier) \
+    { .type = TYPE_##first, .second_type = TYPE_##second, .mode = MOD_##modifier }
 #define DEFINE_FORM(opcode, meaning, type, second, mode) \
-    DEFINE_TWICE(run_##opcode##type##second##mode, run_known(executor, instruction, meaning_##meaning, (Form)FORM_OF(type, second, mode)))
-#define DEFINE_COMPARISON(type) DEFINE_TWICE(compare_##type, run_comparison(executor, instruction, TYPE_##type))
+    DEFINE_TWICE(                                        \
+        run_##opcode##type##second##mode,                \
+        run_known(executor, instruction, meaning_##meaning, (Form)FORM_OF(type, second, mode)))
+#define DEFINE_COMPARISON(type) \
+    DEFINE_TWICE(compare_##type, run_comparison(executor, instruction, TYPE_##type))
 KNOWN_FORMS(DEFINE_FORM)
 COMPARED_TYPES(DEFINE_COMPARISON)
 
@@ -152,34 +196,43 @@ static const struct {
     Form form;
     Handler plain, wide;
 } known_forms[] = {
-#define LIST_FORM(opcode, meaning, type, second, mode) {PTX_##opcode, FORM_OF(type, second, mode), run_##opcode##type##second##mode, run_##opcode##type##second##mode##_wide},
-#define LIST_COMPARISON(type) {PTX_SETP, FORM_OF(type, NONE, NONE), compare_##type, compare_##type##_wide},
-    KNOWN_FORMS(LIST_FORM) COMPARED_TYPES(LIST_COMPARISON)
-};
+#define LIST_FORM(opcode, meaning, type, second, mode)                            \
+    {PTX_##opcode, FORM_OF(type, second, mode), run_##opcode##type##second##mode, \
+     run_##opcode##type##second##mode##_wide},
+#define LIST_COMPARISON(type) \
+    {PTX_SETP, FORM_OF(type, NONE, NONE), compare_##type, compare_##type##_wide},
+    KNOWN_FORMS(LIST_FORM) COMPARED_TYPES(LIST_COMPARISON)};
 
 // Whether the low bits of the result come from the low bits of the sources alone.
 static bool ignores_width(Opcode opcode, Form form) {
     if (opcode == PTX_MOV || opcode == PTX_SELP) return true;
     if (is_float(form.type) || half_of(form.type) || form.flags) return false;
-    return opcode == PTX_AND || opcode == PTX_OR || opcode == PTX_XOR || opcode == PTX_NOT || opcode == PTX_ADD || opcode == PTX_SUB || opcode == PTX_NEG ||
-           opcode == PTX_SHL || ((opcode == PTX_MUL || opcode == PTX_MAD) && form.mode == MOD_LO) || (opcode == PTX_CVT && type_bits(form.type) == 64);
+    return opcode == PTX_AND || opcode == PTX_OR || opcode == PTX_XOR || opcode == PTX_NOT ||
+           opcode == PTX_ADD || opcode == PTX_SUB || opcode == PTX_NEG || opcode == PTX_SHL ||
+           ((opcode == PTX_MUL || opcode == PTX_MAD) && form.mode == MOD_LO) ||
+           (opcode == PTX_CVT && type_bits(form.type) == 64);
 }
 
 // Forms that mean the same become one.
 static Form plain_form(Opcode opcode, Form form) {
     if (form.rounding == MOD_RN) form.rounding = MOD_NONE;
-    if (form.type >= TYPE_B16 && form.type <= TYPE_B64) form.type = (uint8_t)(form.type - TYPE_B16 + TYPE_U16);
+    if (form.type >= TYPE_B16 && form.type <= TYPE_B64)
+        form.type = (uint8_t)(form.type - TYPE_B16 + TYPE_U16);
     if (ignores_width(opcode, form)) form.type = TYPE_B64;
     if (opcode == PTX_SETP) form.mode = MOD_NONE;
     return form;
 }
 
 Handler gs_choose_handler(const Instruction *instruction) {
-    const bool is_copy = instruction->opcode == PTX_CVTA && window_of_space(instruction->form.space) == WINDOW_GLOBAL;
+    const bool is_copy = instruction->opcode == PTX_CVTA &&
+                         window_of_space(instruction->form.space) == WINDOW_GLOBAL;
     const Opcode opcode = is_copy ? PTX_MOV : instruction->opcode;
     const Form form = plain_form(opcode, is_copy ? (Form){0} : instruction->form);
-    const bool is_scalar = instruction->result_count == 1 && (opcode != PTX_MOV || instruction->source_count == 1);
+    const bool is_scalar =
+        instruction->result_count == 1 && (opcode != PTX_MOV || instruction->source_count == 1);
     for (size_t i = 0; i < COUNT_OF(known_forms) && is_scalar; i++)
-        if (known_forms[i].opcode == opcode && memcmp(&known_forms[i].form, &form, sizeof form) == 0) return has_wide_vectors() ? known_forms[i].wide : known_forms[i].plain;
+        if (known_forms[i].opcode == opcode &&
+            memcmp(&known_forms[i].form, &form, sizeof form) == 0)
+            return has_wide_vectors() ? known_forms[i].wide : known_forms[i].plain;
     return gs_opcodes[opcode].handler;
 }

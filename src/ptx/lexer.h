@@ -3,7 +3,13 @@
 
 #include "base/names.h"
 
-typedef enum TokenKind { TOKEN_END, TOKEN_WORD, TOKEN_NUMBER, TOKEN_STRING, TOKEN_PUNCTUATION } TokenKind;
+typedef enum TokenKind {
+    TOKEN_END,
+    TOKEN_WORD,
+    TOKEN_NUMBER,
+    TOKEN_STRING,
+    TOKEN_PUNCTUATION
+} TokenKind;
 
 typedef struct Lexer {
     Arena *arena; // errors are raised on it

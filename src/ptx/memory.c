@@ -13,68 +13,107 @@ typedef struct Extent {
     Space space;
 } Extent;
 
-static bool covers(uint64_t start, uint64_t size, uint64_t first, uint64_t last, uint32_t width) { return first >= start && width <= size && last - start <= size - width; }
+static bool covers(uint64_t start, uint64_t size, uint64_t first, uint64_t last, uint32_t width) {
+    return first >= start && width <= size && last - start <= size - width;
+}
 
 static Extent extent_of_allocation(const Allocation *allocation) {
     if (!allocation) return (Extent){0};
-    return (Extent){allocation->address, allocation->size, host_pointer(allocation->address), 0, allocation->traced, SPACE_GLOBAL};
+    return (Extent){allocation->address, allocation->size, host_pointer(allocation->address), 0,
+                    allocation->traced,  SPACE_GLOBAL};
 }
 
-// `base` is what the instruction's addresses count from: 0, or the window's start if they are generic.
+// `base` is what the instruction's addresses count from: 0, or the window's start if they are
+// generic.
 static Extent extent_of_window(const Executor *executor, AddressWindow window, uint64_t base) {
     const uint32_t stack = executor->code->stack_bytes, start = executor->shared_start;
     switch (window) {
-    case WINDOW_SHARED: return (Extent){base + start, executor->shared_end - start, executor->block->shared + start, 0, start, SPACE_SHARED};
+    case WINDOW_SHARED:
+        return (Extent){
+            base + start, executor->shared_end - start, executor->block->shared + start, 0, start,
+            SPACE_SHARED};
     case WINDOW_LOCAL: return (Extent){base, stack, executor->warp->stacks, stack, 0, SPACE_LOCAL};
-    case WINDOW_PARAMETERS: return (Extent){base, executor->code->parameter_bytes, (uint8_t *)executor->grid->parameters, 0, 0, SPACE_CONSTANT};
+    case WINDOW_PARAMETERS:
+        return (Extent){base,
+                        executor->code->parameter_bytes,
+                        (uint8_t *)executor->grid->parameters,
+                        0,
+                        0,
+                        SPACE_CONSTANT};
     default: return (Extent){0};
     }
 }
 
-static AddressWindow window_at(Modifier space, uint64_t address) { return space == MOD_NONE ? (AddressWindow)(address >> WINDOW_SHIFT) : window_of_space(space); }
+static AddressWindow window_at(Modifier space, uint64_t address) {
+    return space == MOD_NONE ? (AddressWindow)(address >> WINDOW_SHIFT) : window_of_space(space);
+}
 
 static Extent extent_at(const Executor *executor, Modifier space, uint64_t address) {
     const AddressWindow window = window_at(space, address);
-    if (window == WINDOW_GLOBAL) return extent_of_allocation(gs_space_find(&executor->device->space, address, 1));
+    if (window == WINDOW_GLOBAL)
+        return extent_of_allocation(gs_space_find(&executor->device->space, address, 1));
     return extent_of_window(executor, window, space == MOD_NONE ? window_base(window) : 0);
 }
 
-static const char *verb_of(const Instruction *instruction) { return instruction->opcode == PTX_ST ? "write" : is_atomic(instruction) ? "atomic" : "read"; }
-
-static _Noreturn void report_out_of_bounds(Executor *executor, const Instruction *instruction, uint32_t lane, Modifier space, uint64_t address, uint32_t size) {
-    static const char *const names[] = {"", "the block's shared memory", "the thread's local memory", "the kernel's parameters"};
-    enum { NEARBY_BYTES = 1 << 30 };
-    const AddressWindow window = window_at(space, address);
-    const Extent extent = window == WINDOW_GLOBAL ? extent_of_allocation(gs_space_before(&executor->device->space, address)) : extent_at(executor, space, address);
-    char where[160] = "in no device allocation";
-    if (window != WINDOW_GLOBAL && window < WINDOW_FUNCTIONS)
-        snprintf(where, sizeof where, "offset %" PRId64 " in the %" PRIu64 " bytes of %s", (int64_t)(int32_t)(address - extent.start), extent.size, names[window]);
-    else if (extent.size && address - extent.start < extent.size + NEARBY_BYTES)
-        snprintf(where, sizeof where, "offset %" PRIu64 " in an allocation of %" PRIu64 " bytes", address - extent.start, extent.size);
-    gs_fault(executor, FAULT_ADDRESS, instruction, lane, "out-of-bounds %s of %u bytes at 0x%" PRIx64 " (%s)", verb_of(instruction), size, address, where);
+static const char *verb_of(const Instruction *instruction) {
+    return instruction->opcode == PTX_ST ? "write" : is_atomic(instruction) ? "atomic" : "read";
 }
 
-static Extent checked_extent(Executor *executor, const Instruction *instruction, uint32_t lane, Modifier space, uint64_t address, uint32_t size) {
+static _Noreturn void report_out_of_bounds(Executor *executor, const Instruction *instruction,
+                                           uint32_t lane, Modifier space, uint64_t address,
+                                           uint32_t size) {
+    static const char *const names[] = {"", "the block's shared memory",
+                                        "the thread's local memory", "the kernel's parameters"};
+    enum { NEARBY_BYTES = 1 << 30 };
+    const AddressWindow window = window_at(space, address);
+    const Extent extent =
+        window == WINDOW_GLOBAL
+            ? extent_of_allocation(gs_space_before(&executor->device->space, address))
+            : extent_at(executor, space, address);
+    char where[160] = "in no device allocation";
+    if (window != WINDOW_GLOBAL && window < WINDOW_FUNCTIONS)
+        snprintf(where, sizeof where, "offset %" PRId64 " in the %" PRIu64 " bytes of %s",
+                 (int64_t)(int32_t)(address - extent.start), extent.size, names[window]);
+    else if (extent.size && address - extent.start < extent.size + NEARBY_BYTES)
+        snprintf(where, sizeof where, "offset %" PRIu64 " in an allocation of %" PRIu64 " bytes",
+                 address - extent.start, extent.size);
+    gs_fault(executor, FAULT_ADDRESS, instruction, lane,
+             "out-of-bounds %s of %u bytes at 0x%" PRIx64 " (%s)", verb_of(instruction), size,
+             address, where);
+}
+
+static Extent checked_extent(Executor *executor, const Instruction *instruction, uint32_t lane,
+                             Modifier space, uint64_t address, uint32_t size) {
     const Extent extent = extent_at(executor, space, address);
-    if (!covers(extent.start, extent.size, address, address, size)) report_out_of_bounds(executor, instruction, lane, space, address, size);
+    if (!covers(extent.start, extent.size, address, address, size))
+        report_out_of_bounds(executor, instruction, lane, space, address, size);
     return extent;
 }
 
-static uint8_t *bytes_at(const Extent *extent, uint64_t lane, uint64_t address) { return extent->bytes + lane * extent->lane_stride + (address - extent->start); }
+static uint8_t *bytes_at(const Extent *extent, uint64_t lane, uint64_t address) {
+    return extent->bytes + lane * extent->lane_stride + (address - extent->start);
+}
 
-uint8_t *gs_generic_bytes(Executor *executor, const Instruction *instruction, uint32_t lane, uint64_t address, uint32_t size) {
+uint8_t *gs_generic_bytes(Executor *executor, const Instruction *instruction, uint32_t lane,
+                          uint64_t address, uint32_t size) {
     const Extent extent = checked_extent(executor, instruction, lane, MOD_NONE, address, size);
     return bytes_at(&extent, lane, address);
 }
 
 // An event has one space, so lanes that went to another than the first lane's are left out of it.
-static void locate_each_lane(Executor *executor, const Instruction *instruction, Addresses *addresses, uint8_t **bytes) {
-    FOR_EACH_BIT(lane, executor->mask) {
+static void locate_each_lane(Executor *executor, const Instruction *instruction,
+                             Addresses *addresses, uint8_t **bytes) {
+    FOR_EACH_BIT (lane, executor->mask) {
         const uint64_t address = addresses->of_lane[lane];
         if (address % addresses->width)
-            gs_fault(executor, FAULT_MISALIGNED, instruction, (uint32_t)lane, "misaligned %s of %u bytes at 0x%" PRIx64, verb_of(instruction), addresses->width, address);
-        const Extent extent = checked_extent(executor, instruction, (uint32_t)lane, instruction->form.space, address, addresses->width);
-        if (extent.space == SPACE_CONSTANT && !is_load(instruction)) gs_fault(executor, FAULT_ADDRESS, instruction, (uint32_t)lane, "write to a kernel parameter");
+            gs_fault(executor, FAULT_MISALIGNED, instruction, (uint32_t)lane,
+                     "misaligned %s of %u bytes at 0x%" PRIx64, verb_of(instruction),
+                     addresses->width, address);
+        const Extent extent = checked_extent(executor, instruction, (uint32_t)lane,
+                                             instruction->form.space, address, addresses->width);
+        if (extent.space == SPACE_CONSTANT && !is_load(instruction))
+            gs_fault(executor, FAULT_ADDRESS, instruction, (uint32_t)lane,
+                     "write to a kernel parameter");
         if (lane == lowest_bit(executor->mask)) addresses->space = (uint8_t)extent.space;
         if (extent.space != addresses->space) addresses->mask &= ~(uint32_t)bit_at(lane);
         bytes[lane] = bytes_at(&extent, lane, address);
@@ -83,7 +122,8 @@ static void locate_each_lane(Executor *executor, const Instruction *instruction,
 }
 
 static Extent likely_extent(Executor *executor, const Instruction *instruction, uint64_t address) {
-    if (window_at(instruction->form.space, address) != WINDOW_GLOBAL) return extent_at(executor, instruction->form.space, address);
+    if (window_at(instruction->form.space, address) != WINDOW_GLOBAL)
+        return extent_at(executor, instruction->form.space, address);
     Allocation *last = &executor->last_allocations[instruction->event];
     if (address - last->address < last->size) return extent_of_allocation(last);
     const Allocation *found = gs_space_find(&executor->device->space, address, 1);
@@ -93,25 +133,31 @@ static Extent likely_extent(Executor *executor, const Instruction *instruction, 
 
 // Fills in the instruction's event, and where each active lane's bytes are.
 static Event *locate(Executor *executor, const Instruction *instruction, uint8_t **bytes) {
-    const uint32_t mask = executor->mask, width = type_bytes(instruction->form.type) * vector_length(instruction->form);
-    const uint64_t *base = source_lanes(executor, instruction, 0), offset = (uint64_t)instruction->offset;
-    const uint64_t kept = window_of_space(instruction->form.space) == WINDOW_GLOBAL ? UINT64_MAX : UINT32_MAX;
+    const uint32_t mask = executor->mask,
+                   width = type_bytes(instruction->form.type) * vector_length(instruction->form);
+    const uint64_t *base = source_lanes(executor, instruction, 0),
+                   offset = (uint64_t)instruction->offset;
+    const uint64_t kept =
+        window_of_space(instruction->form.space) == WINDOW_GLOBAL ? UINT64_MAX : UINT32_MAX;
     Event *event = &executor->events[instruction->event];
     uint64_t *restrict addresses = event->addresses.of_lane;
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++) addresses[lane] = (base[lane] + offset) & kept;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        addresses[lane] = (base[lane] + offset) & kept;
     const uint64_t first = addresses[lowest_bit(mask)];
-    FOR_EACH_BIT(lane, ~mask) addresses[lane] = first;
+    FOR_EACH_BIT (lane, ~mask) addresses[lane] = first;
     const Extent extent = likely_extent(executor, instruction, first);
     // The top bit ends up set if any lane is below the extent's start or beyond its last place.
     uint64_t outside = 0, used_bits = 0;
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-        outside |= (addresses[lane] - extent.start) | (extent.start + extent.size - width - addresses[lane]);
+        outside |= (addresses[lane] - extent.start) |
+                   (extent.start + extent.size - width - addresses[lane]);
         used_bits |= addresses[lane];
     }
     event->addresses.mask = mask;
     event->addresses.width = (uint8_t)width;
     event->addresses.space = (uint8_t)extent.space;
-    if (outside >> 63 || (used_bits & (width - 1)) || (extent.space == SPACE_CONSTANT && !is_load(instruction))) {
+    if (outside >> 63 || (used_bits & (width - 1)) ||
+        (extent.space == SPACE_CONSTANT && !is_load(instruction))) {
         locate_each_lane(executor, instruction, &event->addresses, bytes);
         return event;
     }
@@ -123,8 +169,12 @@ static Event *locate(Executor *executor, const Instruction *instruction, uint8_t
     return event;
 }
 
-static uint32_t element_bytes(const Instruction *instruction) { return min_u32(type_bytes(instruction->form.type), sizeof(uint64_t)); }
-static uint32_t element_count(const Instruction *instruction) { return vector_length(instruction->form) * (instruction->form.type == TYPE_B128 ? 2 : 1); }
+static uint32_t element_bytes(const Instruction *instruction) {
+    return min_u32(type_bytes(instruction->form.type), sizeof(uint64_t));
+}
+static uint32_t element_count(const Instruction *instruction) {
+    return vector_length(instruction->form) * (instruction->form.type == TYPE_B128 ? 2 : 1);
+}
 
 ALWAYS_INLINE uint64_t read_bytes(const uint8_t *bytes, uint32_t size) {
     uint64_t value = 0;
@@ -132,29 +182,43 @@ ALWAYS_INLINE uint64_t read_bytes(const uint8_t *bytes, uint32_t size) {
     return value;
 }
 
-ALWAYS_INLINE void gather(uint64_t *lanes, uint32_t mask, uint8_t *const *bytes, uint32_t offset, uint32_t size, uint64_t sign) {
+ALWAYS_INLINE void gather(uint64_t *lanes, uint32_t mask, uint8_t *const *bytes, uint32_t offset,
+                          uint32_t size, uint64_t sign) {
     if (mask == ALL_LANES)
-        for (uint32_t lane = 0; lane < WARP_LANES; lane++) lanes[lane] = (read_bytes(bytes[lane] + offset, size) ^ sign) - sign;
-    else FOR_EACH_BIT(lane, mask) lanes[lane] = (read_bytes(bytes[lane] + offset, size) ^ sign) - sign;
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            lanes[lane] = (read_bytes(bytes[lane] + offset, size) ^ sign) - sign;
+    else
+        FOR_EACH_BIT (lane, mask)
+            lanes[lane] = (read_bytes(bytes[lane] + offset, size) ^ sign) - sign;
 }
 
-ALWAYS_INLINE void scatter(const uint64_t *lanes, uint32_t mask, uint8_t *const *bytes, uint32_t offset, uint32_t size) {
-    FOR_EACH_BIT(lane, mask) memcpy(bytes[lane] + offset, &lanes[lane], size);
+ALWAYS_INLINE void scatter(const uint64_t *lanes, uint32_t mask, uint8_t *const *bytes,
+                           uint32_t offset, uint32_t size) {
+    FOR_EACH_BIT (lane, mask) memcpy(bytes[lane] + offset, &lanes[lane], size);
 }
 
 // Lets warp.c tell a loop that keeps seeing the same thing from one that is getting somewhere.
-static void note_strong_read(Executor *executor, const Instruction *instruction, const Event *event) {
-    FOR_EACH_BIT(lane, event->addresses.mask)
-        executor->signature = (executor->signature + event->addresses.of_lane[lane]) * 0x9E3779B97F4A7C15U + executor->registers[instruction->results[0].offset + lane];
+static void note_strong_read(Executor *executor, const Instruction *instruction,
+                             const Event *event) {
+    FOR_EACH_BIT (lane, event->addresses.mask)
+        executor->signature =
+            (executor->signature + event->addresses.of_lane[lane]) * 0x9E3779B97F4A7C15U +
+            executor->registers[instruction->results[0].offset + lane];
     executor->signature |= bit_at(63);
     executor->polled |= instruction->poll == POLL_WAIT && event->addresses.space == SPACE_GLOBAL;
 }
 
 static bool load_parameter(Executor *executor, const Instruction *instruction) {
-    if (instruction->form.space != MOD_PARAM || !instruction->sources[0].is_constant || instruction->result_count != 1) return false;
-    const uint64_t address = source_lanes(executor, instruction, 0)[0] + (uint64_t)instruction->offset;
-    if (!covers(0, executor->code->parameter_bytes, address, address, element_bytes(instruction))) return false;
-    const uint64_t value = extended(read_bytes(executor->grid->parameters + address, element_bytes(instruction)), instruction->form.type);
+    if (instruction->form.space != MOD_PARAM || !instruction->sources[0].is_constant ||
+        instruction->result_count != 1)
+        return false;
+    const uint64_t address =
+        source_lanes(executor, instruction, 0)[0] + (uint64_t)instruction->offset;
+    if (!covers(0, executor->code->parameter_bytes, address, address, element_bytes(instruction)))
+        return false;
+    const uint64_t value =
+        extended(read_bytes(executor->grid->parameters + address, element_bytes(instruction)),
+                 instruction->form.type);
     uint64_t values[WARP_LANES];
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) values[lane] = value;
     write_lanes(executor, instruction->results[0], values);
@@ -169,12 +233,17 @@ HANDLER(load) {
     const uint64_t sign = is_signed(instruction->form.type) ? sign_bit(instruction->form.type) : 0;
     for (uint32_t i = 0; i < instruction->result_count; i++) {
         uint64_t *lanes = executor->registers + instruction->results[i].offset;
-        if (size == 4) gather(lanes, executor->mask, bytes, 4 * i, 4, sign);
-        else if (size == 8) gather(lanes, executor->mask, bytes, 8 * i, 8, 0);
-        else if (size == 2) gather(lanes, executor->mask, bytes, 2 * i, 2, sign);
-        else gather(lanes, executor->mask, bytes, i, 1, sign);
+        if (size == 4)
+            gather(lanes, executor->mask, bytes, 4 * i, 4, sign);
+        else if (size == 8)
+            gather(lanes, executor->mask, bytes, 8 * i, 8, 0);
+        else if (size == 2)
+            gather(lanes, executor->mask, bytes, 2 * i, 2, sign);
+        else
+            gather(lanes, executor->mask, bytes, i, 1, sign);
     }
-    if (instruction->form.flags & (FLAG_STRONG | FLAG_UNCACHED)) note_strong_read(executor, instruction, event);
+    if (instruction->form.flags & (FLAG_STRONG | FLAG_UNCACHED))
+        note_strong_read(executor, instruction, event);
 }
 
 HANDLER(store) {
@@ -183,17 +252,22 @@ HANDLER(store) {
     const uint32_t size = element_bytes(instruction);
     for (uint32_t i = 0; i < element_count(instruction); i++) {
         const uint64_t *lanes = source_lanes(executor, instruction, 1 + i);
-        if (size == 4) scatter(lanes, executor->mask, bytes, 4 * i, 4);
-        else if (size == 8) scatter(lanes, executor->mask, bytes, 8 * i, 8);
-        else if (size == 2) scatter(lanes, executor->mask, bytes, 2 * i, 2);
-        else scatter(lanes, executor->mask, bytes, i, 1);
+        if (size == 4)
+            scatter(lanes, executor->mask, bytes, 4 * i, 4);
+        else if (size == 8)
+            scatter(lanes, executor->mask, bytes, 8 * i, 8);
+        else if (size == 2)
+            scatter(lanes, executor->mask, bytes, 2 * i, 2);
+        else
+            scatter(lanes, executor->mask, bytes, i, 1);
     }
     event->changed = event->addresses.mask;
     executor->writes += event->addresses.space != SPACE_LOCAL;
 }
 
 // Returns whether memory changed.
-static bool update_lane(Executor *executor, const Instruction *instruction, Form form, uint64_t lane, uint8_t *bytes) {
+static bool update_lane(Executor *executor, const Instruction *instruction, Form form,
+                        uint64_t lane, uint8_t *bytes) {
     const size_t size = element_bytes(instruction);
     const uint32_t count = element_count(instruction);
     uint64_t old[WIDEST_ACCESS / 2], operands[WIDEST_ACCESS / 2];
@@ -204,11 +278,14 @@ static bool update_lane(Executor *executor, const Instruction *instruction, Form
         matches &= truncated(old[i] ^ operands[i], form.type) == 0;
     }
     for (uint32_t i = 0; i < count && (matches || form.operation != MOD_CAS); i++) {
-        const uint64_t value = form.operation == MOD_CAS ? source_lanes(executor, instruction, 1 + count + i)[lane] : gs_atomic_update(form, old[i], operands[i]);
+        const uint64_t value = form.operation == MOD_CAS
+                                   ? source_lanes(executor, instruction, 1 + count + i)[lane]
+                                   : gs_atomic_update(form, old[i], operands[i]);
         changed |= truncated(value ^ old[i], form.type) != 0;
         memcpy(bytes + i * size, &value, size);
     }
-    for (uint32_t i = 0; i < count && instruction->result_count; i++) executor->registers[instruction->results[i].offset + lane] = old[i];
+    for (uint32_t i = 0; i < count && instruction->result_count; i++)
+        executor->registers[instruction->results[i].offset + lane] = old[i];
     return changed;
 }
 
@@ -216,12 +293,17 @@ HANDLER(atomic) {
     uint8_t *bytes[WARP_LANES];
     Event *event = locate(executor, instruction, bytes);
     Form form = instruction->form;
-    // The L2's adder flushes subnormal numbers. Shared memory's atomics go through the ordinary one.
+    // The L2's adder flushes subnormal numbers. Shared memory's atomics go through the ordinary
+    // one.
     form.flags = form.type == TYPE_F32 && event->addresses.space == SPACE_GLOBAL ? FLAG_FTZ : 0;
     event->changed = 0;
-    FOR_EACH_BIT(lane, executor->mask) event->changed |= (uint32_t)update_lane(executor, instruction, form, lane, bytes[lane]) << lane;
+    FOR_EACH_BIT (lane, executor->mask)
+        event->changed |= (uint32_t)update_lane(executor, instruction, form, lane, bytes[lane])
+                          << lane;
     executor->writes += event->changed != 0;
     if (!instruction->result_is_read) return;
     note_strong_read(executor, instruction, event);
-    executor->took_ticket |= event->changed && (form.operation == MOD_ADD || form.operation == MOD_INC || form.operation == MOD_DEC);
+    executor->took_ticket |=
+        event->changed &&
+        (form.operation == MOD_ADD || form.operation == MOD_INC || form.operation == MOD_DEC);
 }

@@ -27,8 +27,11 @@ typedef VECTOR(Declaration) Declarations;
 typedef struct Module {
     const char *origin;
     uint32_t target; // 90 for sm_90
-    NameMap names; // to indices of Image.symbols
-    VECTOR(struct SourceFile { uint32_t number; Slice path; }) files;
+    NameMap names;   // to indices of Image.symbols
+    VECTOR(struct SourceFile {
+        uint32_t number;
+        Slice path;
+    }) files;
 } Module;
 
 typedef struct Function {
@@ -61,10 +64,13 @@ bool gs_image_add(Image *image, const char *origin, const char *text, gsim_error
 // Gives the variables memory and their initial values.
 bool gs_image_link(Image *image, AddressSpace *space, gsim_error *error);
 void gs_image_free(Image *image, AddressSpace *space);
-// As `module` sees it, or with NULL as the host does. The definition if there is one; else NULL or a declaration.
+// As `module` sees it, or with NULL as the host does. The definition if there is one; else NULL or
+// a declaration.
 const Symbol *gs_image_find(const Image *image, const Module *module, Slice name);
 
-// For function bodies too. The first reads up to the name, and the second one name with what follows it.
+// For function bodies too. The first reads up to the name, and the second one name with what
+// follows it.
 bool gs_parse_declaration_kind(Lexer *lexer, Declaration *declaration);
 void gs_parse_declarator(Lexer *lexer, Declaration *declaration);
-void gs_place_variable(const Image *image, const Module *module, Declaration *variable, AddressSpace *space, Arena *arena);
+void gs_place_variable(const Image *image, const Module *module, Declaration *variable,
+                       AddressSpace *space, Arena *arena);

@@ -5,8 +5,12 @@
 
 #include <string.h>
 
-ALWAYS_INLINE uint64_t sign_bit(Type type) { return bit_at(type_bits(type) - 1); }
-ALWAYS_INLINE uint64_t truncated(uint64_t bits, Type type) { return bits & low_bits(type_bits(type)); }
+ALWAYS_INLINE uint64_t sign_bit(Type type) {
+    return bit_at(type_bits(type) - 1);
+}
+ALWAYS_INLINE uint64_t truncated(uint64_t bits, Type type) {
+    return bits & low_bits(type_bits(type));
+}
 
 // Sign- or zero-extended to 64 bits, as the type asks.
 ALWAYS_INLINE uint64_t extended(uint64_t bits, Type type) {
@@ -19,18 +23,44 @@ ALWAYS_INLINE Int128 exact(uint64_t bits, Type type) {
 }
 
 ALWAYS_INLINE uint64_t saturated(Int128 value, Type type) {
-    const Int128 most = low_bits(type_bits(type) - is_signed(type)), least = is_signed(type) ? -most - 1 : 0;
+    const Int128 most = low_bits(type_bits(type) - is_signed(type)),
+                 least = is_signed(type) ? -most - 1 : 0;
     return (uint64_t)(value > most ? most : value < least ? least : value);
 }
 
-ALWAYS_INLINE float f32_of(uint64_t bits) { return (union { uint32_t bits; float value; }){(uint32_t)bits}.value; }
-ALWAYS_INLINE double f64_of(uint64_t bits) { return (union { uint64_t bits; double value; }){bits}.value; }
-ALWAYS_INLINE uint64_t f32_bits(float value) { return (union { float value; uint32_t bits; }){value}.bits; }
-ALWAYS_INLINE uint64_t f64_bits(double value) { return (union { double value; uint64_t bits; }){value}.bits; }
+ALWAYS_INLINE float f32_of(uint64_t bits) {
+    return (union {
+               uint32_t bits;
+               float value;
+           }){(uint32_t)bits}
+        .value;
+}
+ALWAYS_INLINE double f64_of(uint64_t bits) {
+    return (union {
+               uint64_t bits;
+               double value;
+           }){bits}
+        .value;
+}
+ALWAYS_INLINE uint64_t f32_bits(float value) {
+    return (union {
+               float value;
+               uint32_t bits;
+           }){value}
+        .bits;
+}
+ALWAYS_INLINE uint64_t f64_bits(double value) {
+    return (union {
+               double value;
+               uint64_t bits;
+           }){value}
+        .bits;
+}
 
 // Every floating-point type fits in a double exactly.
 double gs_widen(uint64_t bits, Type type);
-// Rounds once, by MOD_RN, RNA, RZ, RM or RP, whatever the host's mode. NaN becomes the canonical one.
+// Rounds once, by MOD_RN, RNA, RZ, RM or RP, whatever the host's mode. NaN becomes the canonical
+// one.
 uint64_t gs_narrow(double value, Type type, Modifier rounding);
 uint64_t gs_integer_to_float(Int128 value, Type type, Modifier rounding);
 uint64_t gs_largest_finite(Type type);

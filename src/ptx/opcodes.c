@@ -1,7 +1,8 @@
 #include "ptx/executor.h"
 
 const OpcodeInfo gs_opcodes[PTX_OPCODE_COUNT] = {
-#define OPCODE(constant, name, shape, words, handler, meaning) {name, shape, words, gs_run_##handler},
+#define OPCODE(constant, name, shape, words, handler, meaning) \
+    {name, shape, words, gs_run_##handler},
 #include "ptx/opcodes.def"
 #undef OPCODE
 };

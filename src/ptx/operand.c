@@ -2,7 +2,9 @@
 #include "ptx/constant.h"
 #include "ptx/decoder.h"
 
-static Operand register_operand(uint64_t id) { return (Operand){.id = (uint32_t)id}; }
+static Operand register_operand(uint64_t id) {
+    return (Operand){.id = (uint32_t)id};
+}
 
 static Operand new_constant(Decoder *decoder, uint64_t value) {
     const uint32_t id = decoder->code->constants.count;
@@ -11,14 +13,20 @@ static Operand new_constant(Decoder *decoder, uint64_t value) {
 }
 
 Operand gs_constant_operand(Decoder *decoder, uint64_t value) {
-    const uint32_t id = gs_names_find(&decoder->constants, (Slice){(const char *)&value, sizeof value});
+    const uint32_t id =
+        gs_names_find(&decoder->constants, (Slice){(const char *)&value, sizeof value});
     if (id != NOT_FOUND) return (Operand){.id = id, .offset = id * WARP_LANES, .is_constant = true};
     const Operand operand = new_constant(decoder, value);
-    gs_names_put(decoder->arena, &decoder->constants, (Slice){gs_arena_string(decoder->arena, (const char *)&value, sizeof value), sizeof value}, operand.id);
+    gs_names_put(
+        decoder->arena, &decoder->constants,
+        (Slice){gs_arena_string(decoder->arena, (const char *)&value, sizeof value), sizeof value},
+        operand.id);
     return operand;
 }
 
-static bool has_prefix(Slice word, const char *prefix) { return word.length >= strlen(prefix) && memcmp(word.text, prefix, strlen(prefix)) == 0; }
+static bool has_prefix(Slice word, const char *prefix) {
+    return word.length >= strlen(prefix) && memcmp(word.text, prefix, strlen(prefix)) == 0;
+}
 
 // Those that are the same in every launch. Each block is a cluster of its own.
 static bool find_fixed_special(Decoder *decoder, Slice word, uint64_t *value) {
@@ -26,8 +34,11 @@ static bool find_fixed_special(Decoder *decoder, Slice word, uint64_t *value) {
         const char *names;
         uint64_t value;
     } fixed[] = {
-        {" %tid.w %ctaid.w %ntid.w %nctaid.w %cluster_ctaid.x %cluster_ctaid.y %cluster_ctaid.z %cluster_ctarank "
-         "%is_explicit_cluster %current_graph_exec %reserved_smem_offset_begin %reserved_smem_offset_0 ", 0},
+        {" %tid.w %ctaid.w %ntid.w %nctaid.w %cluster_ctaid.x %cluster_ctaid.y %cluster_ctaid.z "
+         "%cluster_ctarank "
+         "%is_explicit_cluster %current_graph_exec %reserved_smem_offset_begin "
+         "%reserved_smem_offset_0 ",
+         0},
         {" %cluster_nctaid.x %cluster_nctaid.y %cluster_nctaid.z %cluster_nctarank ", 1},
         {" %reserved_smem_offset_1 ", RESERVED_SHARED_BYTES / 2},
         {" %reserved_smem_offset_end %reserved_smem_offset_cap ", RESERVED_SHARED_BYTES},
@@ -50,16 +61,22 @@ static bool find_special(Decoder *decoder, Slice word, Operand *operand) {
     static const struct {
         const char *name;
         SpecialRegister same_as;
-    } aliases[] = {{"%clusterid.x", REG_CTAID_X},   {"%clusterid.y", REG_CTAID_Y},   {"%clusterid.z", REG_CTAID_Z}, {"%nclusterid.x", REG_NCTAID_X},
-                   {"%nclusterid.y", REG_NCTAID_Y}, {"%nclusterid.z", REG_NCTAID_Z}, {"%aggr_smem_size", REG_TOTAL_SMEM}};
+    } aliases[] = {{"%clusterid.x", REG_CTAID_X},      {"%clusterid.y", REG_CTAID_Y},
+                   {"%clusterid.z", REG_CTAID_Z},      {"%nclusterid.x", REG_NCTAID_X},
+                   {"%nclusterid.y", REG_NCTAID_Y},    {"%nclusterid.z", REG_NCTAID_Z},
+                   {"%aggr_smem_size", REG_TOTAL_SMEM}};
     for (uint32_t id = REG_TID_X; id < FIRST_DECLARED_REGISTER; id++)
         if (gs_slice_is(word, names[id])) return *operand = register_operand(id), true;
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
-        if (gs_slice_is(word, aliases[i].name)) return *operand = register_operand(aliases[i].same_as), true;
+        if (gs_slice_is(word, aliases[i].name))
+            return *operand = register_operand(aliases[i].same_as), true;
     uint64_t value = 0;
-    if (gs_list_has(" %clock %clock64 %clock_hi %globaltimer %globaltimer_lo %globaltimer_hi ", word)) {
+    if (gs_list_has(" %clock %clock64 %clock_hi %globaltimer %globaltimer_lo %globaltimer_hi ",
+                    word)) {
         const bool is_high = word.text[word.length - 1] == 'i';
-        *operand = gs_emit_helper(decoder, PTX_READ_CLOCK, TYPE_U64, gs_constant_operand(decoder, is_high ? 32 : 0), gs_constant_operand(decoder, word.text[1] == 'g'));
+        *operand = gs_emit_helper(decoder, PTX_READ_CLOCK, TYPE_U64,
+                                  gs_constant_operand(decoder, is_high ? 32 : 0),
+                                  gs_constant_operand(decoder, word.text[1] == 'g'));
         return true;
     }
     if (!find_fixed_special(decoder, word, &value)) return false;
@@ -88,13 +105,16 @@ static bool apply_suffix(Operand *operand, Slice suffix, uint32_t width) {
 static uint32_t decode_register(Decoder *decoder, Operands *list) {
     Slice word = decoder->lexer.token;
     const char *dot = memchr(word.text, '.', word.length);
-    const Slice suffix = {dot ? dot + 1 : NULL, dot ? (uint32_t)(word.text + word.length - dot - 1) : 0};
+    const Slice suffix = {dot ? dot + 1 : NULL,
+                          dot ? (uint32_t)(word.text + word.length - dot - 1) : 0};
     word.length -= dot ? suffix.length + 1 : 0;
     uint32_t number = 0;
-    const Name *name = decoder->lexer.kind == TOKEN_WORD ? gs_find_name(decoder, word, &number) : NULL;
+    const Name *name =
+        decoder->lexer.kind == TOKEN_WORD ? gs_find_name(decoder, word, &number) : NULL;
     if (!name || name->kind != NAME_REGISTER) return 0;
     Operand operand = register_operand(name->value + (uint64_t)number * name->width);
-    if (dot && !apply_suffix(&operand, suffix, name->width)) gs_lex_unexpected(&decoder->lexer, "a register with a valid element or selector");
+    if (dot && !apply_suffix(&operand, suffix, name->width))
+        gs_lex_unexpected(&decoder->lexer, "a register with a valid element or selector");
     gs_lex_next(&decoder->lexer);
     const uint32_t count = dot ? 1 : name->width;
     for (uint32_t i = 0; i < count; i++, operand.id++) APPEND(decoder->arena, *list, operand);
@@ -113,16 +133,20 @@ static Location locate_symbol(Decoder *decoder, const Symbol *symbol) {
     Location location = {.base = gs_constant_operand(decoder, 0)};
     if (symbol->function) {
         symbol->function->is_address_taken = true;
-        if (symbol->is_defined && !symbol->function->is_kernel) gs_routine_for(decoder, symbol->function);
+        if (symbol->is_defined && !symbol->function->is_kernel)
+            gs_routine_for(decoder, symbol->function);
         location.offset = window_base(WINDOW_FUNCTIONS) + symbol->function->symbol;
         return location;
     }
     location.space = variable->space;
     if (variable->space != MOD_SHARED) {
-        if (!symbol->is_defined) gs_lex_fail(&decoder->lexer, "no module defines '" SLICE_FORMAT "'", SLICE_VALUES(variable->name));
+        if (!symbol->is_defined)
+            gs_lex_fail(&decoder->lexer, "no module defines '" SLICE_FORMAT "'",
+                        SLICE_VALUES(variable->name));
         location.offset = variable->address;
     } else if (symbol->is_defined) {
-        uint64_t *address = &decoder->shared_address_of_symbol[symbol - decoder->code->image->symbols.items];
+        uint64_t *address =
+            &decoder->shared_address_of_symbol[symbol - decoder->code->image->symbols.items];
         if (!*address) *address = gs_place_shared(decoder, variable);
         location.offset = *address;
     } else {
@@ -133,24 +157,33 @@ static Location locate_symbol(Decoder *decoder, const Symbol *symbol) {
     return location;
 }
 
-static uint64_t decode_displacement(Lexer *lexer) { return gs_lex_at(lexer, "+") || gs_lex_at(lexer, "-") ? gs_parse_constant(lexer).bits : 0; }
+static uint64_t decode_displacement(Lexer *lexer) {
+    return gs_lex_at(lexer, "+") || gs_lex_at(lexer, "-") ? gs_parse_constant(lexer).bits : 0;
+}
 
 static Location decode_variable(Decoder *decoder) {
     Lexer *lexer = &decoder->lexer;
     uint32_t number = 0;
     const Name *name = gs_find_name(decoder, lexer->token, &number);
-    const Symbol *symbol = gs_image_find(decoder->code->image, current_routine(decoder)->function->module, lexer->token);
+    const Symbol *symbol = gs_image_find(decoder->code->image,
+                                         current_routine(decoder)->function->module, lexer->token);
     Location location;
     uint64_t element_bytes = 0;
     if (name && name->kind == NAME_VARIABLE) {
         const bool in_frame = name->space == MOD_LOCAL || name->space == MOD_FRAME;
-        location = (Location){name->space, in_frame ? current_routine(decoder)->frame : gs_constant_operand(decoder, 0), name->value};
+        location =
+            (Location){name->space,
+                       in_frame ? current_routine(decoder)->frame : gs_constant_operand(decoder, 0),
+                       name->value};
         element_bytes = name->width;
     } else if (symbol) {
         location = locate_symbol(decoder, symbol);
-        element_bytes = symbol->variable ? (uint64_t)type_bytes(symbol->variable->type) * symbol->variable->vector : 0;
+        element_bytes = symbol->variable ? (uint64_t)type_bytes(symbol->variable->type) *
+                                               symbol->variable->vector
+                                         : 0;
     } else {
-        gs_lex_fail(lexer, "'" SLICE_FORMAT "' is not a declared register or variable", SLICE_VALUES(lexer->token));
+        gs_lex_fail(lexer, "'" SLICE_FORMAT "' is not a declared register or variable",
+                    SLICE_VALUES(lexer->token));
     }
     gs_lex_next(lexer);
     if (gs_lex_accept(lexer, "[")) {
@@ -164,8 +197,10 @@ static Location decode_variable(Decoder *decoder) {
 static Operand address_value(Decoder *decoder, Location location) {
     if (location.offset == 0) return location.base;
     const Operand offset = gs_constant_operand(decoder, location.offset);
-    const bool base_is_zero = location.base.is_constant && location.base.id == gs_constant_operand(decoder, 0).id;
-    return base_is_zero ? offset : gs_emit_helper(decoder, PTX_ADD, TYPE_U64, location.base, offset);
+    const bool base_is_zero =
+        location.base.is_constant && location.base.id == gs_constant_operand(decoder, 0).id;
+    return base_is_zero ? offset
+                        : gs_emit_helper(decoder, PTX_ADD, TYPE_U64, location.base, offset);
 }
 
 static uint32_t decode_scalar_source(Decoder *decoder, Type literal_type) {
@@ -177,17 +212,25 @@ static uint32_t decode_scalar_source(Decoder *decoder, Type literal_type) {
         if (decode_register(decoder, &decoder->sources) == 1) {
             operand = LAST(decoder->sources);
             operand.negated = is_minus;
-            LAST(decoder->sources) = is_minus ? operand : gs_emit_helper(decoder, PTX_NOT, TYPE_PRED, operand, gs_constant_operand(decoder, 0));
+            LAST(decoder->sources) = is_minus ? operand
+                                              : gs_emit_helper(decoder, PTX_NOT, TYPE_PRED, operand,
+                                                               gs_constant_operand(decoder, 0));
             return 1;
         }
         *lexer = before;
     }
     const uint32_t count = decode_register(decoder, &decoder->sources);
-    if (count == 1 && gs_lex_at(lexer, "+")) LAST(decoder->sources) = address_value(decoder, (Location){MOD_NONE, LAST(decoder->sources), decode_displacement(lexer)});
+    if (count == 1 && gs_lex_at(lexer, "+"))
+        LAST(decoder->sources) = address_value(
+            decoder, (Location){MOD_NONE, LAST(decoder->sources), decode_displacement(lexer)});
     if (count) return count;
-    if (lexer->kind != TOKEN_WORD || gs_lex_at(lexer, "WARP_SZ")) operand = gs_constant_operand(decoder, gs_constant_as(gs_parse_constant(lexer), literal_type));
-    else if (lexer->token.text[0] == '%' && find_special(decoder, lexer->token, &operand)) gs_lex_next(lexer);
-    else operand = address_value(decoder, decode_variable(decoder));
+    if (lexer->kind != TOKEN_WORD || gs_lex_at(lexer, "WARP_SZ"))
+        operand =
+            gs_constant_operand(decoder, gs_constant_as(gs_parse_constant(lexer), literal_type));
+    else if (lexer->token.text[0] == '%' && find_special(decoder, lexer->token, &operand))
+        gs_lex_next(lexer);
+    else
+        operand = address_value(decoder, decode_variable(decoder));
     APPEND(decoder->arena, decoder->sources, operand);
     return 1;
 }
@@ -205,8 +248,10 @@ uint32_t gs_decode_result(Decoder *decoder) {
     const bool is_vector = gs_lex_accept(&decoder->lexer, "{");
     const uint32_t before = decoder->results.count;
     do {
-        if (gs_lex_accept(&decoder->lexer, "_")) APPEND(decoder->arena, decoder->results, register_operand(REG_SINK));
-        else if (!decode_register(decoder, &decoder->results)) gs_lex_unexpected(&decoder->lexer, "a declared register");
+        if (gs_lex_accept(&decoder->lexer, "_"))
+            APPEND(decoder->arena, decoder->results, register_operand(REG_SINK));
+        else if (!decode_register(decoder, &decoder->results))
+            gs_lex_unexpected(&decoder->lexer, "a declared register");
     } while (is_vector && gs_lex_accept(&decoder->lexer, ","));
     if (is_vector) gs_lex_expect(&decoder->lexer, "}");
     return decoder->results.count - before;
@@ -219,10 +264,12 @@ void gs_decode_address(Decoder *decoder, Instruction *instruction) {
     const uint32_t registers = decode_register(decoder, &decoder->sources);
     if (registers) {
         decoder->sources.count -= registers;
-        location = (Location){MOD_NONE, decoder->sources.items[decoder->sources.count], decode_displacement(lexer)};
+        location = (Location){MOD_NONE, decoder->sources.items[decoder->sources.count],
+                              decode_displacement(lexer)};
     } else if (lexer->kind == TOKEN_WORD) {
         location = decode_variable(decoder);
-        if (instruction->form.space == MOD_NONE || location.space == MOD_FRAME) instruction->form.space = (uint8_t)location.space;
+        if (instruction->form.space == MOD_NONE || location.space == MOD_FRAME)
+            instruction->form.space = (uint8_t)location.space;
     } else {
         location.offset = gs_parse_constant(lexer).bits;
     }
@@ -236,8 +283,11 @@ Binding gs_decode_binding(Decoder *decoder, bool is_result) {
     const Name *name = gs_find_name(decoder, decoder->lexer.token, &number);
     if (name && name->space == MOD_FRAME) {
         gs_lex_next(&decoder->lexer);
-        return (Binding){.in_frame = true, .offset = (uint32_t)name->value, .size = (uint32_t)name->size};
+        return (Binding){
+            .in_frame = true, .offset = (uint32_t)name->value, .size = (uint32_t)name->size};
     }
-    if ((is_result ? gs_decode_result(decoder) : gs_decode_source(decoder, TYPE_NONE)) != 1) gs_lex_fail(&decoder->lexer, "a call cannot pass a vector register");
-    return (Binding){.operand = is_result ? LAST(decoder->results) : LAST(decoder->sources), .size = sizeof(uint64_t)};
+    if ((is_result ? gs_decode_result(decoder) : gs_decode_source(decoder, TYPE_NONE)) != 1)
+        gs_lex_fail(&decoder->lexer, "a call cannot pass a vector register");
+    return (Binding){.operand = is_result ? LAST(decoder->results) : LAST(decoder->sources),
+                     .size = sizeof(uint64_t)};
 }

@@ -17,10 +17,15 @@ typedef struct Search {
     VECTOR(const Instruction *) polls;
 } Search;
 
-static bool varies(const Search *search, Operand operand) { return !operand.is_constant && search->marks[operand.id].varies == search->loop; }
-static bool is_tainted(const Search *search, Operand operand) { return !operand.is_constant && search->marks[operand.id].tainted == search->taint; }
+static bool varies(const Search *search, Operand operand) {
+    return !operand.is_constant && search->marks[operand.id].varies == search->loop;
+}
+static bool is_tainted(const Search *search, Operand operand) {
+    return !operand.is_constant && search->marks[operand.id].tainted == search->taint;
+}
 
-static bool any_source(const Search *search, const Instruction *instruction, bool (*test)(const Search *, Operand)) {
+static bool any_source(const Search *search, const Instruction *instruction,
+                       bool (*test)(const Search *, Operand)) {
     for (uint32_t i = 0; i < instruction->source_count; i++)
         if (test(search, instruction->sources[i])) return true;
     return instruction->is_guarded && test(search, instruction->guard);
@@ -36,8 +41,11 @@ static void find_varying(Search *search) {
     for (uint32_t i = 0; i < search->body.count; i++) {
         const Instruction *instruction = search->body.items[i];
         const uint32_t id = instruction->results[0].id;
-        const bool reads_memory = accesses_memory(instruction) && instruction->form.space != MOD_PARAM;
-        if (search->code->registers[id].writes == 1 && !reads_memory && !any_source(search, instruction, varies)) search->marks[id].varies = 0;
+        const bool reads_memory =
+            accesses_memory(instruction) && instruction->form.space != MOD_PARAM;
+        if (search->code->registers[id].writes == 1 && !reads_memory &&
+            !any_source(search, instruction, varies))
+            search->marks[id].varies = 0;
     }
 }
 
@@ -48,30 +56,39 @@ static bool decides_a_branch(Search *search, const Instruction *read) {
         const Instruction *instruction = search->body.items[i % search->body.count];
         if (instruction != read && !any_source(search, instruction, is_tainted)) continue;
         if (instruction->opcode == PTX_BRA || instruction->opcode == PTX_EXIT) return true;
-        for (uint32_t r = 0; r < instruction->result_count; r++) search->marks[instruction->results[r].id].tainted = search->taint;
+        for (uint32_t r = 0; r < instruction->result_count; r++)
+            search->marks[instruction->results[r].id].tainted = search->taint;
     }
     return false;
 }
 
-static bool is_same(Operand a, Operand b) { return a.is_constant == b.is_constant && a.id == b.id; }
+static bool is_same(Operand a, Operand b) {
+    return a.is_constant == b.is_constant && a.id == b.id;
+}
 
 static bool leaves_memory_alone(const Code *code, const Instruction *instruction) {
-    if (!is_atomic(instruction)) return instruction->opcode != PTX_ST || instruction->form.space == MOD_LOCAL || instruction->form.space == MOD_FRAME;
+    if (!is_atomic(instruction))
+        return instruction->opcode != PTX_ST || instruction->form.space == MOD_LOCAL ||
+               instruction->form.space == MOD_FRAME;
     const Operand operand = instruction->sources[1];
     if (instruction->form.operation == MOD_CAS) return is_same(operand, instruction->sources[2]);
-    return (instruction->form.operation == MOD_ADD || instruction->form.operation == MOD_OR) && operand.is_constant && code->constants.items[operand.id] == 0;
+    return (instruction->form.operation == MOD_ADD || instruction->form.operation == MOD_OR) &&
+           operand.is_constant && code->constants.items[operand.id] == 0;
 }
 
 static Poll poll_kind(const Code *code, const Instruction *instruction, bool loop_writes) {
     if (!is_strong(instruction) || !instruction->result_is_read) return POLL_NONE;
     if (leaves_memory_alone(code, instruction)) return loop_writes ? POLL_CHECK : POLL_WAIT;
-    return instruction->form.operation == MOD_CAS || instruction->form.operation == MOD_EXCH ? POLL_LOCK : POLL_NONE;
+    return instruction->form.operation == MOD_CAS || instruction->form.operation == MOD_EXCH
+               ? POLL_LOCK
+               : POLL_NONE;
 }
 
 static void note_read(Search *search, BasicBlock *header, Operand operand) {
     if (operand.is_constant) return;
     Marks *marks = &search->marks[operand.id];
-    if (marks->written == search->loop && marks->seen != search->loop) APPEND(&search->code->arena, header->carried, operand.offset);
+    if (marks->written == search->loop && marks->seen != search->loop)
+        APPEND(&search->code->arena, header->carried, operand.offset);
     marks->seen = search->loop;
 }
 
@@ -79,8 +96,10 @@ static void find_carried(Search *search, BasicBlock *header) {
     for (uint32_t i = 0; i < search->body.count; i++) {
         const Instruction *instruction = search->body.items[i];
         if (instruction->is_guarded) note_read(search, header, instruction->guard);
-        for (uint32_t s = 0; s < instruction->source_count; s++) note_read(search, header, instruction->sources[s]);
-        for (uint32_t r = 0; r < instruction->result_count; r++) search->marks[instruction->results[r].id].seen = search->loop;
+        for (uint32_t s = 0; s < instruction->source_count; s++)
+            note_read(search, header, instruction->sources[s]);
+        for (uint32_t r = 0; r < instruction->result_count; r++)
+            search->marks[instruction->results[r].id].seen = search->loop;
     }
 }
 
@@ -100,8 +119,11 @@ static void search_loop(Search *search, BasicBlock *header, const BasicBlock *la
     find_varying(search);
     for (uint32_t i = 0; i < search->body.count; i++) {
         Instruction *instruction = search->body.items[i];
-        const Poll poll = instruction->poll ? POLL_NONE : poll_kind(search->code, instruction, writes);
-        if (!poll || any_source(search, instruction, varies) || !decides_a_branch(search, instruction)) continue;
+        const Poll poll =
+            instruction->poll ? POLL_NONE : poll_kind(search->code, instruction, writes);
+        if (!poll || any_source(search, instruction, varies) ||
+            !decides_a_branch(search, instruction))
+            continue;
         instruction->poll = (uint8_t)poll;
         header->heads_polling_loop = search->code->has_polls = true;
         APPEND(&search->code->arena, search->polls, instruction);
@@ -112,10 +134,15 @@ static void search_loop(Search *search, BasicBlock *header, const BasicBlock *la
 
 // Compilers often move a loop's first turn in front of it.
 static void mark_first_try(const Search *search, Instruction *instruction) {
-    for (uint32_t i = 0; i < search->polls.count && !instruction->poll && is_strong(instruction) && instruction->result_is_read; i++) {
+    for (uint32_t i = 0; i < search->polls.count && !instruction->poll && is_strong(instruction) &&
+                         instruction->result_is_read;
+         i++) {
         const Instruction *poll = search->polls.items[i];
-        if (poll->opcode == instruction->opcode && poll->form.operation == instruction->form.operation && poll->offset == instruction->offset &&
-            is_same(poll->sources[0], instruction->sources[0]) && poll_kind(search->code, instruction, poll->poll == POLL_CHECK) == poll->poll)
+        if (poll->opcode == instruction->opcode &&
+            poll->form.operation == instruction->form.operation &&
+            poll->offset == instruction->offset &&
+            is_same(poll->sources[0], instruction->sources[0]) &&
+            poll_kind(search->code, instruction, poll->poll == POLL_CHECK) == poll->poll)
             instruction->poll = poll->poll;
     }
 }
@@ -133,5 +160,6 @@ void gs_find_polls(Code *code) {
     for (uint32_t b = code->blocks.count; b--;)
         if (loop_end[b]) search_loop(&search, &blocks[b], &blocks[loop_end[b] - 1]);
     for (uint32_t b = 0; b < code->blocks.count; b++)
-        for (Instruction *instruction = blocks[b].first; instruction < blocks[b].end; instruction++) mark_first_try(&search, instruction);
+        for (Instruction *instruction = blocks[b].first; instruction < blocks[b].end; instruction++)
+            mark_first_try(&search, instruction);
 }

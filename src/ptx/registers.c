@@ -1,5 +1,5 @@
-// Gives registers their places in a warp's storage. Compilers declare thousands, but most live for a
-// few instructions of one block, and those share places so that a warp stays in the host's cache.
+// Gives registers their places in a warp's storage. Compilers declare thousands, but most live for
+// a few instructions of one block, and those share places so that a warp stays in the host's cache.
 #include "ptx/decoder.h"
 
 typedef struct Life {
@@ -15,12 +15,16 @@ typedef struct Placer {
     VECTOR(uint32_t) spare;
 } Placer;
 
-static void note_use(Placer *placer, const BasicBlock *block, const Instruction *instruction, Operand operand, bool writes) {
+static void note_use(Placer *placer, const BasicBlock *block, const Instruction *instruction,
+                     Operand operand, bool writes) {
     if (operand.is_constant) return;
     Life *life = &placer->lives[operand.id];
     Register *info = &placer->code->registers[operand.id];
-    // A shuffle reads other lanes, and lanes that are waited for have their first instruction run for them.
-    const bool sets_whole_value = writes && !instruction->is_guarded && instruction != block->control && !(block->converges && instruction == block->first);
+    // A shuffle reads other lanes, and lanes that are waited for have their first instruction run
+    // for them.
+    const bool sets_whole_value = writes && !instruction->is_guarded &&
+                                  instruction != block->control &&
+                                  !(block->converges && instruction == block->first);
     life->is_lasting |= life->block ? life->block != block : !sets_whole_value;
     life->block = block;
     life->last_use = instruction;
@@ -43,25 +47,35 @@ static void note_bindings(Placer *placer, const Bindings *bindings) {
 static void find_lives(Placer *placer) {
     const Code *code = placer->code;
     for (const BasicBlock *block = code->blocks.items; block <= &LAST(code->blocks); block++) {
-        for (const Instruction *instruction = block->first; instruction < block->end; instruction++) {
-            if (instruction->is_guarded) note_use(placer, block, instruction, instruction->guard, false);
-            for (uint32_t i = 0; i < instruction->source_count; i++) note_use(placer, block, instruction, instruction->sources[i], false);
-            for (uint32_t i = 0; i < instruction->result_count; i++) note_use(placer, block, instruction, instruction->results[i], true);
+        for (const Instruction *instruction = block->first; instruction < block->end;
+             instruction++) {
+            if (instruction->is_guarded)
+                note_use(placer, block, instruction, instruction->guard, false);
+            for (uint32_t i = 0; i < instruction->source_count; i++)
+                note_use(placer, block, instruction, instruction->sources[i], false);
+            for (uint32_t i = 0; i < instruction->result_count; i++)
+                note_use(placer, block, instruction, instruction->results[i], true);
         }
     }
-    for (const Routine *routine = code->routines.items; routine <= &LAST(code->routines); routine++) {
+    for (const Routine *routine = code->routines.items; routine <= &LAST(code->routines);
+         routine++) {
         note_bindings(placer, &routine->parameters);
         note_bindings(placer, &routine->results);
         if (!routine->frame.is_constant) placer->lives[routine->frame.id].is_lasting = true;
     }
 }
 
-static uint32_t new_offset(Code *code) { return (code->lanes_per_warp += WARP_LANES) - WARP_LANES; }
+static uint32_t new_offset(Code *code) {
+    return (code->lanes_per_warp += WARP_LANES) - WARP_LANES;
+}
 
 static void place(Placer *placer, Operand *operand) {
     if (operand->is_constant || operand->id == REG_SINK) return;
     Life *life = &placer->lives[operand->id];
-    if (!life->offset) life->offset = !life->is_lasting && placer->spare.count ? placer->spare.items[--placer->spare.count] : new_offset(placer->code);
+    if (!life->offset)
+        life->offset = !life->is_lasting && placer->spare.count
+                           ? placer->spare.items[--placer->spare.count]
+                           : new_offset(placer->code);
     operand->offset = life->offset;
 }
 
@@ -79,7 +93,8 @@ static void place_bindings(Placer *placer, const Bindings *bindings) {
 
 static void place_instruction(Placer *placer, Instruction *instruction) {
     if (instruction->is_guarded) place(placer, &instruction->guard);
-    for (uint32_t i = 0; i < instruction->source_count; i++) place(placer, &instruction->sources[i]);
+    for (uint32_t i = 0; i < instruction->source_count; i++)
+        place(placer, &instruction->sources[i]);
     for (uint32_t i = 0; i < instruction->result_count; i++) {
         const uint32_t id = instruction->results[i].id;
         place(placer, &instruction->results[i]);
@@ -90,8 +105,10 @@ static void place_instruction(Placer *placer, Instruction *instruction) {
         place_bindings(placer, &placer->code->calls.items[instruction->call].results);
     }
     if (instruction->is_guarded) release(placer, instruction, instruction->guard);
-    for (uint32_t i = 0; i < instruction->source_count; i++) release(placer, instruction, instruction->sources[i]);
-    for (uint32_t i = 0; i < instruction->result_count; i++) release(placer, instruction, instruction->results[i]);
+    for (uint32_t i = 0; i < instruction->source_count; i++)
+        release(placer, instruction, instruction->sources[i]);
+    for (uint32_t i = 0; i < instruction->result_count; i++)
+        release(placer, instruction, instruction->results[i]);
 }
 
 static void place_routine(Placer *placer, Routine *routine) {
@@ -101,8 +118,10 @@ static void place_routine(Placer *placer, Routine *routine) {
     place(placer, &routine->frame);
     place_bindings(placer, &routine->parameters);
     place_bindings(placer, &routine->results);
-    for (const BasicBlock *block = &code->blocks.items[routine->first_block]; block <= &LAST(code->blocks) && &code->routines.items[block->routine] == routine; block++)
-        for (Instruction *instruction = block->first; instruction < block->end; instruction++) place_instruction(placer, instruction);
+    for (const BasicBlock *block = &code->blocks.items[routine->first_block];
+         block <= &LAST(code->blocks) && &code->routines.items[block->routine] == routine; block++)
+        for (Instruction *instruction = block->first; instruction < block->end; instruction++)
+            place_instruction(placer, instruction);
     routine->offset_end = code->lanes_per_warp;
 }
 
@@ -112,6 +131,8 @@ void gs_place_registers(Code *code) {
     find_lives(&placer);
     new_offset(code); // the sink's
     for (uint32_t id = REG_STACK; id < FIRST_DECLARED_REGISTER; id++)
-        if (id == REG_STACK || code->registers[id].reads) code->special_offsets[id] = placer.lives[id].offset = new_offset(code);
-    for (Routine *routine = code->routines.items; routine <= &LAST(code->routines); routine++) place_routine(&placer, routine);
+        if (id == REG_STACK || code->registers[id].reads)
+            code->special_offsets[id] = placer.lives[id].offset = new_offset(code);
+    for (Routine *routine = code->routines.items; routine <= &LAST(code->routines); routine++)
+        place_routine(&placer, routine);
 }

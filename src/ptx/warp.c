@@ -1,5 +1,5 @@
-// Runs one warp. Its lanes form paths. The deepest in calls, and then the lowest in block number, goes
-// first, which brings diverged lanes together where the hardware does.
+// Runs one warp. Its lanes form paths. The deepest in calls, and then the lowest in block number,
+// goes first, which brings diverged lanes together where the hardware does.
 #include "ptx/executor.h"
 
 enum {
@@ -7,7 +7,8 @@ enum {
     CYCLES_PER_INSTRUCTION = 4,
     CYCLES_PER_CLOCK_READ = 24,
     LONGEST_SLEEP = 1000000,
-    // Loop turns after which a path gives way in any case, lest it be waiting in a way not recognised.
+    // Loop turns after which a path gives way in any case, lest it be waiting in a way not
+    // recognised.
     MOST_WATCHFUL_TURNS = 4096,
     MOST_TURNS = 1 << 22,
 };
@@ -27,23 +28,32 @@ typedef struct Run {
     bool gives_way;
 } Run;
 
-HANDLER(control) { (void)executor, (void)instruction; }
+HANDLER(control) {
+    (void)executor, (void)instruction;
+}
 
 HANDLER(sleep) {
     Event *event = &executor->events[instruction->event];
     event->addresses.mask = executor->mask;
-    event->nanoseconds = min_u32((uint32_t)source_lanes(executor, instruction, 0)[lowest_bit(executor->mask)], LONGEST_SLEEP);
+    event->nanoseconds =
+        min_u32((uint32_t)source_lanes(executor, instruction, 0)[lowest_bit(executor->mask)],
+                LONGEST_SLEEP);
     executor->warp->clock += (uint64_t)event->nanoseconds * executor->device->megahertz / 1000;
 }
 
 HANDLER(read_clock) {
     const uint64_t cycles = executor->warp->clock += CYCLES_PER_CLOCK_READ;
-    const uint64_t value = source_lanes(executor, instruction, 1)[0] ? cycles * 1000 / executor->device->megahertz : cycles;
-    FOR_EACH_BIT(lane, executor->mask) executor->registers[instruction->results[0].offset + lane] = value >> source_lanes(executor, instruction, 0)[0];
+    const uint64_t value = source_lanes(executor, instruction, 1)[0]
+                               ? cycles * 1000 / executor->device->megahertz
+                               : cycles;
+    FOR_EACH_BIT (lane, executor->mask)
+        executor->registers[instruction->results[0].offset + lane] =
+            value >> source_lanes(executor, instruction, 0)[0];
 }
 
 static bool can_run(const Executor *executor, const Path *path) {
-    return path->state == PATH_READY || path->state == PATH_GATHERED || (path->state == PATH_SPINNING && path->writes != executor->writes);
+    return path->state == PATH_READY || path->state == PATH_GATHERED ||
+           (path->state == PATH_SPINNING && path->writes != executor->writes);
 }
 
 // Takes the path that goes first off the warp's list, along with any that are at the same place.
@@ -51,12 +61,17 @@ static bool take_path(const Executor *executor, Path *taken) {
     RunningWarp *warp = executor->warp;
     const Path *best = NULL;
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
-        if (can_run(executor, path) && (!best || path->depth > best->depth || (path->depth == best->depth && path->block < best->block))) best = path;
+        if (can_run(executor, path) && (!best || path->depth > best->depth ||
+                                        (path->depth == best->depth && path->block < best->block)))
+            best = path;
     if (!best) return false;
     *taken = *best;
     for (uint32_t i = warp->path_count; i--;) {
         const Path *path = &warp->paths[i];
-        if (path->block != taken->block || path->depth != taken->depth || !can_run(executor, path) || (path->state == PATH_GATHERED) != (taken->state == PATH_GATHERED)) continue;
+        if (path->block != taken->block || path->depth != taken->depth ||
+            !can_run(executor, path) ||
+            (path->state == PATH_GATHERED) != (taken->state == PATH_GATHERED))
+            continue;
         taken->mask |= path->mask;
         warp->paths[i] = warp->paths[--warp->path_count];
     }
@@ -81,18 +96,26 @@ static bool attempt_failed(Run *run, const BasicBlock *header, uint32_t mask) {
     const Executor *executor = run->executor;
     Attempt attempt = {header, mask, executor->writes, 0};
     for (uint32_t i = 0; i < header->carried.count; i++)
-        FOR_EACH_BIT(lane, mask) attempt.state = attempt.state * 0x9E3779B97F4A7C15U + executor->registers[header->carried.items[i] + lane];
-    const bool failed = run->attempt.header == header && run->attempt.mask == mask && run->attempt.writes == attempt.writes && run->attempt.state == attempt.state;
+        FOR_EACH_BIT (lane, mask)
+            attempt.state = attempt.state * 0x9E3779B97F4A7C15U +
+                            executor->registers[header->carried.items[i] + lane];
+    const bool failed = run->attempt.header == header && run->attempt.mask == mask &&
+                        run->attempt.writes == attempt.writes &&
+                        run->attempt.state == attempt.state;
     run->attempt = attempt;
-    if (run->observer) (failed ? run->observer->forget_attempt : run->observer->begin_attempt)(run->observer->user);
+    if (run->observer)
+        (failed ? run->observer->forget_attempt
+                : run->observer->begin_attempt)(run->observer->user);
     return failed;
 }
 
 static void go_round_loop(Run *run, Path *path) {
     Executor *executor = run->executor;
     const uint64_t signature = executor->signature;
-    const bool sees_the_same = signature && signature == path->signature && path->writes == executor->writes;
-    const bool is_attempt = run->attempt.header == &executor->code->blocks.items[path->block] && !run->attempt.header->carried.count;
+    const bool sees_the_same =
+        signature && signature == path->signature && path->writes == executor->writes;
+    const bool is_attempt = run->attempt.header == &executor->code->blocks.items[path->block] &&
+                            !run->attempt.header->carried.count;
     path->signature = signature;
     path->writes = executor->writes;
     run->turns += signature ? MOST_TURNS / MOST_WATCHFUL_TURNS : 1;
@@ -116,7 +139,9 @@ static uint32_t own_destination(Executor *executor, const BasicBlock *block, uin
     if (block->control->opcode == PTX_CALL) return gs_call(executor, block, lane);
     if (block->control->opcode == PTX_RET) return gs_return(executor, block, lane);
     const uint32_t index = (uint32_t)source_lanes(executor, block->control, 0)[lane];
-    if (index >= block->target_count) gs_fault(executor, FAULT_TRAP, block->control, lane, "brx.idx with index %u, of %u targets", index, block->target_count);
+    if (index >= block->target_count)
+        gs_fault(executor, FAULT_TRAP, block->control, lane, "brx.idx with index %u, of %u targets",
+                 index, block->target_count);
     return block->targets[index];
 }
 
@@ -124,15 +149,17 @@ static void scatter_lanes(Run *run, Path path, const BasicBlock *block, uint32_t
     Executor *executor = run->executor;
     const Opcode opcode = block->control->opcode;
     uint32_t destinations[WARP_LANES];
-    FOR_EACH_BIT(lane, mask) destinations[lane] = own_destination(executor, block, (uint32_t)lane);
+    FOR_EACH_BIT (lane, mask) destinations[lane] = own_destination(executor, block, (uint32_t)lane);
     path.depth += opcode == PTX_CALL && !executor->code->calls.items[block->control->call].builtin;
     path.depth -= opcode == PTX_RET;
     while (mask) {
         const uint32_t destination = destinations[lowest_bit(mask)];
         uint32_t together = 0;
-        FOR_EACH_BIT(lane, mask) together |= (uint32_t)(destinations[lane] == destination) << lane;
-        if (opcode == PTX_BRX) go_to(run, path, together, destination);
-        else put_path(executor, path, together, destination);
+        FOR_EACH_BIT (lane, mask) together |= (uint32_t)(destinations[lane] == destination) << lane;
+        if (opcode == PTX_BRX)
+            go_to(run, path, together, destination);
+        else
+            put_path(executor, path, together, destination);
         mask &= ~together;
     }
 }
@@ -152,32 +179,41 @@ static void arrive(Run *run, Path path, const BasicBlock *block, uint32_t mask) 
 
 static void exit_lanes(Executor *executor, uint32_t mask) {
     executor->warp->live &= ~mask;
-    if (!executor->warp->live) executor->block->live_warps &= ~(uint32_t)bit_at(warp_number(executor));
+    if (!executor->warp->live)
+        executor->block->live_warps &= ~(uint32_t)bit_at(warp_number(executor));
     executor->progress++;
     gs_barriers_settle(executor);
     gs_gather_paths(executor, false);
 }
 
 static void leave_block(Run *run, Path path, const BasicBlock *block) {
-    const uint32_t taken = block->control ? guarded_lanes(run->executor, block->control, path.mask) : 0;
+    const uint32_t taken =
+        block->control ? guarded_lanes(run->executor, block->control, path.mask) : 0;
     go_to(run, path, path.mask & ~taken, block->next);
     if (!taken) return;
-    if (block->control->opcode == PTX_BRA) go_to(run, path, taken, block->targets[0]);
-    else if (block->control->opcode == PTX_EXIT) exit_lanes(run->executor, taken);
-    else if (is_barrier(block->control)) arrive(run, path, block, taken);
-    else scatter_lanes(run, path, block, taken);
+    if (block->control->opcode == PTX_BRA)
+        go_to(run, path, taken, block->targets[0]);
+    else if (block->control->opcode == PTX_EXIT)
+        exit_lanes(run->executor, taken);
+    else if (is_barrier(block->control))
+        arrive(run, path, block, taken);
+    else
+        scatter_lanes(run, path, block, taken);
 }
 
 static void run_block(Run *run, Path path, const BasicBlock *block) {
     Executor *executor = run->executor;
-    const uint64_t count = (uint64_t)(block->end - block->first), limit = executor->device->instruction_limit;
+    const uint64_t count = (uint64_t)(block->end - block->first),
+                   limit = executor->device->instruction_limit;
     executor->warp->clock += count * CYCLES_PER_INSTRUCTION;
     executor->instructions += count;
     if (limit && executor->instructions > limit)
-        gs_fault(executor, FAULT_STUCK, block->first, lowest_bit(path.mask), "the launch reached the instruction limit of %llu", (unsigned long long)limit);
+        gs_fault(executor, FAULT_STUCK, block->first, lowest_bit(path.mask),
+                 "the launch reached the instruction limit of %llu", (unsigned long long)limit);
     if (run->observer) run->observer->enter(run->observer->user, path.block, path.mask);
     const Instruction *end = block->control ? block->control : block->end;
-    for (const Instruction *instruction = block->first + (path.state == PATH_GATHERED); instruction < end; instruction++) {
+    for (const Instruction *instruction = block->first + (path.state == PATH_GATHERED);
+         instruction < end; instruction++) {
         executor->mask = guarded_lanes(executor, instruction, path.mask);
         if (executor->mask) instruction->run(executor, instruction);
     }
@@ -188,10 +224,13 @@ static void run_block(Run *run, Path path, const BasicBlock *block) {
 static void advance(Run *run, Path path) {
     Executor *executor = run->executor;
     const BasicBlock *block = &executor->code->blocks.items[path.block];
-    if (path.state != PATH_GATHERED && block->heads_polling_loop && attempt_failed(run, block, path.mask)) {
+    if (path.state != PATH_GATHERED && block->heads_polling_loop &&
+        attempt_failed(run, block, path.mask)) {
         start_spinning(run, &path);
         put_path(executor, path, path.mask, path.block);
-    } else if (path.state != PATH_GATHERED && block->converges && path.mask != executor->warp->live && (gs_lanes_needed(executor, block->first, path.mask) & ~path.mask)) {
+    } else if (path.state != PATH_GATHERED && block->converges &&
+               path.mask != executor->warp->live &&
+               (gs_lanes_needed(executor, block->first, path.mask) & ~path.mask)) {
         path.state = PATH_GATHERING;
         run->attempt.header = NULL;
         put_path(executor, path, path.mask, path.block);
@@ -208,11 +247,13 @@ static void wake_paths(Executor *executor) {
         if (path->state == PATH_SPINNING) path->state = PATH_READY;
         any_can_run |= can_run(executor, path);
     }
-    // Naming a lane that is at a block barrier is undefined, but programs do it: those present go on.
+    // Naming a lane that is at a block barrier is undefined, but programs do it: those present go
+    // on.
     if (!any_can_run) gs_gather_paths(executor, true);
 }
 
-// Once a wait is over, the other waiters get to look before this one can change what they would see.
+// Once a wait is over, the other waiters get to look before this one can change what they would
+// see.
 static bool has_ended_wait(const Run *run, const Path *path) {
     const Executor *executor = run->executor;
     if (!executor->polled) return false;
@@ -229,7 +270,9 @@ bool gs_warp_run(Executor *executor) {
     executor->took_ticket = executor->polled = false;
     wake_paths(executor);
     if (!take_path(executor, &path)) return false;
-    if (run.observer) run.observer->resume(run.observer->user, executor->block->slot, executor->block->number, warp_number(executor), executor->events);
+    if (run.observer)
+        run.observer->resume(run.observer->user, executor->block->slot, executor->block->number,
+                             warp_number(executor), executor->events);
     for (advance(&run, path); !run.gives_way && take_path(executor, &path); advance(&run, path)) {
         if (!has_ended_wait(&run, &path)) continue;
         put_path(executor, path, path.mask, path.block);
@@ -237,6 +280,7 @@ bool gs_warp_run(Executor *executor) {
     }
     if (run.observer) run.observer->pause(run.observer->user);
     executor->gave_way |= run.gives_way || executor->polled;
-    for (uint32_t i = 0; i < executor->warp->path_count; i++) executor->gave_way |= executor->warp->paths[i].state == PATH_SPINNING;
+    for (uint32_t i = 0; i < executor->warp->path_count; i++)
+        executor->gave_way |= executor->warp->paths[i].state == PATH_SPINNING;
     return true;
 }

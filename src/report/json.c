@@ -21,7 +21,9 @@ static json_t *with_item(json_t *array, json_t *value) {
     return NULL;
 }
 
-static json_t *number(uint64_t value) { return json_integer((json_int_t)value); }
+static json_t *number(uint64_t value) {
+    return json_integer((json_int_t)value);
+}
 
 // Names and paths need not be UTF-8, but JSON must.
 static json_t *text(const char *bytes) {
@@ -39,7 +41,8 @@ static json_t *triple(const uint32_t values[3]) {
 
 static json_t *with_counts(json_t *object, const KernelResult *kernel) {
     object = with(object, "cycles", number(kernel->cycles));
-    for (size_t i = 0; i < COUNTER_COUNT; i++) object = with(object, gs_counters[i].name, number(kernel->counters.values[i]));
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        object = with(object, gs_counters[i].name, number(kernel->counters.values[i]));
     return object;
 }
 
@@ -59,7 +62,9 @@ static json_t *config_json(const Config *config) {
     json_t *object = json_object();
     for (const Option *option = gs_options; option < gs_options + OPTION_COUNT; option++) {
         const uint64_t value = option_value(config, option);
-        object = with(object, option->key, option->unit == UNIT_SCHEDULER ? text(gs_value_text(option, value).text) : number(value));
+        object = with(object, option->key,
+                      option->unit == UNIT_SCHEDULER ? text(gs_value_text(option, value).text)
+                                                     : number(value));
     }
     return object;
 }
@@ -68,7 +73,9 @@ static json_t *profile_json(const HostResult *host) {
     json_t *workers = json_array();
     for (uint32_t worker = 0; worker < host->threads; worker++) {
         json_t *object = json_object();
-        for (int work = 0; work < WORK_COUNT; work++) object = with(object, gs_host_work_names[work], json_real(host->profile[worker].seconds[work]));
+        for (int work = 0; work < WORK_COUNT; work++)
+            object = with(object, gs_host_work_names[work],
+                          json_real(host->profile[worker].seconds[work]));
         workers = with_item(workers, object);
     }
     return workers;
@@ -92,14 +99,16 @@ static json_t *host_json(const Results *results) {
 
 bool gs_report_json(const Results *results, FILE *stream, gsim_error *error) {
     json_t *kernels = json_array();
-    for (uint32_t i = 0; i < results->kernels.count; i++) kernels = with_item(kernels, kernel_json(&results->kernels.items[i]));
+    for (uint32_t i = 0; i < results->kernels.count; i++)
+        kernels = with_item(kernels, kernel_json(&results->kernels.items[i]));
     json_t *root = with_counts(json_object(), &results->total);
     root = with(root, "cold", json_boolean(results->cold));
     root = with(root, "config", config_json(&results->config));
     root = with(root, "kernels", kernels);
     root = with(root, "host", host_json(results));
     if (!root) return FAIL_NO_MEMORY(error);
-    const bool written = json_dumpf(root, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0 && fputc('\n', stream) != EOF;
+    const bool written = json_dumpf(root, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0 &&
+                         fputc('\n', stream) != EOF;
     json_decref(root);
     return written || FAIL(error, GSIM_FAILED, "cannot write the JSON: %s", strerror(errno));
 }

@@ -41,11 +41,14 @@ typedef struct gsim_results {
 } Results;
 
 static inline double cycle_error(const Results *results) {
-    const double serial = (double)results->host.serial_cycles, parallel = (double)results->total.cycles;
+    const double serial = (double)results->host.serial_cycles,
+                 parallel = (double)results->total.cycles;
     return serial > 0 ? (parallel > serial ? parallel - serial : serial - parallel) / serial : 0;
 }
 
-static inline double speedup(const Results *results) { return results->host.serial_wall_seconds / results->host.wall_seconds; }
+static inline double speedup(const Results *results) {
+    return results->host.serial_wall_seconds / results->host.wall_seconds;
+}
 
 void gs_report_text(const Results *results, FILE *stream);
 bool gs_report_json(const Results *results, FILE *stream, gsim_error *error);

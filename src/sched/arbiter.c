@@ -2,8 +2,10 @@
 
 void gs_arbiter_init(Arbiter *arbiter, uint32_t capacity, Time period, Arena *arena) {
     const uint32_t bank_count = (uint32_t)divide_up(max_u32(capacity, 1), 64);
-    *arbiter = (Arbiter){.inputs = NEW_PADDED(arena, LinkEnd, capacity), .banks = NEW_PADDED(arena, InputBank, bank_count),
-                         .bank_count = bank_count, .period = period};
+    *arbiter = (Arbiter){.inputs = NEW_PADDED(arena, LinkEnd, capacity),
+                         .banks = NEW_PADDED(arena, InputBank, bank_count),
+                         .bank_count = bank_count,
+                         .period = period};
 }
 
 LinkEnd *gs_arbiter_add(Arbiter *arbiter) {
@@ -18,12 +20,13 @@ void gs_arbiter_poll(Arbiter *arbiter, Cycle now) {
         const uint64_t empty = bank->empty;
         bank->empty = 0;
         bank->ready |= empty;
-        FOR_EACH_BIT(input, empty) arbiter_watch(arbiter, 64 * b + (uint32_t)input, now);
+        FOR_EACH_BIT (input, empty) arbiter_watch(arbiter, 64 * b + (uint32_t)input, now);
     }
 }
 
 uint32_t gs_arbiter_blocked_count(const Arbiter *arbiter) {
     uint32_t count = 0;
-    for (uint32_t b = 0; b < arbiter->bank_count; b++) count += count_bits(arbiter->banks[b].blocked);
+    for (uint32_t b = 0; b < arbiter->bank_count; b++)
+        count += count_bits(arbiter->banks[b].blocked);
     return count;
 }

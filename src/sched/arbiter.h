@@ -29,16 +29,20 @@ LinkEnd *gs_arbiter_add(Arbiter *arbiter);
 void gs_arbiter_poll(Arbiter *arbiter, Cycle now);
 
 // Sets a ready input aside until `time`, or in `if_never` when no time is known.
-static inline void arbiter_defer(Arbiter *arbiter, uint32_t input, Time time, Cycle now, uint64_t *if_never) {
+static inline void arbiter_defer(Arbiter *arbiter, uint32_t input, Time time, Cycle now,
+                                 uint64_t *if_never) {
     InputBank *bank = &arbiter->banks[input / 64];
     bank->ready &= ~bit_at(input);
-    if (time == NEVER) *if_never |= bit_at(input);
-    else wheel_add(&bank->wheel, bit_at(input), divide_up(time, arbiter->period), now);
+    if (time == NEVER)
+        *if_never |= bit_at(input);
+    else
+        wheel_add(&bank->wheel, bit_at(input), divide_up(time, arbiter->period), now);
 }
 
 static inline void arbiter_watch(Arbiter *arbiter, uint32_t input, Cycle now) {
     const Time arrival = link_arrival_time(&arbiter->inputs[input]);
-    if (arrival > now * arbiter->period) arbiter_defer(arbiter, input, arrival, now, &arbiter->banks[input / 64].empty);
+    if (arrival > now * arbiter->period)
+        arbiter_defer(arbiter, input, arrival, now, &arbiter->banks[input / 64].empty);
 }
 
 // Call at the start of each tick.
@@ -48,7 +52,9 @@ static inline void arbiter_advance(Arbiter *arbiter, Cycle now) {
 }
 
 static inline uint32_t arbiter_pick(const Arbiter *arbiter) {
-    if (arbiter->bank_count == 1) return arbiter->banks->ready ? next_bit_from(arbiter->banks->ready, arbiter->turn) : NO_INPUT;
+    if (arbiter->bank_count == 1)
+        return arbiter->banks->ready ? next_bit_from(arbiter->banks->ready, arbiter->turn)
+                                     : NO_INPUT;
     uint32_t bank = arbiter->turn / 64;
     uint64_t ready = arbiter->banks[bank].ready & ~low_bits(arbiter->turn % 64);
     for (uint32_t looked = 0; !ready && looked < arbiter->bank_count; looked++) {
@@ -58,7 +64,9 @@ static inline uint32_t arbiter_pick(const Arbiter *arbiter) {
     return ready ? 64 * bank + lowest_bit(ready) : NO_INPUT;
 }
 
-static inline const Packet *arbiter_peek(const Arbiter *arbiter, uint32_t input) { return link_peek(&arbiter->inputs[input]); }
+static inline const Packet *arbiter_peek(const Arbiter *arbiter, uint32_t input) {
+    return link_peek(&arbiter->inputs[input]);
+}
 
 static inline void arbiter_pop(Arbiter *arbiter, uint32_t input, Cycle now, Worker *worker) {
     link_pop(&arbiter->inputs[input], now * arbiter->period, worker);
@@ -81,7 +89,8 @@ static inline void arbiter_unblock(Arbiter *arbiter) {
 // The next tick that the arbiter needs, if its owner takes no packet before `free_at`.
 static inline Cycle arbiter_next(const Arbiter *arbiter, Cycle now, Cycle free_at) {
     Cycle next = NEVER;
-    for (const InputBank *bank = arbiter->banks; bank < arbiter->banks + arbiter->bank_count; bank++)
+    for (const InputBank *bank = arbiter->banks; bank < arbiter->banks + arbiter->bank_count;
+         bank++)
         next = min_u64(next, min_u64(bank->ready ? free_at : NEVER, wheel_next(&bank->wheel, now)));
     return next;
 }

@@ -14,7 +14,8 @@ static void note_drained(Dispatcher *dispatcher, const Packet *report, Cycle now
     if (grid->drained < grid->plan.block_count) return;
     dispatcher->ended |= bit_at(report->kernel);
     dispatcher->last_end = grid->ended_at = now;
-    worker->pause_at = min_u64(worker->pause_at, now * dispatcher->unit.period + gs_engine_lookahead(dispatcher->engine));
+    worker->pause_at = min_u64(worker->pause_at, now * dispatcher->unit.period +
+                                                     gs_engine_lookahead(dispatcher->engine));
 }
 
 static void set_stalled(Dispatcher *dispatcher, SmView *sm, bool is_stalled) {
@@ -31,7 +32,9 @@ static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
         switch (report.kind) {
         case PACKET_BLOCK_RETIRED: retire_block(dispatcher, sm, report.kernel); break;
         case PACKET_BLOCKS_DRAINED: note_drained(dispatcher, &report, now, worker); break;
-        case PACKET_WAIT: gs_board_ask(&dispatcher->board, number, &events[report.event], &report); break;
+        case PACKET_WAIT:
+            gs_board_ask(&dispatcher->board, number, &events[report.event], &report);
+            break;
         case PACKET_SIGNAL: gs_board_signal(&dispatcher->board, &events[report.event]); break;
         // A command that is still on its way may move it again.
         default: set_stalled(dispatcher, sm, report.commands_seen == sm->commands_sent);
@@ -41,8 +44,10 @@ static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
 
 static bool has_room(const Config *config, const SmView *sm, uint32_t slot, const GridPlan *plan) {
     const Footprint *used = &sm->used, *block = &plan->footprint;
-    return sm->blocks_of[slot] < plan->blocks_per_sm && used->blocks < config->sm_max_blocks && used->threads + block->threads <= config->sm_max_threads &&
-           used->registers + block->registers <= config->sm_registers && used->shared_bytes + block->shared_bytes <= config->shared_size;
+    return sm->blocks_of[slot] < plan->blocks_per_sm && used->blocks < config->sm_max_blocks &&
+           used->threads + block->threads <= config->sm_max_threads &&
+           used->registers + block->registers <= config->sm_registers &&
+           used->shared_bytes + block->shared_bytes <= config->shared_size;
 }
 
 // The next SM with room, round robin, or NULL if no block can go. As on the hardware, a kernel gets
@@ -50,13 +55,16 @@ static bool has_room(const Config *config, const SmView *sm, uint32_t slot, cons
 static SmView *choose_sm(Dispatcher *dispatcher) {
     if (!dispatcher->queued || dispatcher->is_full) return NULL;
     const uint32_t slot = dispatcher->queue[dispatcher->first_queued];
-    for (uint32_t left = dispatcher->sm_count, sm = dispatcher->next_sm; left; left--, sm = sm + 1 == dispatcher->sm_count ? 0 : sm + 1)
-        if (has_room(dispatcher->config, &dispatcher->sms[sm], slot, &dispatcher->grids[slot].plan)) return &dispatcher->sms[sm];
+    for (uint32_t left = dispatcher->sm_count, sm = dispatcher->next_sm; left;
+         left--, sm = sm + 1 == dispatcher->sm_count ? 0 : sm + 1)
+        if (has_room(dispatcher->config, &dispatcher->sms[sm], slot, &dispatcher->grids[slot].plan))
+            return &dispatcher->sms[sm];
     dispatcher->is_full = true;
     return NULL;
 }
 
-static void send_command(Dispatcher *dispatcher, SmView *sm, const Packet *command, Cycle now, Worker *worker) {
+static void send_command(Dispatcher *dispatcher, SmView *sm, const Packet *command, Cycle now,
+                         Worker *worker) {
     link_send(&sm->commands, command, now * dispatcher->unit.period, worker);
     sm->commands_sent++;
     set_stalled(dispatcher, sm, false);
@@ -68,9 +76,13 @@ static Cycle send_block(Dispatcher *dispatcher, Cycle now, Worker *worker) {
     if (!sm) return NEVER;
     const uint8_t slot = dispatcher->queue[dispatcher->first_queued];
     DispatchedGrid *grid = &dispatcher->grids[slot];
-    const Cycle possible = max_u64(max_u64(dispatcher->send_at, grid->send_at), tick_at(link_credit_time(&sm->commands), dispatcher->unit.period));
+    const Cycle possible =
+        max_u64(max_u64(dispatcher->send_at, grid->send_at),
+                tick_at(link_credit_time(&sm->commands), dispatcher->unit.period));
     if (possible > now) return possible;
-    send_command(dispatcher, sm, &(Packet){.kind = PACKET_START_BLOCK, .block = grid->sent++, .kernel = slot}, now, worker);
+    send_command(dispatcher, sm,
+                 &(Packet){.kind = PACKET_START_BLOCK, .block = grid->sent++, .kernel = slot}, now,
+                 worker);
     dispatcher->busy_sms += sm->used.blocks == 0;
     for (int i = 0; i < SM_RESOURCES; i++) sm->used.amounts[i] += grid->plan.footprint.amounts[i];
     sm->blocks_of[slot]++;
@@ -88,7 +100,11 @@ static Cycle send_grants(Dispatcher *dispatcher, Cycle now, Worker *worker) {
         SmView *sm = &dispatcher->sms[grant.warp / SM_WARPS];
         const Cycle possible = tick_at(link_credit_time(&sm->commands), dispatcher->unit.period);
         if (possible > now) return possible;
-        send_command(dispatcher, sm, &(Packet){.kind = PACKET_GRANT, .tag = grant.warp % SM_WARPS, .was_parked = grant.was_parked}, now, worker);
+        send_command(dispatcher, sm,
+                     &(Packet){.kind = PACKET_GRANT,
+                               .tag = grant.warp % SM_WARPS,
+                               .was_parked = grant.was_parked},
+                     now, worker);
     }
     return NEVER;
 }
@@ -96,7 +112,8 @@ static Cycle send_grants(Dispatcher *dispatcher, Cycle now, Worker *worker) {
 // The recorder may have had more blocks resident than this GPU can, so a wait may never be met.
 static void release_if_all_wait(Dispatcher *dispatcher) {
     EventBoard *board = &dispatcher->board;
-    if (board->parked_count && !board->grant_count && dispatcher->stalled_sms == dispatcher->busy_sms && !choose_sm(dispatcher))
+    if (board->parked_count && !board->grant_count &&
+        dispatcher->stalled_sms == dispatcher->busy_sms && !choose_sm(dispatcher))
         dispatcher->unit.counters[gs_board_release_oldest(board)].released_waits++;
 }
 
@@ -110,17 +127,23 @@ static Cycle run(Unit *unit, const Turn *turn) {
         release_if_all_wait(dispatcher);
         const Cycle next_grant = send_grants(dispatcher, now, turn->worker);
         const Cycle next_block = send_block(dispatcher, now, turn->worker);
-        now = next_tick(turn, now, min_u64(min_u64(next_grant, next_block), arbiter_next(&dispatcher->reports, now, now)));
+        now = next_tick(
+            turn, now,
+            min_u64(min_u64(next_grant, next_block), arbiter_next(&dispatcher->reports, now, now)));
     }
     return now;
 }
 
 static void explain_wait(const Unit *unit, gsim_error *report) {
     const Dispatcher *dispatcher = (const Dispatcher *)unit;
-    for (const DispatchedGrid *grid = dispatcher->grids; grid < dispatcher->grids + KERNEL_SLOTS; grid++)
+    for (const DispatchedGrid *grid = dispatcher->grids; grid < dispatcher->grids + KERNEL_SLOTS;
+         grid++)
         if (grid->drained < grid->plan.block_count)
-            gs_error_append(report, "\n  the dispatcher waits for %u running blocks, with %u of %u still to start",
-                            grid->sent - grid->drained, grid->plan.block_count - grid->sent, grid->plan.block_count);
+            gs_error_append(
+                report,
+                "\n  the dispatcher waits for %u running blocks, with %u of %u still to start",
+                grid->sent - grid->drained, grid->plan.block_count - grid->sent,
+                grid->plan.block_count);
 }
 
 static const UnitType dispatcher_type = {CLOCK_CORE, WORK_OTHER, run, explain_wait};
@@ -132,23 +155,30 @@ Dispatcher *gs_dispatcher_create(Engine *engine, const Config *config, Arena *ar
     dispatcher->engine = engine;
     dispatcher->sms = NEW_PADDED(arena, SmView, config->gpu_sms);
     dispatcher->board = gs_board_create((uint32_t)config->gpu_sms, arena);
-    gs_arbiter_init(&dispatcher->reports, (uint32_t)config->gpu_sms, dispatcher->unit.period, arena);
+    gs_arbiter_init(&dispatcher->reports, (uint32_t)config->gpu_sms, dispatcher->unit.period,
+                    arena);
     return dispatcher;
 }
 
-void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, LinkEnd *commands, LinkEnd *reports) {
+void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, LinkEnd *commands,
+                           LinkEnd *reports) {
     const Config *config = dispatcher->config;
     const Time latency = config->icnt_latency * period_of(config->clock_icnt);
     // Credits for as many blocks as an SM can hold.
     const LinkSpec spec = {latency, divide_up(2 * latency, config->sm_max_blocks)};
-    gs_engine_connect(dispatcher->engine, &dispatcher->unit, &dispatcher->sms[dispatcher->sm_count++].commands, cluster, commands, spec);
-    gs_engine_connect(dispatcher->engine, cluster, reports, &dispatcher->unit, gs_arbiter_add(&dispatcher->reports), spec);
+    gs_engine_connect(dispatcher->engine, &dispatcher->unit,
+                      &dispatcher->sms[dispatcher->sm_count++].commands, cluster, commands, spec);
+    gs_engine_connect(dispatcher->engine, cluster, reports, &dispatcher->unit,
+                      gs_arbiter_add(&dispatcher->reports), spec);
 }
 
 void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t slot, const GridPlan *plan) {
-    const Time latency = max_u64(dispatcher->config->launch_latency * NANOSECOND, gs_engine_lookahead(dispatcher->engine));
-    dispatcher->grids[slot] = (DispatchedGrid){*plan, .send_at = dispatcher->last_end + divide_up(latency, dispatcher->unit.period)};
+    const Time latency = max_u64(dispatcher->config->launch_latency * NANOSECOND,
+                                 gs_engine_lookahead(dispatcher->engine));
+    dispatcher->grids[slot] = (DispatchedGrid){
+        *plan, .send_at = dispatcher->last_end + divide_up(latency, dispatcher->unit.period)};
     if (!dispatcher->busy_sms && !dispatcher->queued) dispatcher->next_sm = 0;
-    dispatcher->queue[(dispatcher->first_queued + dispatcher->queued++) % KERNEL_SLOTS] = (uint8_t)slot;
+    dispatcher->queue[(dispatcher->first_queued + dispatcher->queued++) % KERNEL_SLOTS] =
+        (uint8_t)slot;
     gs_engine_wake(dispatcher->engine, &dispatcher->unit);
 }

@@ -42,12 +42,14 @@ typedef struct Dispatcher {
     DispatchedGrid grids[KERNEL_SLOTS];
     uint8_t queue[KERNEL_SLOTS]; // a ring of the slots with blocks to send, in launch order
     uint32_t first_queued, queued;
-    uint64_t ended;  // a mask of slots
+    uint64_t ended; // a mask of slots
     Cycle last_end;
 } Dispatcher;
 
 Dispatcher *gs_dispatcher_create(Engine *engine, const Config *config, Arena *arena);
 // SMs get their first blocks in the order of these calls.
-void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, LinkEnd *commands, LinkEnd *reports);
-// Launches a kernel at the moment that the last one ended. The engine pauses after any kernel's end.
+void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, LinkEnd *commands,
+                           LinkEnd *reports);
+// Launches a kernel at the moment that the last one ended. The engine pauses after any kernel's
+// end.
 void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t slot, const GridPlan *plan);

@@ -61,7 +61,8 @@ struct Engine {
 
 void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error) {
     const Time time = now * unit->period;
-    if (time > worker->failed_at || (time == worker->failed_at && unit->id >= worker->failed_unit)) return;
+    if (time > worker->failed_at || (time == worker->failed_at && unit->id >= worker->failed_unit))
+        return;
     worker->failed_at = time;
     worker->failed_unit = unit->id;
     worker->error = *error;
@@ -72,13 +73,16 @@ static void run_seat(const Engine *engine, Crew *crew, Seat *seat) {
     Unit *unit = seat->unit;
     Worker *worker = &crew->worker;
     const Clock clock = unit->type->clock;
-    const Turn turn = {window->first_tick[clock], window->end_tick[clock], seat->mail_at < window->end, engine->options.tick_every_cycle, worker};
+    const Turn turn = {window->first_tick[clock], window->end_tick[clock],
+                       seat->mail_at < window->end, engine->options.tick_every_cycle, worker};
     if (turn.has_mail) seat->mail_at = NEVER;
     // Units time their own trace reading, which is taken out of their share.
-    const double start = worker->profiling ? gs_host_seconds() - worker->profile.seconds[WORK_TRACE] : 0;
+    const double start =
+        worker->profiling ? gs_host_seconds() - worker->profile.seconds[WORK_TRACE] : 0;
     const Cycle next = unit->type->run(unit, &turn);
     if (worker->profiling)
-        worker->profile.seconds[unit->type->work] += gs_host_seconds() - worker->profile.seconds[WORK_TRACE] - start;
+        worker->profile.seconds[unit->type->work] +=
+            gs_host_seconds() - worker->profile.seconds[WORK_TRACE] - start;
     seat->wake_at = next == NEVER ? NEVER : next * unit->period;
     crew->earliest = min_u64(crew->earliest, min_u64(seat->wake_at, seat->mail_at));
 }
@@ -88,10 +92,13 @@ static uint32_t list_due_seats(const Engine *engine, Crew *crew) {
     uint32_t count = 0;
     Time earliest = NEVER;
     for (Seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++) {
-        if (window->rung[seat->id / 64] & bit_at(seat->id)) seat->mail_at = min_u64(seat->mail_at, window->mail_at);
+        if (window->rung[seat->id / 64] & bit_at(seat->id))
+            seat->mail_at = min_u64(seat->mail_at, window->mail_at);
         const Time due = min_u64(seat->wake_at, seat->mail_at);
-        if (due < window->end) crew->due[count++] = seat;
-        else earliest = min_u64(earliest, due);
+        if (due < window->end)
+            crew->due[count++] = seat;
+        else
+            earliest = min_u64(earliest, due);
     }
     crew->earliest = earliest;
     for (uint32_t left = count; engine->options.shuffle_seed && left > 1; left--) {
@@ -106,7 +113,8 @@ static uint32_t list_due_seats(const Engine *engine, Crew *crew) {
 static Seat *take_seat(Crew *owner, bool from_back) {
     uint64_t range = atomic_load(&owner->untaken);
     while ((uint32_t)range != range >> 32)
-        if (atomic_compare_exchange_weak(&owner->untaken, &range, from_back ? range - bit_at(32) : range + 1))
+        if (atomic_compare_exchange_weak(&owner->untaken, &range,
+                                         from_back ? range - bit_at(32) : range + 1))
             return owner->due[from_back ? (range >> 32) - 1 : (uint32_t)range];
     return NULL;
 }
@@ -132,7 +140,8 @@ Engine *gs_engine_create(const Config *config, const EngineOptions *options, Are
     *engine = (Engine){
         .arena = arena,
         .options = *options,
-        .periods = {period_of(config->clock_core), period_of(config->clock_icnt), period_of(config->clock_l2), period_of(config->clock_dram)},
+        .periods = {period_of(config->clock_core), period_of(config->clock_icnt),
+                    period_of(config->clock_l2), period_of(config->clock_dram)},
         .link_buffer = config->icnt_buffer,
         .lookahead = NEVER,
         // Within one cycle, moving a unit's state to another CPU costs more than running it.
@@ -144,13 +153,19 @@ Engine *gs_engine_create(const Config *config, const EngineOptions *options, Are
 }
 
 void gs_engine_add(Engine *engine, Unit *unit, const UnitType *type, double place) {
-    *unit = (Unit){.type = type, .id = engine->seats.count, .period = engine->periods[type->clock], .counters = NEW_PADDED(engine->arena, Counters, KERNEL_SLOTS)};
-    APPEND(engine->arena, engine->seats, (Seat){.unit = unit, .place = place, .mail_at = NEVER, .id = unit->id});
+    *unit = (Unit){.type = type,
+                   .id = engine->seats.count,
+                   .period = engine->periods[type->clock],
+                   .counters = NEW_PADDED(engine->arena, Counters, KERNEL_SLOTS)};
+    APPEND(engine->arena, engine->seats,
+           (Seat){.unit = unit, .place = place, .mail_at = NEVER, .id = unit->id});
 }
 
-void gs_engine_connect(Engine *engine, const Unit *from, LinkEnd *sender, const Unit *to, LinkEnd *receiver, LinkSpec spec) {
+void gs_engine_connect(Engine *engine, const Unit *from, LinkEnd *sender, const Unit *to,
+                       LinkEnd *receiver, LinkSpec spec) {
     enum { MOST_CREDITS = 4096 };
-    const uint64_t credits = min_u64(divide_up(2 * spec.latency, spec.interval), MOST_CREDITS) + engine->link_buffer;
+    const uint64_t credits =
+        min_u64(divide_up(2 * spec.latency, spec.interval), MOST_CREDITS) + engine->link_buffer;
     Slot *slots = NEW_PADDED(engine->arena, Slot, credits);
     *sender = (LinkEnd){slots, slots, slots + credits - 1, spec.latency, to->id};
     *receiver = (LinkEnd){slots, slots, slots + credits - 1, spec.latency, from->id};
@@ -163,9 +178,13 @@ static void seat_crew(Engine *engine, uint32_t worker) {
     crew->seats = NEW_PADDED(engine->arena, Seat, engine->seats.count);
     crew->due = NEW_PADDED(engine->arena, Seat *, engine->seats.count);
     crew->random = engine->options.shuffle_seed + worker;
-    crew->worker = (Worker){.bells = NEW_PADDED(engine->arena, uint64_t, engine->bell_words), .pause_at = NEVER, .failed_at = NEVER, .profiling = engine->options.profile};
+    crew->worker = (Worker){.bells = NEW_PADDED(engine->arena, uint64_t, engine->bell_words),
+                            .pause_at = NEVER,
+                            .failed_at = NEVER,
+                            .profiling = engine->options.profile};
     for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
-        if (min_u32((uint32_t)(seat->place * threads), threads - 1) == worker) crew->seats[crew->seat_count++] = *seat;
+        if (min_u32((uint32_t)(seat->place * threads), threads - 1) == worker)
+            crew->seats[crew->seat_count++] = *seat;
 }
 
 void gs_engine_start(Engine *engine) {
@@ -173,7 +192,8 @@ void gs_engine_start(Engine *engine) {
     engine->window.rung = NEW_PADDED(engine->arena, uint64_t, engine->bell_words);
     engine->crews = NEW(engine->arena, Crew, engine->options.threads);
     for (uint32_t worker = 0; worker < engine->options.threads; worker++) seat_crew(engine, worker);
-    engine->pool = gs_pool_create(engine->options.threads, run_window, engine, engine->arena->error);
+    engine->pool =
+        gs_pool_create(engine->options.threads, run_window, engine, engine->arena->error);
     if (!engine->pool) gs_reraise(engine->arena);
 }
 
@@ -183,11 +203,15 @@ void gs_engine_stop(Engine *engine) {
     engine->pool = NULL;
 }
 
-Time gs_engine_lookahead(const Engine *engine) { return engine->lookahead; }
+Time gs_engine_lookahead(const Engine *engine) {
+    return engine->lookahead;
+}
 
 static Time window_length(Engine *engine) {
     enum { STEPS = 1024 };
-    const Time longest = engine->options.barrier_every_cycle ? min_u64(engine->lookahead, engine->periods[CLOCK_CORE]) : engine->lookahead;
+    const Time longest = engine->options.barrier_every_cycle
+                             ? min_u64(engine->lookahead, engine->periods[CLOCK_CORE])
+                             : engine->lookahead;
     if (!engine->options.shuffle_seed) return longest;
     return divide_up(longest * (1 + random_below(&engine->random, STEPS)), STEPS);
 }
@@ -221,7 +245,9 @@ static const Worker *gather(Engine *engine, Time start) {
             engine->pause_at = min_u64(engine->pause_at, worker->pause_at);
             worker->pause_at = NEVER;
         }
-        if (worker->failed_at != NEVER && (!failed || worker->failed_at < failed->failed_at || (worker->failed_at == failed->failed_at && worker->failed_unit < failed->failed_unit)))
+        if (worker->failed_at != NEVER &&
+            (!failed || worker->failed_at < failed->failed_at ||
+             (worker->failed_at == failed->failed_at && worker->failed_unit < failed->failed_unit)))
             failed = worker;
     }
     window->mail_at = start + engine->lookahead;
@@ -229,10 +255,11 @@ static const Worker *gather(Engine *engine, Time start) {
     return failed;
 }
 
-// Units that tick every cycle are always due. Once mail has had time to arrive and the slowest clock
-// to tick, silence means the same.
+// Units that tick every cycle are always due. Once mail has had time to arrive and the slowest
+// clock to tick, silence means the same.
 static bool has_fallen_silent(const Engine *engine, Time now) {
-    return engine->options.tick_every_cycle && now > engine->last_activity + 2 * engine->lookahead + 1000 * NANOSECOND;
+    return engine->options.tick_every_cycle &&
+           now > engine->last_activity + 2 * engine->lookahead + 1000 * NANOSECOND;
 }
 
 static void report_standstill(const Engine *engine, gsim_error *error) {
@@ -249,7 +276,8 @@ EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error) {
             return ENGINE_FAILED;
         }
         if (start > END_OF_TIME) {
-            gs_error_set(error, GSIM_BAD_INPUT, "the run exceeds %" PRIu64 " simulated seconds", END_OF_TIME / NANOSECOND / 1000000000);
+            gs_error_set(error, GSIM_BAD_INPUT, "the run exceeds %" PRIu64 " simulated seconds",
+                         END_OF_TIME / NANOSECOND / 1000000000);
             return ENGINE_FAILED;
         }
         if (start == engine->pause_at) {
@@ -284,7 +312,8 @@ Counters gs_engine_counters(const Engine *engine, uint32_t slot) {
 }
 
 void gs_engine_clear_counters(Engine *engine, uint32_t slot) {
-    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++) seat->unit->counters[slot] = (Counters){0};
+    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
+        seat->unit->counters[slot] = (Counters){0};
 }
 
 WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds) {

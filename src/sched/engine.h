@@ -1,7 +1,7 @@
 // The window loop: runs units on a pool of workers, with a barrier between windows.
 //
-// Nothing sent at time t arrives before t + lookahead, the shortest latency of any link. So within a
-// window of that length each unit can run alone, in any order, on any thread, to the same result.
+// Nothing sent at time t arrives before t + lookahead, the shortest latency of any link. So within
+// a window of that length each unit can run alone, in any order, on any thread, to the same result.
 #pragma once
 
 #include "config/config.h"
@@ -28,7 +28,8 @@ typedef struct LinkSpec {
     Time interval; // between packets at the rate that the credits must sustain
 } LinkSpec;
 
-void gs_engine_connect(Engine *engine, const Unit *from, LinkEnd *sender, const Unit *to, LinkEnd *receiver, LinkSpec spec);
+void gs_engine_connect(Engine *engine, const Unit *from, LinkEnd *sender, const Unit *to,
+                       LinkEnd *receiver, LinkSpec spec);
 void gs_engine_start(Engine *engine);
 void gs_engine_stop(Engine *engine);
 

@@ -1,7 +1,8 @@
 // Where warps that wait for other warps are parked, in place of the polls that the recorder saw.
 //
-// An event counts the writes to one address, and a wait is met when the count reaches its threshold.
-// A lock is an event that counts releases: each taker draws the next ticket as its threshold.
+// An event counts the writes to one address, and a wait is met when the count reaches its
+// threshold. A lock is an event that counts releases: each taker draws the next ticket as its
+// threshold.
 #pragma once
 
 #include "base/warp.h"
@@ -20,8 +21,8 @@ typedef struct Wait {
 } Wait;
 
 typedef struct WaitingWarp {
-    uint64_t parked_at;  // an order, not a time
-    uint32_t unmet;      // a mask of its waits
+    uint64_t parked_at; // an order, not a time
+    uint32_t unmet;     // a mask of its waits
     uint8_t asked, kernel;
 } WaitingWarp;
 

@@ -30,13 +30,16 @@ static inline Time stamp_time(const LinkEnd *end, uint64_t wanted_state) {
 }
 
 static inline void stamp_and_advance(LinkEnd *end, Time now, uint64_t state, Worker *worker) {
-    atomic_store_explicit(&end->next->stamp, 2 * (now + end->latency) + state, memory_order_relaxed);
+    atomic_store_explicit(&end->next->stamp, 2 * (now + end->latency) + state,
+                          memory_order_relaxed);
     end->next = end->next == end->last ? end->first : end->next + 1;
     worker->bells[end->peer / 64] |= bit_at(end->peer);
 }
 
 // When the sender has a credit, or NEVER as far as is known.
-static inline Time link_credit_time(const LinkEnd *sender) { return stamp_time(sender, 0); }
+static inline Time link_credit_time(const LinkEnd *sender) {
+    return stamp_time(sender, 0);
+}
 
 static inline void link_send(LinkEnd *sender, const Packet *packet, Time now, Worker *worker) {
     sender->next->packet = *packet;
@@ -44,12 +47,20 @@ static inline void link_send(LinkEnd *sender, const Packet *packet, Time now, Wo
 }
 
 // When the first packet arrives, or NEVER as far as is known.
-static inline Time link_arrival_time(const LinkEnd *receiver) { return stamp_time(receiver, 1); }
+static inline Time link_arrival_time(const LinkEnd *receiver) {
+    return stamp_time(receiver, 1);
+}
 
 // Only once it has arrived.
-static inline const Packet *link_peek(const LinkEnd *receiver) { return &receiver->next->packet; }
+static inline const Packet *link_peek(const LinkEnd *receiver) {
+    return &receiver->next->packet;
+}
 
-static inline void link_pop(LinkEnd *receiver, Time now, Worker *worker) { stamp_and_advance(receiver, now, 0, worker); }
+static inline void link_pop(LinkEnd *receiver, Time now, Worker *worker) {
+    stamp_and_advance(receiver, now, 0, worker);
+}
 
 // The first tick at or after a time that a link gave.
-static inline Cycle tick_at(Time time, Time period) { return time == NEVER ? NEVER : divide_up(time, period); }
+static inline Cycle tick_at(Time time, Time period) {
+    return time == NEVER ? NEVER : divide_up(time, period);
+}

@@ -18,10 +18,13 @@ typedef struct Outbox {
 // Its users see to it that it never holds more than `capacity`.
 static inline Outbox outbox_of(uint64_t capacity, uint64_t width, Arena *arena) {
     const uint32_t size = 2U << highest_bit(capacity);
-    return (Outbox){.parcels = NEW_PADDED(arena, Parcel, size), .mask = size - 1, .width = divisor_of(width)};
+    return (Outbox){
+        .parcels = NEW_PADDED(arena, Parcel, size), .mask = size - 1, .width = divisor_of(width)};
 }
 
-static inline Cycle transfer_cycles(uint32_t bytes, Divisor width) { return 1 + (bytes ? divide(bytes - 1, width) : 0); }
+static inline Cycle transfer_cycles(uint32_t bytes, Divisor width) {
+    return 1 + (bytes ? divide(bytes - 1, width) : 0);
+}
 
 static inline void outbox_push(Outbox *outbox, LinkEnd *link, Packet packet) {
     outbox->parcels[(outbox->head + outbox->count++) & outbox->mask] = (Parcel){packet, link};
@@ -42,5 +45,6 @@ static inline bool outbox_send(Outbox *outbox, Cycle now, Time period, Worker *w
 static inline Cycle outbox_next(const Outbox *outbox, Cycle now, Time period) {
     if (outbox->count == 0) return NEVER;
     const Time credit = link_credit_time(outbox->parcels[outbox->head].link);
-    return credit <= now * period ? outbox->free_at : max_u64(outbox->free_at, tick_at(credit, period));
+    return credit <= now * period ? outbox->free_at
+                                  : max_u64(outbox->free_at, tick_at(credit, period));
 }

@@ -58,11 +58,16 @@ static inline uint32_t count_sectors(uint32_t sectors) {
     return (uint32_t)(UINT64_C(0x4332322132212110) >> (4 * sectors)) & 15;
 }
 
-static inline uint32_t sector_bytes(uint32_t sectors) { return SECTOR_BYTES * count_sectors(sectors); }
+static inline uint32_t sector_bytes(uint32_t sectors) {
+    return SECTOR_BYTES * count_sectors(sectors);
+}
 
-static inline uint32_t whole_sectors(const Packet *write) { return write->sectors & ~(uint32_t)write->partial; }
+static inline uint32_t whole_sectors(const Packet *write) {
+    return write->sectors & ~(uint32_t)write->partial;
+}
 
 static inline uint32_t payload_bytes(const Packet *packet) {
-    const uint32_t with_data = 1U << PACKET_WRITE | 1U << PACKET_ATOMIC | 1U << PACKET_REDUCE | 1U << PACKET_DATA;
+    const uint32_t with_data =
+        1U << PACKET_WRITE | 1U << PACKET_ATOMIC | 1U << PACKET_REDUCE | 1U << PACKET_DATA;
     return sector_bytes(packet->sectors) * (with_data >> packet->kind & 1);
 }

@@ -19,7 +19,9 @@ enum { KERNEL_SLOTS = 32 };
 
 typedef enum Clock { CLOCK_CORE, CLOCK_ICNT, CLOCK_L2, CLOCK_DRAM, CLOCK_COUNT } Clock;
 
-static inline Time period_of(uint64_t megahertz) { return (1000 * NANOSECOND + megahertz / 2) / megahertz; }
+static inline Time period_of(uint64_t megahertz) {
+    return (1000 * NANOSECOND + megahertz / 2) / megahertz;
+}
 
 // What a worker lends to the units that it runs.
 typedef struct Worker {

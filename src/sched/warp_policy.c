@@ -5,16 +5,18 @@
 // `invert` is all ones to find the oldest, and zero to find the youngest.
 static uint32_t by_age(uint64_t warps, const uint64_t *ages, uint64_t invert) {
     uint64_t best = 0;
-    FOR_EACH_BIT(warp, warps) best = max_u64(best, (ages[warp] ^ invert) << 6 | warp);
+    FOR_EACH_BIT (warp, warps) best = max_u64(best, (ages[warp] ^ invert) << 6 | warp);
     return best & 63;
 }
 
 static uint32_t pick_greedy_youngest(const WarpPolicyState *state, const WarpChoice *choice) {
-    return choice->ready & bit_at(state->last) ? state->last : by_age(choice->ready, choice->ages, 0);
+    return choice->ready & bit_at(state->last) ? state->last
+                                               : by_age(choice->ready, choice->ages, 0);
 }
 
 static uint32_t pick_greedy_oldest(const WarpPolicyState *state, const WarpChoice *choice) {
-    return choice->ready & bit_at(state->last) ? state->last : by_age(choice->ready, choice->ages, UINT64_MAX);
+    return choice->ready & bit_at(state->last) ? state->last
+                                               : by_age(choice->ready, choice->ages, UINT64_MAX);
 }
 
 static uint32_t pick_round_robin(const WarpPolicyState *state, const WarpChoice *choice) {
@@ -32,7 +34,8 @@ static uint32_t pick_two_level(const WarpPolicyState *state, const WarpChoice *c
     const uint64_t active = state->active & ~choice->long_waits;
     const uint64_t outside = choice->ready & ~active;
     const bool has_room = count_bits(active) < choice->config->sm_active_warps;
-    if (outside && (has_room || outside == choice->ready)) return by_age(outside, choice->ages, UINT64_MAX);
+    if (outside && (has_room || outside == choice->ready))
+        return by_age(outside, choice->ages, UINT64_MAX);
     return next_bit_from(choice->ready & active, state->last + 1);
 }
 

@@ -23,14 +23,15 @@ static inline void wheel_add(Wheel *wheel, uint64_t sleepers, Cycle due, Cycle n
     const Cycle review_at = due - WHEEL_SLOTS / 2;
     if (!wheel->distant || review_at < wheel->review_at) wheel->review_at = review_at;
     wheel->distant |= sleepers;
-    FOR_EACH_BIT(sleeper, sleepers) wheel->distant_due[sleeper] = due;
+    FOR_EACH_BIT (sleeper, sleepers) wheel->distant_due[sleeper] = due;
 }
 
 static inline uint64_t wheel_take(Wheel *wheel, Cycle now) {
     if (wheel->distant && wheel->review_at <= now) {
         const uint64_t distant = wheel->distant;
         wheel->distant = 0;
-        FOR_EACH_BIT(sleeper, distant) wheel_add(wheel, bit_at(sleeper), wheel->distant_due[sleeper], now);
+        FOR_EACH_BIT (sleeper, distant)
+            wheel_add(wheel, bit_at(sleeper), wheel->distant_due[sleeper], now);
     }
     const uint64_t due = wheel->slots[now % WHEEL_SLOTS];
     wheel->slots[now % WHEEL_SLOTS] = 0;
@@ -40,5 +41,6 @@ static inline uint64_t wheel_take(Wheel *wheel, Cycle now) {
 
 static inline Cycle wheel_next(const Wheel *wheel, Cycle now) {
     const uint64_t from_now = wheel->occupied >> (now & 63) | wheel->occupied << (-now & 63);
-    return min_u64(from_now ? now + lowest_bit(from_now) : NEVER, wheel->distant ? wheel->review_at : NEVER);
+    return min_u64(from_now ? now + lowest_bit(from_now) : NEVER,
+                   wheel->distant ? wheel->review_at : NEVER);
 }

@@ -1,4 +1,5 @@
-// What happened during a run. Each unit counts for each kernel, and the sums are taken when a kernel ends.
+// What happened during a run. Each unit counts for each kernel, and the sums are taken when a
+// kernel ends.
 #pragma once
 
 #include <stddef.h>

@@ -1,6 +1,11 @@
 #include "stats/profile.h"
 
 const char *const gs_host_work_names[WORK_COUNT] = {
-    [WORK_CLUSTER] = "cluster_step", [WORK_INTERCONNECT] = "interconnect", [WORK_L2] = "l2", [WORK_DRAM] = "dram",
-    [WORK_TRACE] = "trace_reading", [WORK_OTHER] = "other", [WORK_BARRIER] = "barrier_wait",
+    [WORK_CLUSTER] = "cluster_step",
+    [WORK_INTERCONNECT] = "interconnect",
+    [WORK_L2] = "l2",
+    [WORK_DRAM] = "dram",
+    [WORK_TRACE] = "trace_reading",
+    [WORK_OTHER] = "other",
+    [WORK_BARRIER] = "barrier_wait",
 };

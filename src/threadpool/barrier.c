@@ -14,7 +14,9 @@ static void relax_cpu(void) {
 }
 
 void gs_gate_init(Gate *gate, bool crowded) {
-    *gate = (Gate){.mutex = PTHREAD_MUTEX_INITIALIZER, .advanced = PTHREAD_COND_INITIALIZER, .crowded = crowded};
+    *gate = (Gate){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                   .advanced = PTHREAD_COND_INITIALIZER,
+                   .crowded = crowded};
 }
 
 void gs_gate_destroy(Gate *gate) {
@@ -35,8 +37,10 @@ void gs_gate_wait(Gate *gate, uint64_t count) {
     const uint32_t spins = gate->crowded ? 0 : SPINS;
     const uint32_t tries = spins + (gate->crowded ? CROWDED_YIELDS : YIELDS);
     for (uint32_t attempt = 0; attempt < tries; attempt++) {
-        if (attempt < spins) relax_cpu();
-        else sched_yield();
+        if (attempt < spins)
+            relax_cpu();
+        else
+            sched_yield();
         if (atomic_load(&gate->count) >= count) return;
     }
     pthread_mutex_lock(&gate->mutex);

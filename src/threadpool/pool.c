@@ -49,7 +49,8 @@ Pool *gs_pool_create(uint32_t workers, PoolJob job, void *context, gsim_error *e
         *thread = (PoolThread){.pool = pool, .worker = worker};
         const int code = pthread_create(&thread->handle, NULL, thread_main, thread);
         if (code != 0) {
-            gs_error_set(error, GSIM_FAILED, "cannot start thread %u of %u: %s", worker + 1, workers, strerror(code));
+            gs_error_set(error, GSIM_FAILED, "cannot start thread %u of %u: %s", worker + 1,
+                         workers, strerror(code));
             gs_pool_destroy(pool);
             return NULL;
         }

@@ -9,12 +9,15 @@ enum { TABLE_SLOTS = 2 * MAX_PATTERNS, SIGHTING_SLOTS = 4096 };
 struct PatternTable {
     uint32_t count;
     uint16_t slots[TABLE_SLOTS]; // a pattern's index plus one
-    // A layout becomes a pattern when it is seen again, so that scattered ones do not fill the table.
+    // A layout becomes a pattern when it is seen again, so that scattered ones do not fill the
+    // table.
     uint32_t sightings[SIGHTING_SLOTS];
     Lanes patterns[MAX_PATTERNS];
 };
 
-PatternTable *gs_patterns_create(void) { return calloc(1, sizeof(PatternTable)); }
+PatternTable *gs_patterns_create(void) {
+    return calloc(1, sizeof(PatternTable));
+}
 
 static void write_lanes(const Lanes *lanes, Bytes *out) {
     uint64_t used_bits = 0;
@@ -70,7 +73,7 @@ Patterns gs_patterns_read(Arena *arena, ByteReader *in) {
 static uint64_t split_base(const Addresses *addresses, Lanes *lanes) {
     uint32_t count = 0;
     uint64_t base = UINT64_MAX;
-    FOR_EACH_BIT(lane, addresses->mask) {
+    FOR_EACH_BIT (lane, addresses->mask) {
         lanes->offsets[count++] = addresses->of_lane[lane];
         base = min_u64(base, addresses->of_lane[lane]);
     }
@@ -84,7 +87,8 @@ static uint64_t split_base(const Addresses *addresses, Lanes *lanes) {
 }
 
 static uint32_t hash_lanes(const Lanes *lanes) {
-    uint64_t sum = 0, weighted = lanes->mask + ((uint64_t)lanes->space << 32) + ((uint64_t)lanes->width << 40);
+    uint64_t sum = 0, weighted = lanes->mask + ((uint64_t)lanes->space << 32) +
+                                 ((uint64_t)lanes->width << 40);
     for (uint32_t i = 0; i < lanes->count; i++) {
         sum += lanes->offsets[i] * (lanes->offsets[i] + 0x9E3779B97F4A7C15U);
         weighted = 3 * weighted + sum;
@@ -101,7 +105,8 @@ static uint32_t find_or_admit(PatternTable *table, const Lanes *lanes) {
     const uint32_t hash = hash_lanes(lanes);
     uint32_t slot = scale_to(hash, TABLE_SLOTS);
     for (; table->slots[slot]; slot = (slot + 1) % TABLE_SLOTS)
-        if (same_lanes(&table->patterns[table->slots[slot] - 1], lanes)) return table->slots[slot] - 1U;
+        if (same_lanes(&table->patterns[table->slots[slot] - 1], lanes))
+            return table->slots[slot] - 1U;
     uint32_t *sighting = &table->sightings[scale_to(hash, SIGHTING_SLOTS)];
     if (*sighting != hash || table->count == MAX_PATTERNS) {
         *sighting = hash;
@@ -112,7 +117,8 @@ static uint32_t find_or_admit(PatternTable *table, const Lanes *lanes) {
     return table->count - 1;
 }
 
-void gs_access_write(PatternTable *table, BaseHistory *history, const Addresses *addresses, Bytes *out) {
+void gs_access_write(PatternTable *table, BaseHistory *history, const Addresses *addresses,
+                     Bytes *out) {
     if (addresses->mask == 0) {
         put_varint(out, CODE_NO_LANES);
         return;

@@ -30,7 +30,8 @@ typedef struct PatternTable PatternTable;
 PatternTable *gs_patterns_create(void);
 // Writes the table for gs_patterns_read, and empties it for the next launch.
 void gs_patterns_flush(PatternTable *table, Bytes *out);
-void gs_access_write(PatternTable *table, BaseHistory *history, const Addresses *addresses, Bytes *out);
+void gs_access_write(PatternTable *table, BaseHistory *history, const Addresses *addresses,
+                     Bytes *out);
 
 // Reading.
 
@@ -53,7 +54,8 @@ Patterns gs_patterns_read(Arena *arena, ByteReader *in);
 void gs_lanes_read(ByteReader *in, Lanes *lanes);
 
 // An access that follows no pattern keeps its lanes in `scratch`.
-static inline Access read_access(ByteReader *in, Patterns patterns, BaseHistory *history, Lanes *scratch) {
+static inline Access read_access(ByteReader *in, Patterns patterns, BaseHistory *history,
+                                 Lanes *scratch) {
     const uint32_t code = get_below(in, (uint64_t)patterns.count + CODE_FIRST_PATTERN);
     Access access = {.pattern = NO_PATTERN};
     if (code == CODE_NO_LANES) return access;

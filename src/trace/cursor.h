@@ -18,7 +18,9 @@ void gs_cursor_start(WarpCursor *cursor, ByteReader *block);
 // Moves on to the next part of a stream that is used up.
 CursorState gs_cursor_refill(WarpCursor *cursor, const Trace *trace, gsim_error *error);
 
-static inline bool cursor_needs_refill(const WarpCursor *cursor) { return cursor->stream.at == cursor->stream.end; }
+static inline bool cursor_needs_refill(const WarpCursor *cursor) {
+    return cursor->stream.at == cursor->stream.end;
+}
 
 // A malformed stream gives harmless values and is used up, so that the refill reports it.
 static inline uint32_t cursor_segment(WarpCursor *cursor, const Program *program) {
@@ -39,7 +41,10 @@ typedef struct BarrierUse {
 
 static inline BarrierUse cursor_barrier(WarpCursor *cursor) {
     const uint32_t code = get_below(&cursor->stream, 1 + BLOCK_BARRIERS * (MAX_BLOCK_WARPS + 1));
-    return (BarrierUse){code != 0, (uint8_t)((code - 1) % BLOCK_BARRIERS), (uint8_t)((code - 1) / BLOCK_BARRIERS)};
+    return (BarrierUse){code != 0, (uint8_t)((code - 1) % BLOCK_BARRIERS),
+                        (uint8_t)((code - 1) / BLOCK_BARRIERS)};
 }
 
-static inline uint32_t cursor_duration(WarpCursor *cursor) { return get_below(&cursor->stream, UINT64_MAX); }
+static inline uint32_t cursor_duration(WarpCursor *cursor) {
+    return get_below(&cursor->stream, UINT64_MAX);
+}

@@ -4,8 +4,10 @@ const char *gs_shape_problem(const LaunchShape *shape) {
     static const uint32_t largest_grid[3] = {INT32_MAX, 65535, 65535};
     static const uint32_t largest_block[3] = {1024, 1024, 64};
     for (int axis = 0; axis < 3; axis++) {
-        if (shape->grid[axis] == 0 || shape->block[axis] == 0) return "a dimension of the grid or block is 0";
-        if (shape->grid[axis] > largest_grid[axis]) return "the grid exceeds 2147483647 x 65535 x 65535";
+        if (shape->grid[axis] == 0 || shape->block[axis] == 0)
+            return "a dimension of the grid or block is 0";
+        if (shape->grid[axis] > largest_grid[axis])
+            return "the grid exceeds 2147483647 x 65535 x 65535";
         if (shape->block[axis] > largest_block[axis]) return "the block exceeds 1024 x 1024 x 64";
     }
     if (shape_threads(shape) > MAX_BLOCK_THREADS) return "the block has more than 1024 threads";
@@ -25,7 +27,9 @@ Piece gs_piece_read(ByteReader *in) {
     return piece;
 }
 
-static void write_string(Bytes *out, const char *text) { put_sized(out, text, strlen(text)); }
+static void write_string(Bytes *out, const char *text) {
+    put_sized(out, text, strlen(text));
+}
 
 static const char *read_string(Arena *arena, ByteReader *in) {
     const ByteReader text = get_sized(in);
@@ -88,7 +92,8 @@ void gs_index_write(const TraceIndex *index, Bytes *out) {
         gs_piece_write(out, index->kernels.items[i].program);
     }
     put_varint(out, index->commands.count);
-    for (uint32_t i = 0; i < index->commands.count; i++) write_command(&index->commands.items[i], out);
+    for (uint32_t i = 0; i < index->commands.count; i++)
+        write_command(&index->commands.items[i], out);
 }
 
 void gs_index_read(Arena *arena, ByteReader *in, TraceIndex *index) {

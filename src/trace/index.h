@@ -7,7 +7,12 @@
 
 #define TRACE_MAGIC "\x89GTRACE\n"
 
-enum { TRACE_VERSION = 1, MAGIC_BYTES = 8, HEADER_BYTES = MAGIC_BYTES + 4, LARGEST_PIECE = 64 << 20 };
+enum {
+    TRACE_VERSION = 1,
+    MAGIC_BYTES = 8,
+    HEADER_BYTES = MAGIC_BYTES + 4,
+    LARGEST_PIECE = 64 << 20
+};
 
 // One deflated stretch of the file.
 typedef struct Piece {
@@ -32,7 +37,12 @@ typedef struct KernelEntry {
     Piece program;
 } KernelEntry;
 
-typedef enum CommandKind { COMMAND_LAUNCH, COMMAND_FAILED_LAUNCH, COMMAND_COPY, COMMAND_KIND_COUNT } CommandKind;
+typedef enum CommandKind {
+    COMMAND_LAUNCH,
+    COMMAND_FAILED_LAUNCH,
+    COMMAND_COPY,
+    COMMAND_KIND_COUNT
+} CommandKind;
 
 typedef struct Command {
     CommandKind kind;
@@ -47,7 +57,8 @@ typedef struct Command {
         } launch;
         struct {
             const char *name, *reason;
-            bool is_bad_input; // gsim or the device could not take it, as against a bug of the program
+            bool is_bad_input; // gsim or the device could not take it, as against a bug of the
+                               // program
         } failure;
         struct {
             uint64_t address, size; // of the device memory written

@@ -20,7 +20,8 @@ static void read_groups(Launch *launch, ByteReader *in, Arena *arena) {
     const uint64_t blocks = shape_blocks(&launch->shape);
     uint32_t listed = 0;
     while (listed < blocks && !in->failed) {
-        BlockGroup group = {.first_block = listed, .block_count = get_below(in, blocks - listed + 1)};
+        BlockGroup group = {.first_block = listed,
+                            .block_count = get_below(in, blocks - listed + 1)};
         group.piece = gs_piece_read(in);
         if (group.block_count == 0 || group.block_count > group.piece.size) reader_fail(in);
         APPEND(arena, launch->groups, group);
@@ -30,15 +31,19 @@ static void read_groups(Launch *launch, ByteReader *in, Arena *arena) {
 
 void gs_launch_open(Launch *launch, const Trace *trace, const Command *command, Arena *arena) {
     const KernelEntry *kernel = &trace->index.kernels.items[command->launch.kernel];
-    *launch = (Launch){.trace = trace, .name = kernel->name, .shape = command->launch.shape,
-                       .mutex = PTHREAD_MUTEX_INITIALIZER, .group_inflated = PTHREAD_COND_INITIALIZER};
+    *launch = (Launch){.trace = trace,
+                       .name = kernel->name,
+                       .shape = command->launch.shape,
+                       .mutex = PTHREAD_MUTEX_INITIALIZER,
+                       .group_inflated = PTHREAD_COND_INITIALIZER};
     ByteReader program = gs_trace_inflate_into(trace, kernel->program, arena);
     gs_program_read(arena, &program, &launch->program);
     ByteReader contents = gs_trace_inflate_into(trace, command->launch.contents, arena);
     launch->patterns = gs_patterns_read(arena, &contents);
     launch->events = get_span(&contents, get_below(&contents, MAX_EVENTS + 1));
     read_groups(launch, &contents, arena);
-    if (!program.failed && !contents.failed && !bytes_left(&program) && !bytes_left(&contents)) return;
+    if (!program.failed && !contents.failed && !bytes_left(&program) && !bytes_left(&contents))
+        return;
     gs_trace_damaged(trace, "a launch is malformed", arena->error);
     gs_reraise(arena);
 }
@@ -72,7 +77,8 @@ static bool split_group(const Trace *trace, BlockGroup *group, gsim_error *error
     if (!group->blocks) return FAIL_NO_MEMORY(error);
     ByteReader in = reader_of(group->bytes.data, group->bytes.size);
     for (uint32_t i = 0; i < group->block_count; i++) group->blocks[i] = get_sized(&in);
-    return (!in.failed && !bytes_left(&in)) || gs_trace_damaged(trace, "a group of blocks is malformed", error);
+    return (!in.failed && !bytes_left(&in)) ||
+           gs_trace_damaged(trace, "a group of blocks is malformed", error);
 }
 
 // Called with the mutex held, which it lets go of meanwhile.
@@ -98,8 +104,10 @@ static bool make_ready(Launch *launch, BlockGroup *group, gsim_error *error) {
     while (group->state == GROUP_INFLATING) {
         BlockGroup *next = stored_group_after(launch, group);
         gsim_error reported_when_needed;
-        if (next) inflate_group(launch, next, &reported_when_needed);
-        else pthread_cond_wait(&launch->group_inflated, &launch->mutex);
+        if (next)
+            inflate_group(launch, next, &reported_when_needed);
+        else
+            pthread_cond_wait(&launch->group_inflated, &launch->mutex);
     }
     return group->state == GROUP_READY || inflate_group(launch, group, error);
 }

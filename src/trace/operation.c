@@ -31,7 +31,9 @@ static void read_operation(Arena *arena, ByteReader *in, Program *program) {
     Operation operation = {.first_slot = program->slots.count};
     operation.kind = (uint8_t)get_below(in, OP_KIND_COUNT);
     operation.flags = (uint8_t)get_below(in, OP_FLAG_LIMIT);
-    if ((operation.flags & (OP_WAITS | OP_SIGNALS)) && (operation.kind < OP_LOAD || operation.kind > OP_REDUCE)) reader_fail(in);
+    if ((operation.flags & (OP_WAITS | OP_SIGNALS)) &&
+        (operation.kind < OP_LOAD || operation.kind > OP_REDUCE))
+        reader_fail(in);
     operation.ptx_line = get_below(in, UINT32_MAX);
     operation.result_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
     operation.source_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
@@ -47,7 +49,8 @@ void gs_program_read(Arena *arena, ByteReader *in, Program *program) {
     for (uint32_t s = 0; s < segment_count && !in->failed; s++) {
         const Segment segment = {program->operations.count, get_count(in)};
         if (segment.count == 0) reader_fail(in);
-        for (uint32_t i = 0; i < segment.count && !in->failed; i++) read_operation(arena, in, program);
+        for (uint32_t i = 0; i < segment.count && !in->failed; i++)
+            read_operation(arena, in, program);
         APPEND(arena, program->segments, segment);
     }
 }

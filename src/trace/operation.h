@@ -1,4 +1,5 @@
-// Machine operations: what the timing model sees of a kernel. docs/trace-format.md gives their numbers.
+// Machine operations: what the timing model sees of a kernel. docs/trace-format.md gives their
+// numbers.
 #pragma once
 
 #include "base/arena.h"
@@ -42,7 +43,7 @@ typedef enum OperationKind {
 #define ROW(kind, name, payload) OP_##kind,
     OPERATION_KINDS(ROW)
 #undef ROW
-    OP_KIND_COUNT
+        OP_KIND_COUNT
 } OperationKind;
 
 typedef struct OperationInfo {
@@ -58,8 +59,8 @@ typedef enum OperationFlag {
     OP_INCREMENT = 4,   // a reduction that adds 1, so lanes on one word are counted, not serialised
     OP_ARRIVE_ONLY = 8, // a barrier that does not wait
     OP_GPU_SCOPE = 16,  // a fence
-    OP_WAITS = 32,      // a load or atomic that polls; the events that it waits for follow its addresses
-    OP_SIGNALS = 64,    // a write that others may wait for; its events follow its addresses
+    OP_WAITS = 32, // a load or atomic that polls; the events that it waits for follow its addresses
+    OP_SIGNALS = 64, // a write that others may wait for; its events follow its addresses
     OP_FLAG_LIMIT = 128
 } OperationFlag;
 

@@ -15,15 +15,18 @@ bool gs_trace_damaged(const Trace *trace, const char *cause, gsim_error *error) 
     return FAIL(error, GSIM_BAD_INPUT, "%s is damaged: %s", trace->path, cause);
 }
 
-static bool read_at(const Trace *trace, uint64_t offset, void *data, size_t size, gsim_error *error) {
+static bool read_at(const Trace *trace, uint64_t offset, void *data, size_t size,
+                    gsim_error *error) {
     const ssize_t got = pread(trace->descriptor, data, size, (off_t)offset);
-    if (got < 0) return FAIL(error, GSIM_BAD_INPUT, "cannot read %s: %s", trace->path, strerror(errno));
+    if (got < 0)
+        return FAIL(error, GSIM_BAD_INPUT, "cannot read %s: %s", trace->path, strerror(errno));
     return (size_t)got == size || gs_trace_damaged(trace, "it is cut short", error);
 }
 
 static bool piece_is_plausible(const Trace *trace, Piece piece, gsim_error *error) {
-    return (piece.offset < trace->file_size && piece.stored_size <= trace->file_size - piece.offset &&
-            piece.size <= LARGEST_PIECE && piece.size / BEST_DEFLATE_RATIO < piece.stored_size) ||
+    return (piece.offset < trace->file_size &&
+            piece.stored_size <= trace->file_size - piece.offset && piece.size <= LARGEST_PIECE &&
+            piece.size / BEST_DEFLATE_RATIO < piece.stored_size) ||
            gs_trace_damaged(trace, "a piece has an impossible place or size", error);
 }
 
@@ -36,7 +39,8 @@ static bool inflate_to(const Trace *trace, Piece piece, uint8_t *out, gsim_error
     free(stored);
     if (!was_read) return false;
     if (code == Z_MEM_ERROR) return FAIL_NO_MEMORY(error);
-    return (code == Z_OK && size == piece.size) || gs_trace_damaged(trace, "a piece does not inflate", error);
+    return (code == Z_OK && size == piece.size) ||
+           gs_trace_damaged(trace, "a piece does not inflate", error);
 }
 
 bool gs_trace_inflate(const Trace *trace, Piece piece, Bytes *out, gsim_error *error) {
@@ -62,18 +66,24 @@ static bool check_header(const Trace *trace, gsim_error *error) {
     } header = {0};
     if (!read_at(trace, 0, &header, min_u64(HEADER_BYTES, trace->file_size), error)) return false;
     if (memcmp(header.magic, TRACE_MAGIC, MAGIC_BYTES) != 0)
-        return FAIL(error, GSIM_BAD_INPUT, "%s is %s", trace->path, trace->file_size ? "not a .gtrace file" : "empty");
+        return FAIL(error, GSIM_BAD_INPUT, "%s is %s", trace->path,
+                    trace->file_size ? "not a .gtrace file" : "empty");
     if (header.version > TRACE_VERSION)
-        return FAIL(error, GSIM_BAD_INPUT, "%s has format version %u, and this gsim reads up to %d: it is from a newer gsim, or damaged", trace->path, header.version, TRACE_VERSION);
+        return FAIL(error, GSIM_BAD_INPUT,
+                    "%s has format version %u, and this gsim reads up to %d: it is from a newer "
+                    "gsim, or damaged",
+                    trace->path, header.version, TRACE_VERSION);
     return true;
 }
 
 static bool check_trailer(const Trace *trace, Trailer *trailer, gsim_error *error) {
-    if (trace->file_size < HEADER_BYTES + sizeof *trailer) return gs_trace_damaged(trace, "it is cut short", error);
+    if (trace->file_size < HEADER_BYTES + sizeof *trailer)
+        return gs_trace_damaged(trace, "it is cut short", error);
     const uint64_t start = trace->file_size - sizeof *trailer;
     if (!read_at(trace, start, trailer, sizeof *trailer, error)) return false;
     if (memcmp(trailer->magic, TRACE_MAGIC, MAGIC_BYTES) != 0)
-        return gs_trace_damaged(trace, "its end mark is missing, so it is probably cut short", error);
+        return gs_trace_damaged(trace, "its end mark is missing, so it is probably cut short",
+                                error);
     const uint64_t covered = start + offsetof(Trailer, checksum);
     uint8_t buffer[64 * 1024];
     uLong checksum = 0;
@@ -94,10 +104,12 @@ static void load(void *context) {
     struct stat status;
     if (trace->descriptor < 0 || fstat(trace->descriptor, &status) != 0)
         gs_raise(arena, GSIM_BAD_INPUT, "cannot read %s: %s", trace->path, strerror(errno));
-    if (!S_ISREG(status.st_mode)) gs_raise(arena, GSIM_BAD_INPUT, "cannot read %s: it is not a regular file", trace->path);
+    if (!S_ISREG(status.st_mode))
+        gs_raise(arena, GSIM_BAD_INPUT, "cannot read %s: it is not a regular file", trace->path);
     trace->file_size = (uint64_t)status.st_size;
     Trailer trailer;
-    if (!check_header(trace, arena->error) || !check_trailer(trace, &trailer, arena->error)) gs_reraise(arena);
+    if (!check_header(trace, arena->error) || !check_trailer(trace, &trailer, arena->error))
+        gs_reraise(arena);
     ByteReader index = gs_trace_inflate_into(trace, trailer.index, arena);
     gs_index_read(arena, &index, &trace->index);
     if (!index.failed && !bytes_left(&index)) return;

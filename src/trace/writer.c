@@ -31,11 +31,14 @@ struct TraceWriter {
 };
 
 static void drop_early_blocks(TraceWriter *writer) {
-    for (size_t at = 0; at < writer->early.size; at += sizeof(Bytes)) gs_bytes_free((Bytes *)(writer->early.data + at));
+    for (size_t at = 0; at < writer->early.size; at += sizeof(Bytes))
+        gs_bytes_free((Bytes *)(writer->early.data + at));
     gs_bytes_free(&writer->early);
 }
 
-static bool healthy(const TraceWriter *writer) { return writer->error.status == GSIM_OK; }
+static bool healthy(const TraceWriter *writer) {
+    return writer->error.status == GSIM_OK;
+}
 
 static void note_memory(TraceWriter *writer, const Bytes *bytes) {
     if (bytes->failed) (void)FAIL_NO_MEMORY(&writer->error);
@@ -43,7 +46,8 @@ static void note_memory(TraceWriter *writer, const Bytes *bytes) {
 
 static void write_raw(TraceWriter *writer, const void *data, size_t size) {
     if (fwrite(data, 1, size, writer->output.file) != size)
-        gs_error_set(&writer->error, GSIM_FAILED, "cannot write %s: %s", writer->output.path, strerror(errno));
+        gs_error_set(&writer->error, GSIM_FAILED, "cannot write %s: %s", writer->output.path,
+                     strerror(errno));
     writer->checksum = (uint32_t)crc32_z(writer->checksum, data, size);
     writer->offset += size;
 }
@@ -53,7 +57,8 @@ static Piece write_piece(TraceWriter *writer, Bytes *bytes) {
     Piece piece = {.offset = writer->offset, .size = (uint32_t)bytes->size};
     z_stream *deflater = &writer->deflater;
     if (bytes->size > LARGEST_PIECE)
-        gs_error_set(&writer->error, GSIM_BAD_INPUT, "a piece of the trace exceeds %d MiB", LARGEST_PIECE >> 20);
+        gs_error_set(&writer->error, GSIM_BAD_INPUT, "a piece of the trace exceeds %d MiB",
+                     LARGEST_PIECE >> 20);
     bytes_reserve(&writer->deflated, compressBound(piece.size));
     note_memory(writer, bytes);
     note_memory(writer, &writer->deflated);
@@ -72,7 +77,8 @@ static Piece write_piece(TraceWriter *writer, Bytes *bytes) {
 
 TraceWriter *gs_writer_create(const char *path, uint32_t sms, gsim_error *error) {
     TraceWriter *writer = calloc(1, sizeof *writer);
-    bool ready = writer && (writer->patterns = gs_patterns_create()) && deflateInit(&writer->deflater, Z_BEST_SPEED) == Z_OK;
+    bool ready = writer && (writer->patterns = gs_patterns_create()) &&
+                 deflateInit(&writer->deflater, Z_BEST_SPEED) == Z_OK;
     ready = ready ? gs_output_open(&writer->output, path, error) : FAIL_NO_MEMORY(error);
     if (!ready) {
         gs_writer_discard(writer);
@@ -99,7 +105,8 @@ bool gs_writer_finish(TraceWriter *writer, gsim_error *error) {
     const uint32_t checksum = writer->checksum;
     write_raw(writer, &checksum, sizeof checksum);
     write_raw(writer, TRACE_MAGIC, MAGIC_BYTES);
-    const bool finished = gs_writer_check(writer, error) && gs_output_commit(&writer->output, error);
+    const bool finished =
+        gs_writer_check(writer, error) && gs_output_commit(&writer->output, error);
     gs_writer_discard(writer);
     return finished;
 }
@@ -124,7 +131,9 @@ typedef struct Addition {
     KernelEntry kernel;
 } Addition;
 
-static const char *keep_string(Arena *arena, const char *text) { return gs_arena_string(arena, text, strlen(text)); }
+static const char *keep_string(Arena *arena, const char *text) {
+    return gs_arena_string(arena, text, strlen(text));
+}
 
 static void append_to_index(void *context) {
     Addition *addition = context;
@@ -150,10 +159,12 @@ void gs_writer_add_copy(TraceWriter *writer, uint64_t address, uint64_t size) {
     if (size) add_to_index((Addition){writer, .command = {COMMAND_COPY, .copy = {address, size}}});
 }
 
-void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *reason, bool is_bad_input) {
+void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *reason,
+                           bool is_bad_input) {
     gs_patterns_flush(writer->patterns, &writer->scratch);
     writer->scratch.size = writer->group.size = writer->group_list.size = writer->group_blocks = 0;
-    add_to_index((Addition){writer, .command = {COMMAND_FAILED_LAUNCH, .failure = {name, reason, is_bad_input}}});
+    add_to_index((Addition){
+        writer, .command = {COMMAND_FAILED_LAUNCH, .failure = {name, reason, is_bad_input}}});
 }
 
 uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Program *program) {
@@ -170,7 +181,8 @@ void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Pr
 }
 
 static void spill_tail(TraceWriter *writer, WarpWriter *warp, size_t from_size) {
-    if (warp->tail.size >= from_size) gs_piece_write(&warp->pieces, write_piece(writer, &warp->tail));
+    if (warp->tail.size >= from_size)
+        gs_piece_write(&warp->pieces, write_piece(writer, &warp->tail));
 }
 
 WarpMark gs_writer_mark(TraceWriter *writer, WarpWriter *warp) {
@@ -200,15 +212,21 @@ void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses
     gs_access_write(writer->patterns, &warp->history, addresses, &warp->tail);
 }
 
-void gs_writer_add_events(WarpWriter *warp, const EventUses *uses, bool are_waits) { gs_events_write(uses, are_waits, &warp->tail); }
+void gs_writer_add_events(WarpWriter *warp, const EventUses *uses, bool are_waits) {
+    gs_events_write(uses, are_waits, &warp->tail);
+}
 
 void gs_writer_add_barrier(WarpWriter *warp, uint32_t barrier, uint32_t threads) {
     put_varint(&warp->tail, 1 + barrier + (uint64_t)BLOCK_BARRIERS * (threads / WARP_LANES));
 }
 
-void gs_writer_skip_barrier(WarpWriter *warp) { put_varint(&warp->tail, 0); }
+void gs_writer_skip_barrier(WarpWriter *warp) {
+    put_varint(&warp->tail, 0);
+}
 
-void gs_writer_add_duration(WarpWriter *warp, uint32_t nanoseconds) { put_varint(&warp->tail, nanoseconds); }
+void gs_writer_add_duration(WarpWriter *warp, uint32_t nanoseconds) {
+    put_varint(&warp->tail, nanoseconds);
+}
 
 static void flush_group(TraceWriter *writer) {
     if (writer->group_blocks == 0) return;
@@ -227,7 +245,8 @@ static void add_to_group(TraceWriter *writer, Bytes *block) {
 
 static void hold_block(TraceWriter *writer, uint32_t number, Bytes *block) {
     const size_t place = number - writer->next_block;
-    while (writer->early.size <= place * sizeof(Bytes) && !writer->early.failed) put_bytes(&writer->early, &(Bytes){0}, sizeof(Bytes));
+    while (writer->early.size <= place * sizeof(Bytes) && !writer->early.failed)
+        put_bytes(&writer->early, &(Bytes){0}, sizeof(Bytes));
     note_memory(writer, &writer->early);
     if (writer->early.failed) return;
     Bytes *early = (Bytes *)writer->early.data;
@@ -244,7 +263,8 @@ static void hold_block(TraceWriter *writer, uint32_t number, Bytes *block) {
 
 void gs_writer_add_block(TraceWriter *writer, uint32_t number, WarpWriter *warps) {
     Bytes *block = &writer->scratch;
-    for (WarpWriter *warp = warps; warp < warps + shape_warps(&writer->launch.launch.shape); warp++) {
+    for (WarpWriter *warp = warps; warp < warps + shape_warps(&writer->launch.launch.shape);
+         warp++) {
         put_sized(block, warp->pieces.data, warp->pieces.size);
         put_sized(block, warp->tail.data, warp->tail.size);
         note_memory(writer, &warp->pieces);
@@ -253,8 +273,10 @@ void gs_writer_add_block(TraceWriter *writer, uint32_t number, WarpWriter *warps
         *warp = (WarpWriter){.tail = warp->tail, .pieces = warp->pieces};
     }
     note_memory(writer, block);
-    if (number == writer->next_block && !writer->early.size) add_to_group(writer, block);
-    else hold_block(writer, number, block);
+    if (number == writer->next_block && !writer->early.size)
+        add_to_group(writer, block);
+    else
+        hold_block(writer, number, block);
 }
 
 void gs_writer_end_launch(TraceWriter *writer, const Bytes *events) {

@@ -11,15 +11,21 @@ static gsim_config *load_text(const char *text, gsim_error *error) {
 
 static void files_read_however_they_were_saved(void) {
     static const char *const texts[] = {
-        "[l2]\nsize = 25 MiB\n", "\xEF\xBB\xBF[l2]\r\nsize = 25 MiB\r\n", "[l2]\rsize=25MiB", "  [ L2 ]\n\n\tSIZE\t=\t25 mib  # half\n",
-        "l2.size: 26214400 ; bytes\n", "\xEF\xBB\xBF# a comment\n[gpu]\nl2.size = 0.0244140625 GiB\n",
+        "[l2]\nsize = 25 MiB\n",
+        "\xEF\xBB\xBF[l2]\r\nsize = 25 MiB\r\n",
+        "[l2]\rsize=25MiB",
+        "  [ L2 ]\n\n\tSIZE\t=\t25 mib  # half\n",
+        "l2.size: 26214400 ; bytes\n",
+        "\xEF\xBB\xBF# a comment\n[gpu]\nl2.size = 0.0244140625 GiB\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         gsim_error error;
         uint64_t size = 0, sms = 0;
         set_case("in text %zu", i);
         gsim_config *config = load_text(texts[i], &error);
-        REQUIRE(config && gsim_config_get(config, "l2.size", &size, &error) && gsim_config_get(config, "gpu.sms", &sms, &error), &error);
+        REQUIRE(config && gsim_config_get(config, "l2.size", &size, &error) &&
+                    gsim_config_get(config, "gpu.sms", &sms, &error),
+                &error);
         EXPECT_EQUAL(size, 25 << 20);
         EXPECT_EQUAL(sms, 132);
         gsim_config_free(config);
@@ -48,7 +54,8 @@ static void errors_name_the_line_and_cause(void) {
 }
 
 // Whole rounds of lines must fill each owner's places from 0, with no gap and none taken twice.
-static void expect_even_spread(const AddressMap *map, uint32_t owners, Place (*place_of)(const AddressMap *, uint32_t)) {
+static void expect_even_spread(const AddressMap *map, uint32_t owners,
+                               Place (*place_of)(const AddressMap *, uint32_t)) {
     const uint32_t lines = 3 * map->lanes.value * map->granule_lines.value, share = lines / owners;
     bool *taken = calloc(lines, sizeof *taken);
     uint32_t filled = 0;
@@ -66,7 +73,8 @@ static void any_counts_of_slices_and_channels_are_evenly_used(void) {
     gsim_config *config = config_with("");
     uint64_t state = 1;
     for (int round = 0; round < 50; round++) {
-        const uint32_t slices = 1 + random_below(&state, 100), channels = 1 + random_below(&state, 100);
+        const uint32_t slices = 1 + random_below(&state, 100),
+                       channels = 1 + random_below(&state, 100);
         config->l2_slices = slices;
         config->dram_channels = channels;
         const AddressMap map = gs_address_map(config);
@@ -77,4 +85,5 @@ static void any_counts_of_slices_and_channels_are_evenly_used(void) {
     gsim_config_free(config);
 }
 
-TEST_MAIN(TEST(files_read_however_they_were_saved), TEST(errors_name_the_line_and_cause), TEST(any_counts_of_slices_and_channels_are_evenly_used))
+TEST_MAIN(TEST(files_read_however_they_were_saved), TEST(errors_name_the_line_and_cause),
+          TEST(any_counts_of_slices_and_channels_are_evenly_used))

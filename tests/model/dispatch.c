@@ -5,21 +5,29 @@
 enum { NAP = 100000 };
 
 #define ONE_GHZ "clock.core=1GHz\n launch.latency=100\n"
-#define NAP_STEP {.kind = OP_SLEEP, .base = NAP}
+#define NAP_STEP \
+    { .kind = OP_SLEEP, .base = NAP }
 
-static Loop napping(uint32_t blocks, uint32_t warps) { return (Loop){blocks, warps, 1, .step_count = 2, .steps = {NAP_STEP, {.kind = OP_EXIT}}}; }
+static Loop napping(uint32_t blocks, uint32_t warps) {
+    return (Loop){blocks, warps, 1, .step_count = 2, .steps = {NAP_STEP, {.kind = OP_EXIT}}};
+}
 
 static void the_scarcest_resource_sets_occupancy(void) {
     static const struct {
         uint32_t threads, registers, shared_bytes, blocks;
         const char *limit;
     } cases[] = {
-        {1024, 32, 0, 2, "sm.max_threads"}, {32, 32, 0, 32, "sm.max_blocks"}, {256, 64, 0, 4, "sm.registers"},
-        {256, 33, 0, 6, "sm.registers"}, {96, 168, 0, 4, "sm.registers"}, {128, 32, 48 << 10, 4, "shared.size"}, {128, 32, 227 << 10, 1, "shared.size"},
+        {1024, 32, 0, 2, "sm.max_threads"},     {32, 32, 0, 32, "sm.max_blocks"},
+        {256, 64, 0, 4, "sm.registers"},        {256, 33, 0, 6, "sm.registers"},
+        {96, 168, 0, 4, "sm.registers"},        {128, 32, 48 << 10, 4, "shared.size"},
+        {128, 32, 227 << 10, 1, "shared.size"},
     };
     gsim_config *config = config_with("");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const Occupancy occupancy = gs_occupancy(config, &(LaunchShape){{1, 1, 1}, {cases[i].threads, 1, 1}, cases[i].registers, cases[i].shared_bytes});
+        const Occupancy occupancy = gs_occupancy(config, &(LaunchShape){{1, 1, 1},
+                                                                        {cases[i].threads, 1, 1},
+                                                                        cases[i].registers,
+                                                                        cases[i].shared_bytes});
         set_case("in case %zu", i);
         EXPECT_EQUAL(occupancy.blocks, cases[i].blocks);
         EXPECT_CONTAINS(occupancy.limit, cases[i].limit);
@@ -51,13 +59,19 @@ static void streams_overlap_where_there_is_room(void) {
 }
 
 static void a_lock_admits_one_warp_at_a_time(void) {
-    const Loop loop = {5, 2, 1, .step_count = 3, .steps = {{.kind = OP_ATOMIC, .flags = OP_WAITS, .event = {0, WAIT_FOR_LOCK}}, NAP_STEP, {.kind = OP_STORE, .flags = OP_SIGNALS}}};
+    const Loop loop = {
+        5, 2, 1, .step_count = 3,
+        .steps = {{.kind = OP_ATOMIC, .flags = OP_WAITS, .event = {0, WAIT_FOR_LOCK}},
+                  NAP_STEP,
+                  {.kind = OP_STORE, .flags = OP_SIGNALS}}};
     EXPECT_EQUAL(cycles_of(loop, ONE_GHZ) / NAP, 10);
     EXPECT_EQUAL(counter_of(loop, ONE_GHZ, "event_waits"), 9);
 }
 
 static void a_wait_that_nothing_resident_can_end_is_released(void) {
-    const Loop meeting = {3, 32, 1, .step_count = 2, .steps = {{.kind = OP_REDUCE, .flags = OP_SIGNALS}, {.kind = OP_LOAD, .flags = OP_WAITS, .event = {0, 3 * 32}}}};
+    const Loop meeting = {3, 32, 1, .step_count = 2,
+                          .steps = {{.kind = OP_REDUCE, .flags = OP_SIGNALS},
+                                    {.kind = OP_LOAD, .flags = OP_WAITS, .event = {0, 3 * 32}}}};
     EXPECT_EQUAL(counter_of(meeting, "gpu.sms=2", "released_waits"), 0);
     EXPECT_WITHIN(counter_of(meeting, "gpu.sms=1", "released_waits"), 32, 64);
 }
@@ -71,13 +85,15 @@ static void expect_failure(Loop loop, const char *settings, gsim_status status, 
 
 static void what_cannot_fit_is_refused(void) {
     Loop loop = napping(5, 32);
-    expect_failure(loop, "sm.max_threads=512", GSIM_BAD_INPUT, "needs 1024 threads, and sm.max_threads gives it 512");
+    expect_failure(loop, "sm.max_threads=512", GSIM_BAD_INPUT,
+                   "needs 1024 threads, and sm.max_threads gives it 512");
     loop.is_cooperative = true;
     expect_failure(loop, "gpu.sms=2", GSIM_BAD_INPUT, "a cooperative grid of 5 blocks cannot fit");
 }
 
 static void a_standstill_says_what_waits(void) {
-    const Loop loop = {1, 2, 1, .step_count = 1, .steps = {{.kind = OP_BARRIER, .barrier_threads = 96}}};
+    const Loop loop = {1, 2, 1, .step_count = 1,
+                       .steps = {{.kind = OP_BARRIER, .barrier_threads = 96}}};
     gsim_config *config = config_with("");
     gsim_trace *trace = trace_of_loops(&loop, 1);
     gsim_error error;
@@ -94,4 +110,7 @@ static void a_standstill_says_what_waits(void) {
     gsim_config_free(config);
 }
 
-TEST_MAIN(TEST(the_scarcest_resource_sets_occupancy), TEST(blocks_run_in_waves), TEST(streams_overlap_where_there_is_room), TEST(a_lock_admits_one_warp_at_a_time), TEST(a_wait_that_nothing_resident_can_end_is_released), TEST(what_cannot_fit_is_refused), TEST(a_standstill_says_what_waits))
+TEST_MAIN(TEST(the_scarcest_resource_sets_occupancy), TEST(blocks_run_in_waves),
+          TEST(streams_overlap_where_there_is_room), TEST(a_lock_admits_one_warp_at_a_time),
+          TEST(a_wait_that_nothing_resident_can_end_is_released), TEST(what_cannot_fit_is_refused),
+          TEST(a_standstill_says_what_waits))

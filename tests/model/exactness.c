@@ -7,7 +7,9 @@ enum { KERNELS = 3 };
 
 static uint64_t state;
 
-static uint32_t between(uint32_t least, uint32_t most) { return least + random_below(&state, most - least + 1); }
+static uint32_t between(uint32_t least, uint32_t most) {
+    return least + random_below(&state, most - least + 1);
+}
 
 // Small queues and odd counts, where back-pressure and rounding matter most.
 static gsim_config *random_config(void) {
@@ -15,12 +17,38 @@ static gsim_config *random_config(void) {
         const char *key;
         uint32_t least, most;
     } ranges[] = {
-        {"gpu.sms", 1, 9}, {"gpu.sms_per_cluster", 1, 3}, {"gpu.gpcs", 1, 4}, {"clock.core", 500, 3000}, {"clock.icnt", 500, 3000}, {"clock.l2", 500, 3000}, {"clock.dram", 500, 3000},
-        {"launch.latency", 0, 200}, {"sm.subcores", 1, 4}, {"lsu.queue", 1, 8}, {"l1.misses", 1, 64}, {"l1.miss_queue", 1, 8}, {"icnt.latency", 1, 40}, {"icnt.buffer", 1, 4},
-        {"icnt.request_width", 16, 200}, {"icnt.reply_width", 16, 200}, {"icnt.bridge_latency", 1, 40}, {"icnt.bridge_width", 16, 200}, {"l2.slices", 1, 7}, {"l2.halves", 1, 2}, {"l2.ways", 1, 4},
-        {"l2.size", 1 << 20, 2 << 20}, {"l2.misses", 1, 32}, {"l2.queue", 1, 4}, {"dram.channels", 1, 5}, {"dram.banks", 16, 20}, {"dram.read_queue", 1, 16}, {"dram.write_queue", 1, 16}, {"dram.latency", 1, 30},
+        {"gpu.sms", 1, 9},
+        {"gpu.sms_per_cluster", 1, 3},
+        {"gpu.gpcs", 1, 4},
+        {"clock.core", 500, 3000},
+        {"clock.icnt", 500, 3000},
+        {"clock.l2", 500, 3000},
+        {"clock.dram", 500, 3000},
+        {"launch.latency", 0, 200},
+        {"sm.subcores", 1, 4},
+        {"lsu.queue", 1, 8},
+        {"l1.misses", 1, 64},
+        {"l1.miss_queue", 1, 8},
+        {"icnt.latency", 1, 40},
+        {"icnt.buffer", 1, 4},
+        {"icnt.request_width", 16, 200},
+        {"icnt.reply_width", 16, 200},
+        {"icnt.bridge_latency", 1, 40},
+        {"icnt.bridge_width", 16, 200},
+        {"l2.slices", 1, 7},
+        {"l2.halves", 1, 2},
+        {"l2.ways", 1, 4},
+        {"l2.size", 1 << 20, 2 << 20},
+        {"l2.misses", 1, 32},
+        {"l2.queue", 1, 4},
+        {"dram.channels", 1, 5},
+        {"dram.banks", 16, 20},
+        {"dram.read_queue", 1, 16},
+        {"dram.write_queue", 1, 16},
+        {"dram.latency", 1, 30},
     };
-    static const char *const schedulers[] = {"greedy_youngest", "greedy_oldest", "round_robin", "two_level"};
+    static const char *const schedulers[] = {"greedy_youngest", "greedy_oldest", "round_robin",
+                                             "two_level"};
     gsim_config *config = config_with("");
     gsim_error error;
     for (size_t i = 0; i < COUNT_OF(ranges); i++) {
@@ -34,9 +62,19 @@ static gsim_config *random_config(void) {
 
 static Step random_step(void) {
     static const Step kinds[] = {
-        {.kind = OP_ALU}, {.kind = OP_SFU}, {.kind = OP_BARRIER}, {.kind = OP_FENCE, .flags = OP_GPU_SCOPE}, {.kind = OP_SHUFFLE},
-        {.kind = OP_LOAD}, {.kind = OP_LOAD, .flags = OP_BYPASS_L1}, {.kind = OP_LOAD, .space = SPACE_SHARED}, {.kind = OP_STORE}, {.kind = OP_STORE, .space = SPACE_LOCAL},
-        {.kind = OP_ATOMIC}, {.kind = OP_REDUCE, .flags = OP_SIGNALS}, {.kind = OP_LOAD, .flags = OP_WAITS, .event = {0, 20}},
+        {.kind = OP_ALU},
+        {.kind = OP_SFU},
+        {.kind = OP_BARRIER},
+        {.kind = OP_FENCE, .flags = OP_GPU_SCOPE},
+        {.kind = OP_SHUFFLE},
+        {.kind = OP_LOAD},
+        {.kind = OP_LOAD, .flags = OP_BYPASS_L1},
+        {.kind = OP_LOAD, .space = SPACE_SHARED},
+        {.kind = OP_STORE},
+        {.kind = OP_STORE, .space = SPACE_LOCAL},
+        {.kind = OP_ATOMIC},
+        {.kind = OP_REDUCE, .flags = OP_SIGNALS},
+        {.kind = OP_LOAD, .flags = OP_WAITS, .event = {0, 20}},
     };
     static const uint32_t strides[] = {0, 4, 4, 8, 36, 128, 4100, 262144};
     Step step = kinds[between(0, COUNT_OF(kinds) - 1)];
@@ -78,7 +116,11 @@ static gsim_results *run(gsim_sim *sim, Way way) {
 }
 
 static void check_seed(uint32_t seed) {
-    static const Way ways[] = {{2, .sync = GSIM_SYNC_WINDOW}, {2, .sync = GSIM_SYNC_CYCLE}, {1, .shuffles = true}, {2, .shuffles = true}, {1, .steps_every_cycle = true}};
+    static const Way ways[] = {{2, .sync = GSIM_SYNC_WINDOW},
+                               {2, .sync = GSIM_SYNC_CYCLE},
+                               {1, .shuffles = true},
+                               {2, .shuffles = true},
+                               {1, .steps_every_cycle = true}};
     state = hash_u32(seed);
     gsim_config *config = random_config();
     Loop loops[KERNELS];

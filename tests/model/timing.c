@@ -1,11 +1,11 @@
 // The model against figures worked out by hand. Every clock is 1 GHz, so a cycle is a nanosecond.
 #include "support/loops.h"
 
-#define ROUND_FIGURES \
-    "clock.core=1GHz\n clock.icnt=1GHz\n clock.l2=1GHz\n clock.dram=1GHz\n" \
+#define ROUND_FIGURES                                                                      \
+    "clock.core=1GHz\n clock.icnt=1GHz\n clock.l2=1GHz\n clock.dram=1GHz\n"                \
     "alu.latency=5\n alu.interval=2\n fp64.latency=9\n fp64.interval=4\n lsu.interval=1\n" \
-    "shared.latency=20\n l1.latency=30\n icnt.latency=40\n icnt.bridge_latency=25\n" \
-    "l2.latency=50\n dram.latency=45\n dram.t_cl=15\n dram.t_rcd=17\n dram.t_rp=19\n" \
+    "shared.latency=20\n l1.latency=30\n icnt.latency=40\n icnt.bridge_latency=25\n"       \
+    "l2.latency=50\n dram.latency=45\n dram.t_cl=15\n dram.t_rcd=17\n dram.t_rp=19\n"      \
     "dram.t_refi=100000us\n constant.latency=20\n constant.interval=3\n"
 #define ONE_SLICE ROUND_FIGURES "l2.slices=1\n dram.channels=1\n"
 #define ONE_BANK ONE_SLICE "dram.banks=1\n dram.bank_groups=1\n"
@@ -26,9 +26,12 @@ static uint64_t extra_cycles(Loop loop, const char *settings) {
     return cycles_of(loop, settings) - shorter;
 }
 
-#define EXPECT_PER_TRIP(loop, settings, cycles) EXPECT_EQUAL(extra_cycles(loop, settings), (uint64_t)(cycles) * TRIPS)
+#define EXPECT_PER_TRIP(loop, settings, cycles) \
+    EXPECT_EQUAL(extra_cycles(loop, settings), (uint64_t)(cycles)*TRIPS)
 
-static Loop independent(Step step, uint32_t warps) { return (Loop){1, warps, TRIPS, .step_count = 1, .steps = {step}}; }
+static Loop independent(Step step, uint32_t warps) {
+    return (Loop){1, warps, TRIPS, .step_count = 1, .steps = {step}};
+}
 
 static Loop chain(Step step) {
     step.result = step.source = 1;
@@ -48,15 +51,20 @@ static void warps_share_their_subcores_pipe(void) {
 }
 
 static void every_policy_keeps_the_pipe_full(void) {
-    static const char *const settings[] = {ROUND_FIGURES "sm.scheduler=greedy_youngest", ROUND_FIGURES "sm.scheduler=greedy_oldest", ROUND_FIGURES "sm.scheduler=round_robin", ROUND_FIGURES "sm.scheduler=two_level"};
-    for (size_t i = 0; i < COUNT_OF(settings); i++) EXPECT_PER_TRIP(independent((Step){.kind = OP_ALU}, 32), settings[i], 8 * 2);
+    static const char *const settings[] = {
+        ROUND_FIGURES "sm.scheduler=greedy_youngest", ROUND_FIGURES "sm.scheduler=greedy_oldest",
+        ROUND_FIGURES "sm.scheduler=round_robin", ROUND_FIGURES "sm.scheduler=two_level"};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        EXPECT_PER_TRIP(independent((Step){.kind = OP_ALU}, 32), settings[i], 8 * 2);
 }
 
 static void bank_conflicts_add_a_pass_each(void) {
-    static const uint32_t passes_of_stride[][2] = {{0, 1}, {1, 1}, {2, 2}, {8, 8}, {32, 32}, {33, 1}};
+    static const uint32_t passes_of_stride[][2] = {{0, 1}, {1, 1},   {2, 2},
+                                                   {8, 8}, {32, 32}, {33, 1}};
     for (size_t i = 0; i < COUNT_OF(passes_of_stride); i++) {
         const uint64_t words = passes_of_stride[i][0], passes = passes_of_stride[i][1];
-        const Loop loop = chain((Step){.kind = OP_LOAD, .space = SPACE_SHARED, .per_lane = 4 * words});
+        const Loop loop =
+            chain((Step){.kind = OP_LOAD, .space = SPACE_SHARED, .per_lane = 4 * words});
         set_case("at a stride of %u words", passes_of_stride[i][0]);
         EXPECT_PER_TRIP(loop, ROUND_FIGURES, 20 + passes - 1);
         EXPECT_EQUAL(counter_of(loop, ROUND_FIGURES, "shared_passes"), passes * TRIPS);
@@ -65,7 +73,8 @@ static void bank_conflicts_add_a_pass_each(void) {
 
 static void constants_are_read_one_address_at_a_time(void) {
     EXPECT_PER_TRIP(chain((Step){.kind = OP_CONSTANT, .space = SPACE_CONSTANT}), ROUND_FIGURES, 20);
-    EXPECT_PER_TRIP(chain((Step){.kind = OP_CONSTANT, .space = SPACE_CONSTANT, .per_lane = 4}), ROUND_FIGURES, 20 + 31 * 3);
+    EXPECT_PER_TRIP(chain((Step){.kind = OP_CONSTANT, .space = SPACE_CONSTANT, .per_lane = 4}),
+                    ROUND_FIGURES, 20 + 31 * 3);
 }
 
 static void loads_hit_in_the_l1_and_l2(void) {
@@ -77,34 +86,45 @@ static void the_far_half_costs_the_bridge(void) {
     Loop loop = chain((Step){.kind = OP_LOAD, .per_trip = 512});
     loop.copied_bytes = 1 << 20;
     // Of each two granules, one has its home in the far half, four hops away and back.
-    EXPECT_PER_TRIP(loop, ROUND_FIGURES "l2.slices=2\n dram.channels=2\n l2.interleave=512", L2_HIT + 4 * 25 / 2);
+    EXPECT_PER_TRIP(loop, ROUND_FIGURES "l2.slices=2\n dram.channels=2\n l2.interleave=512",
+                    L2_HIT + 4 * 25 / 2);
 }
 
 static void rows_hit_and_miss(void) {
-    EXPECT_PER_TRIP(chain((Step){.kind = OP_LOAD, .per_trip = 128}), ONE_BANK "dram.row_size=1MiB", ROW_HIT);
+    EXPECT_PER_TRIP(chain((Step){.kind = OP_LOAD, .per_trip = 128}), ONE_BANK "dram.row_size=1MiB",
+                    ROW_HIT);
     const Loop across_rows = chain((Step){.kind = OP_LOAD, .per_trip = 1024});
     EXPECT_PER_TRIP(across_rows, ONE_BANK "dram.row_size=1KiB", ROW_MISS);
     EXPECT_EQUAL(counter_of(across_rows, ONE_BANK "dram.row_size=1KiB", "dram_activates"), TRIPS);
 }
 
 static void saturated_dram_runs_at_its_bus_rate(void) {
-    const Step read = {.kind = OP_LOAD, .result = 1, .per_warp = 128, .per_trip = (uint64_t)128 * 256, .per_lane = 4};
+    const Step read = {.kind = OP_LOAD,
+                       .result = 1,
+                       .per_warp = 128,
+                       .per_trip = (uint64_t)128 * 256,
+                       .per_lane = 4};
     const Loop loop = {8, 32, .step_count = 1, .steps = {read}};
     // 256 warps read 128 bytes a trip, over two channels that move 64 bits twice a cycle.
     const uint64_t least = (uint64_t)TRIPS * 256 * 128 / 2 / 16;
-    EXPECT_WITHIN(extra_cycles(loop, ROUND_FIGURES "l2.slices=2\n dram.channels=2\n dram.bus_bits=64"), least * 99 / 100, least * 103 / 100);
+    EXPECT_WITHIN(
+        extra_cycles(loop, ROUND_FIGURES "l2.slices=2\n dram.channels=2\n dram.bus_bits=64"),
+        least * 99 / 100, least * 103 / 100);
 }
 
 static void lanes_coalesce_into_sectors(void) {
     static const uint32_t sectors_of_stride[][2] = {{0, 1}, {4, 4}, {8, 8}, {32, 32}, {128, 32}};
     for (size_t i = 0; i < COUNT_OF(sectors_of_stride); i++) {
-        const Loop loop = chain((Step){.kind = OP_LOAD, .per_trip = 4096, .per_lane = sectors_of_stride[i][0]});
-        EXPECT_EQUAL(counter_of(loop, ROUND_FIGURES, "dram_read_bytes"), (uint64_t)sectors_of_stride[i][1] * 32 * TRIPS);
+        const Loop loop =
+            chain((Step){.kind = OP_LOAD, .per_trip = 4096, .per_lane = sectors_of_stride[i][0]});
+        EXPECT_EQUAL(counter_of(loop, ROUND_FIGURES, "dram_read_bytes"),
+                     (uint64_t)sectors_of_stride[i][1] * 32 * TRIPS);
     }
 }
 
 static void misses_to_one_line_merge(void) {
-    const Loop loop = {1, 8, 1, .step_count = 1, .steps = {{.kind = OP_LOAD, .result = 1, .per_lane = 4}}};
+    const Loop loop = {1, 8, 1, .step_count = 1,
+                       .steps = {{.kind = OP_LOAD, .result = 1, .per_lane = 4}}};
     EXPECT_EQUAL(counter_of(loop, ROUND_FIGURES, "l2_read_bytes"), 128);
     EXPECT_EQUAL(counter_of(loop, ROUND_FIGURES, "l1_merged_sectors"), 28);
 }
@@ -118,18 +138,29 @@ static void the_l2_writes_back_only_what_it_cannot_hold(void) {
 
 static void atomics_on_one_word_take_turns(void) {
     EXPECT_PER_TRIP(independent((Step){.kind = OP_REDUCE}, 8), ONE_SLICE, 8 * 32);
-    EXPECT_PER_TRIP(independent((Step){.kind = OP_REDUCE, .flags = OP_FLOAT}, 8), ONE_SLICE "l2.float_atomic_interval=3", 8 * 32 * 3);
+    EXPECT_PER_TRIP(independent((Step){.kind = OP_REDUCE, .flags = OP_FLOAT}, 8),
+                    ONE_SLICE "l2.float_atomic_interval=3", 8 * 32 * 3);
 }
 
 static void a_barrier_waits_for_its_last_warp(void) {
     const Step barrier = {.kind = OP_BARRIER};
     EXPECT_PER_TRIP(independent(barrier, 1), "barrier.latency=10\n barrier.interval=2", 10);
-    EXPECT_PER_TRIP(independent(barrier, 16), "barrier.latency=10\n barrier.interval=2", 10 + 15 * 2);
+    EXPECT_PER_TRIP(independent(barrier, 16), "barrier.latency=10\n barrier.interval=2",
+                    10 + 15 * 2);
 }
 
 static void a_launch_costs_its_latency(void) {
     const Loop loop = independent((Step){.kind = OP_ALU}, 1);
-    EXPECT_EQUAL(cycles_of(loop, ROUND_FIGURES "launch.latency=3us") - cycles_of(loop, ROUND_FIGURES "launch.latency=1us"), 2000);
+    EXPECT_EQUAL(cycles_of(loop, ROUND_FIGURES "launch.latency=3us") -
+                     cycles_of(loop, ROUND_FIGURES "launch.latency=1us"),
+                 2000);
 }
 
-TEST_MAIN(TEST(dependent_chain_pays_the_latency), TEST(warps_share_their_subcores_pipe), TEST(every_policy_keeps_the_pipe_full), TEST(bank_conflicts_add_a_pass_each), TEST(constants_are_read_one_address_at_a_time), TEST(loads_hit_in_the_l1_and_l2), TEST(the_far_half_costs_the_bridge), TEST(rows_hit_and_miss), TEST(saturated_dram_runs_at_its_bus_rate), TEST(lanes_coalesce_into_sectors), TEST(misses_to_one_line_merge), TEST(the_l2_writes_back_only_what_it_cannot_hold), TEST(atomics_on_one_word_take_turns), TEST(a_barrier_waits_for_its_last_warp), TEST(a_launch_costs_its_latency))
+TEST_MAIN(TEST(dependent_chain_pays_the_latency), TEST(warps_share_their_subcores_pipe),
+          TEST(every_policy_keeps_the_pipe_full), TEST(bank_conflicts_add_a_pass_each),
+          TEST(constants_are_read_one_address_at_a_time), TEST(loads_hit_in_the_l1_and_l2),
+          TEST(the_far_half_costs_the_bridge), TEST(rows_hit_and_miss),
+          TEST(saturated_dram_runs_at_its_bus_rate), TEST(lanes_coalesce_into_sectors),
+          TEST(misses_to_one_line_merge), TEST(the_l2_writes_back_only_what_it_cannot_hold),
+          TEST(atomics_on_one_word_take_turns), TEST(a_barrier_waits_for_its_last_warp),
+          TEST(a_launch_costs_its_latency))

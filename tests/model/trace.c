@@ -13,9 +13,12 @@ static void addresses_read_back(void) {
     for (Addresses *addresses = written; addresses < written + ACCESSES; addresses++) {
         const bool is_regular = random_below(&state, 2);
         const uint64_t base = state >> random_below(&(uint64_t){state}, 60) << 4;
-        *addresses = (Addresses){.mask = is_regular ? UINT32_MAX : (uint32_t)(state >> 32) | 1, .width = 4};
+        *addresses =
+            (Addresses){.mask = is_regular ? UINT32_MAX : (uint32_t)(state >> 32) | 1, .width = 4};
         addresses->space = (uint8_t)random_below(&state, SPACE_COUNT);
-        FOR_EACH_BIT(lane, addresses->mask) addresses->of_lane[lane] = base + (is_regular ? 4 * lane : random_below(&state, UINT32_MAX));
+        FOR_EACH_BIT (lane, addresses->mask)
+            addresses->of_lane[lane] =
+                base + (is_regular ? 4 * lane : random_below(&state, UINT32_MAX));
         gs_access_write(table, &history, addresses, &stream);
     }
     gs_patterns_flush(table, &patterns);
@@ -32,7 +35,8 @@ static void addresses_read_back(void) {
         REQUIRE(access.lanes, &((gsim_error){GSIM_FAILED, "an access has no lanes"}));
         const uint64_t *offset = access.lanes->offsets;
         EXPECT_EQUAL(access.lanes->mask, addresses->mask);
-        FOR_EACH_BIT(lane, access.lanes->mask) EXPECT_EQUAL(access.base + *offset++, addresses->of_lane[lane]);
+        FOR_EACH_BIT (lane, access.lanes->mask)
+            EXPECT_EQUAL(access.base + *offset++, addresses->of_lane[lane]);
     }
     gs_arena_free(&arena);
     gs_bytes_free(&stream);
@@ -42,8 +46,12 @@ static void addresses_read_back(void) {
 
 static void long_warps_and_tiny_blocks_read_back(void) {
     const Step load = {.kind = OP_LOAD, .space = SPACE_SHARED, .per_trip = 4};
-    EXPECT_EQUAL(counter_of((Loop){2, 2, 20000, .step_count = 1, .steps = {load}}, "", "shared_accesses"), 80000);
-    EXPECT_EQUAL(counter_of((Loop){30000, 1, 1, .step_count = 1, .steps = {load}}, "", "shared_accesses"), 30000);
+    EXPECT_EQUAL(
+        counter_of((Loop){2, 2, 20000, .step_count = 1, .steps = {load}}, "", "shared_accesses"),
+        80000);
+    EXPECT_EQUAL(
+        counter_of((Loop){30000, 1, 1, .step_count = 1, .steps = {load}}, "", "shared_accesses"),
+        30000);
 }
 
 static void expect_refused(const uint8_t *bytes, size_t size) {
@@ -55,7 +63,8 @@ static void expect_refused(const uint8_t *bytes, size_t size) {
 }
 
 static void every_cut_and_flipped_bit_is_refused(void) {
-    gsim_trace_close(trace_of_loops(&(Loop){2, 2, 2, .step_count = 1, .steps = {{.kind = OP_STORE}}}, 1));
+    gsim_trace_close(
+        trace_of_loops(&(Loop){2, 2, 2, .step_count = 1, .steps = {{.kind = OP_STORE}}}, 1));
     uint8_t bytes[1024];
     FILE *file = fopen(scratch_path(), "rbe");
     const size_t size = fread(bytes, 1, sizeof bytes, file);
@@ -79,7 +88,11 @@ static void a_stream_that_lacks_a_payload_fails_the_run(void) {
     WarpWriter warp = {0};
     TraceWriter *writer = gs_writer_create(scratch_path(), 1, &error);
     REQUIRE(writer, &error);
-    gs_writer_begin_launch(writer, &(Command){COMMAND_LAUNCH, .launch = {gs_writer_add_kernel(writer, "k", &program), {{1, 1, 1}, {1, 1, 1}, 1, 0}}}, &program);
+    gs_writer_begin_launch(
+        writer,
+        &(Command){COMMAND_LAUNCH, .launch = {gs_writer_add_kernel(writer, "k", &program),
+                                              {{1, 1, 1}, {1, 1, 1}, 1, 0}}},
+        &program);
     gs_writer_add_segment(writer, &warp, 0, 1);
     gs_writer_add_block(writer, 0, &warp);
     gs_writer_end_launch(writer, &(Bytes){0});
@@ -97,4 +110,6 @@ static void a_stream_that_lacks_a_payload_fails_the_run(void) {
     gsim_config_free(config);
 }
 
-TEST_MAIN(TEST(addresses_read_back), TEST(long_warps_and_tiny_blocks_read_back), TEST(every_cut_and_flipped_bit_is_refused), TEST(a_stream_that_lacks_a_payload_fails_the_run))
+TEST_MAIN(TEST(addresses_read_back), TEST(long_warps_and_tiny_blocks_read_back),
+          TEST(every_cut_and_flipped_bit_is_refused),
+          TEST(a_stream_that_lacks_a_payload_fails_the_run))

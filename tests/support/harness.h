@@ -8,19 +8,23 @@
 
 int run_tests(const CU_TestInfo *tests);
 
-#define TEST(function) {#function, function}
-#define TEST_MAIN(...) \
-    int main(void) { \
+#define TEST(function) \
+    { #function, function }
+#define TEST_MAIN(...)                                                           \
+    int main(void) {                                                             \
         return run_tests((const CU_TestInfo[]){__VA_ARGS__, CU_TEST_INFO_NULL}); \
     }
 
 // What a failed assertion was looking at, for tests that loop over cases.
 __attribute__((format(printf, 1, 2))) void set_case(const char *format, ...);
 
-void expect_within(uint64_t value, uint64_t least, uint64_t most, const char *what, const char *file, uint32_t line);
-void expect_equal(uint64_t value, uint64_t expected, const char *what, const char *file, uint32_t line);
+void expect_within(uint64_t value, uint64_t least, uint64_t most, const char *what,
+                   const char *file, uint32_t line);
+void expect_equal(uint64_t value, uint64_t expected, const char *what, const char *file,
+                  uint32_t line);
 void expect_contains(const char *text, const char *part, const char *file, uint32_t line);
-#define EXPECT_WITHIN(value, least, most) expect_within(value, least, most, #value, __FILE__, __LINE__)
+#define EXPECT_WITHIN(value, least, most) \
+    expect_within(value, least, most, #value, __FILE__, __LINE__)
 #define EXPECT_EQUAL(value, expected) expect_equal(value, expected, #value, __FILE__, __LINE__)
 #define EXPECT_CONTAINS(text, part) expect_contains(text, part, __FILE__, __LINE__)
 

@@ -2,16 +2,19 @@
 
 #include "config/config.h"
 
-static void add_payload(TraceWriter *writer, WarpWriter *warp, const Step *step, uint64_t warp_number, uint64_t trip) {
+static void add_payload(TraceWriter *writer, WarpWriter *warp, const Step *step,
+                        uint64_t warp_number, uint64_t trip) {
     const Payload payload = gs_operation_info[step->kind].payload;
     if (payload == PAYLOAD_BARRIER) gs_writer_add_barrier(warp, 0, step->barrier_threads);
     if (payload == PAYLOAD_DURATION) gs_writer_add_duration(warp, (uint32_t)step->base);
     if (payload != PAYLOAD_ACCESS) return;
     Addresses addresses = {.mask = UINT32_MAX, .space = step->space, .width = 4};
     for (uint64_t lane = 0; lane < WARP_LANES; lane++)
-        addresses.of_lane[lane] = step->base + warp_number * step->per_warp + trip * step->per_trip + lane * step->per_lane;
+        addresses.of_lane[lane] = step->base + warp_number * step->per_warp +
+                                  trip * step->per_trip + lane * step->per_lane;
     gs_writer_add_access(writer, warp, &addresses);
-    if (step->flags & (OP_WAITS | OP_SIGNALS)) gs_writer_add_events(warp, &(EventUses){1, {step->event}}, step->flags & OP_WAITS);
+    if (step->flags & (OP_WAITS | OP_SIGNALS))
+        gs_writer_add_events(warp, &(EventUses){1, {step->event}}, step->flags & OP_WAITS);
 }
 
 static void add_blocks(TraceWriter *writer, const Loop *loop) {
@@ -20,7 +23,9 @@ static void add_blocks(TraceWriter *writer, const Loop *loop) {
         for (uint32_t warp = 0; warp < loop->warps; warp++)
             for (uint32_t trip = 0; trip < loop->trips; trip++) {
                 gs_writer_add_segment(writer, &warps[warp], 0, UINT32_MAX);
-                for (uint32_t i = 0; i < loop->step_count; i++) add_payload(writer, &warps[warp], &loop->steps[i], (uint64_t)block * loop->warps + warp, trip);
+                for (uint32_t i = 0; i < loop->step_count; i++)
+                    add_payload(writer, &warps[warp], &loop->steps[i],
+                                (uint64_t)block * loop->warps + warp, trip);
             }
         gs_writer_add_block(writer, block, warps);
     }
@@ -31,18 +36,27 @@ static void add_launch(TraceWriter *writer, const Loop *loop) {
     Operation operations[MOST_STEPS];
     uint16_t slots[2 * MOST_STEPS];
     Segment segment = {0, loop->step_count};
-    Program program = {STEP_SLOTS + 1, {operations, loop->step_count, 0}, {slots, 0, 0}, {&segment, 1, 0}};
+    Program program = {
+        STEP_SLOTS + 1, {operations, loop->step_count, 0}, {slots, 0, 0}, {&segment, 1, 0}};
     for (uint32_t i = 0; i < loop->step_count; i++) {
         const Step *step = &loop->steps[i];
-        operations[i] = (Operation){step->kind, step->flags, step->result != 0, step->source != 0, program.slots.count, i + 1};
+        operations[i] = (Operation){step->kind,        step->flags,         step->result != 0,
+                                    step->source != 0, program.slots.count, i + 1};
         if (step->result) slots[program.slots.count++] = step->result;
         if (step->source) slots[program.slots.count++] = step->source;
     }
-    const LaunchShape shape = {{loop->blocks, 1, 1}, {loop->warps * WARP_LANES, 1, 1}, loop->registers, loop->shared_bytes};
+    const LaunchShape shape = {{loop->blocks, 1, 1},
+                               {loop->warps * WARP_LANES, 1, 1},
+                               loop->registers,
+                               loop->shared_bytes};
     const uint32_t kernel = gs_writer_add_kernel(writer, "loop", &program);
     uint8_t events_in_use[] = {1, 1};
     gs_writer_add_copy(writer, 0, loop->copied_bytes);
-    gs_writer_begin_launch(writer, &(Command){COMMAND_LAUNCH, .launch = {kernel, shape, loop->is_cooperative, .overlaps = loop->overlaps}}, &program);
+    gs_writer_begin_launch(
+        writer,
+        &(Command){COMMAND_LAUNCH,
+                   .launch = {kernel, shape, loop->is_cooperative, .overlaps = loop->overlaps}},
+        &program);
     add_blocks(writer, loop);
     gs_writer_end_launch(writer, &(Bytes){.data = events_in_use, .size = sizeof events_in_use});
 }
@@ -87,4 +101,6 @@ uint64_t counter_of(Loop loop, const char *settings, const char *name) {
     return value;
 }
 
-uint64_t cycles_of(Loop loop, const char *settings) { return counter_of(loop, settings, NULL); }
+uint64_t cycles_of(Loop loop, const char *settings) {
+    return counter_of(loop, settings, NULL);
+}

@@ -46,13 +46,15 @@ uint64_t parse_count(const char *option, const char *text, uint64_t least, uint6
     errno = 0;
     const uint64_t value = strtoull(text, &end, 10);
     if (*text < '0' || *text > '9' || *end || errno || value < least || value > most)
-        fail_usage("%s needs a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, least, most, text);
+        fail_usage("%s needs a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
+                   least, most, text);
     return value;
 }
 
 static void add_setting(CommonOptions *options, const char *setting) {
     if (!strchr(setting, '=')) fail_usage("--set needs KEY=VALUE, not '%s'", setting);
-    const char **grown = realloc((void *)options->settings, (options->setting_count + 1) * sizeof *grown);
+    const char **grown =
+        realloc((void *)options->settings, (options->setting_count + 1) * sizeof *grown);
     if (!grown) exit(report(&(gsim_error){GSIM_FAILED, "out of memory"}));
     grown[options->setting_count++] = setting;
     options->settings = grown;
@@ -69,9 +71,13 @@ void take_common_option(CommonOptions *options, int option, const char *help) {
     case OPTION_FIRST: options->choice.first_only = true; break;
     case OPTION_KILL: options->choice.kill = true; break;
     case OPTION_PROFILER: options->choice.wait_for_profiler_start = true; break;
-    case OPTION_LIMIT: options->instruction_limit = parse_count("--instruction-limit", optarg, 1, INT64_MAX); break;
+    case OPTION_LIMIT:
+        options->instruction_limit = parse_count("--instruction-limit", optarg, 1, INT64_MAX);
+        break;
     case 'h': fputs(help, stdout); exit(finish(EXIT_DONE));
-    case 'V': printf("%s %s\n", program_invocation_short_name, gsim_version()); exit(finish(EXIT_DONE));
+    case 'V':
+        printf("%s %s\n", program_invocation_short_name, gsim_version());
+        exit(finish(EXIT_DONE));
     default: suggest_help(); // getopt has said what is wrong
     }
 }
@@ -95,13 +101,15 @@ gsim_config *load_config(CommonOptions *options, gsim_error *error) {
     return config;
 }
 
-bool record_program(const CommonOptions *options, const gsim_config *config, char **command, const char *path, int output, int *exit_status, gsim_error *error) {
+bool record_program(const CommonOptions *options, const gsim_config *config, char **command,
+                    const char *path, int output, int *exit_status, gsim_error *error) {
     gsim_recorder *recorder = gsim_recorder_create(config, error);
     if (!recorder) return false;
     gsim_recorder_set_output(recorder, output);
     gsim_recorder_set_instruction_limit(recorder, options->instruction_limit);
     active_recorder = recorder;
-    const bool recorded = gsim_recorder_choose(recorder, &options->choice, error) && gsim_recorder_run(recorder, command, path, exit_status, error);
+    const bool recorded = gsim_recorder_choose(recorder, &options->choice, error) &&
+                          gsim_recorder_run(recorder, command, path, exit_status, error);
     active_recorder = NULL;
     gsim_recorder_free(recorder);
     return recorded;
@@ -118,7 +126,9 @@ void catch_interrupts(void) {
     sigaction(SIGTERM, &action, NULL);
 }
 
-bool was_interrupted(void) { return interrupt != 0; }
+bool was_interrupted(void) {
+    return interrupt != 0;
+}
 
 int finish(int status) {
     if (fflush(stdout) != 0 || ferror(stdout)) {

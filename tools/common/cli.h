@@ -7,7 +7,18 @@
 enum { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT };
 
 // A command numbers its own long options from FIRST_OWN_OPTION.
-enum { OPTION_CONFIG = 256, OPTION_SET, OPTION_KERNEL, OPTION_SKIP, OPTION_COUNT, OPTION_FIRST, OPTION_KILL, OPTION_PROFILER, OPTION_LIMIT, FIRST_OWN_OPTION };
+enum {
+    OPTION_CONFIG = 256,
+    OPTION_SET,
+    OPTION_KERNEL,
+    OPTION_SKIP,
+    OPTION_COUNT,
+    OPTION_FIRST,
+    OPTION_KILL,
+    OPTION_PROFILER,
+    OPTION_LIMIT,
+    FIRST_OWN_OPTION
+};
 
 // clang-format off
 #define COMMON_OPTIONS \
@@ -48,7 +59,8 @@ _Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf,
 // NULL on failure. Frees the options' settings.
 gsim_config *load_config(CommonOptions *options, gsim_error *error);
 // `output` is where the program's standard output goes.
-bool record_program(const CommonOptions *options, const gsim_config *config, char **command, const char *path, int output, int *exit_status, gsim_error *error);
+bool record_program(const CommonOptions *options, const gsim_config *config, char **command,
+                    const char *path, int output, int *exit_status, gsim_error *error);
 
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Prints the message, and returns the exit status that it calls for.

@@ -40,19 +40,33 @@ typedef struct Options {
     char **command;
 } Options;
 
-enum { OPTION_THREADS = FIRST_OWN_OPTION, OPTION_SYNC, OPTION_COLD, OPTION_COMPARE, OPTION_PROFILE, OPTION_JSON, OPTION_SHUFFLE, OPTION_EVERY_CYCLE, OPTION_LIST };
+enum {
+    OPTION_THREADS = FIRST_OWN_OPTION,
+    OPTION_SYNC,
+    OPTION_COLD,
+    OPTION_COMPARE,
+    OPTION_PROFILE,
+    OPTION_JSON,
+    OPTION_SHUFFLE,
+    OPTION_EVERY_CYCLE,
+    OPTION_LIST
+};
 
 static void take_option(Options *options, int option) {
     switch (option) {
     case 1:
-        if (options->trace) fail_usage("'%s' is a second trace; to run a program, put -- before it", optarg);
+        if (options->trace)
+            fail_usage("'%s' is a second trace; to run a program, put -- before it", optarg);
         options->trace = optarg;
         break;
     case OPTION_SYNC:
-        if (strcmp(optarg, "window") != 0 && strcmp(optarg, "cycle") != 0) fail_usage("--sync needs window or cycle, not '%s'", optarg);
+        if (strcmp(optarg, "window") != 0 && strcmp(optarg, "cycle") != 0)
+            fail_usage("--sync needs window or cycle, not '%s'", optarg);
         options->sync = optarg[0] == 'c' ? GSIM_SYNC_CYCLE : GSIM_SYNC_WINDOW;
         break;
-    case OPTION_THREADS: options->threads = (uint32_t)parse_count("--threads", optarg, 1, GSIM_MAX_THREADS); break;
+    case OPTION_THREADS:
+        options->threads = (uint32_t)parse_count("--threads", optarg, 1, GSIM_MAX_THREADS);
+        break;
     case OPTION_COLD: options->cold = true; break;
     case OPTION_COMPARE: options->compare = true; break;
     case OPTION_PROFILE: options->profile = true; break;
@@ -65,17 +79,26 @@ static void take_option(Options *options, int option) {
 }
 
 static Options parse_options(int argc, char **argv) {
-    static const struct option known[] = {COMMON_OPTIONS,
-                                          {"threads", required_argument, NULL, OPTION_THREADS}, {"sync", required_argument, NULL, OPTION_SYNC},
-                                          {"cold", no_argument, NULL, OPTION_COLD}, {"compare", no_argument, NULL, OPTION_COMPARE},
-                                          {"profile", no_argument, NULL, OPTION_PROFILE}, {"json", required_argument, NULL, OPTION_JSON},
-                                          {"shuffle", required_argument, NULL, OPTION_SHUFFLE}, {"step-every-cycle", no_argument, NULL, OPTION_EVERY_CYCLE},
-                                          {"list-options", no_argument, NULL, OPTION_LIST}, {0}};
+    static const struct option known[] = {
+        COMMON_OPTIONS,
+        {"threads", required_argument, NULL, OPTION_THREADS},
+        {"sync", required_argument, NULL, OPTION_SYNC},
+        {"cold", no_argument, NULL, OPTION_COLD},
+        {"compare", no_argument, NULL, OPTION_COMPARE},
+        {"profile", no_argument, NULL, OPTION_PROFILE},
+        {"json", required_argument, NULL, OPTION_JSON},
+        {"shuffle", required_argument, NULL, OPTION_SHUFFLE},
+        {"step-every-cycle", no_argument, NULL, OPTION_EVERY_CYCLE},
+        {"list-options", no_argument, NULL, OPTION_LIST},
+        {0}};
     Options options = {0};
-    for (int option; (option = getopt_long(argc, argv, "-h", known, NULL)) != -1;) take_option(&options, option);
+    for (int option; (option = getopt_long(argc, argv, "-h", known, NULL)) != -1;)
+        take_option(&options, option);
     options.command = optind < argc ? argv + optind : NULL;
-    if (!options.lists_options && !options.trace == !options.command) fail_usage("give either a trace, or -- and a program");
-    if (options.trace && options.common.steers_recording) fail_usage("launches can only be chosen while a program is recorded, not in a trace");
+    if (!options.lists_options && !options.trace == !options.command)
+        fail_usage("give either a trace, or -- and a program");
+    if (options.trace && options.common.steers_recording)
+        fail_usage("launches can only be chosen while a program is recorded, not in a trace");
     return options;
 }
 
@@ -83,23 +106,30 @@ static Options parse_options(int argc, char **argv) {
 static void check_json_folder(const char *path) {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
-    if (strcmp(path, "-") == 0 || access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0) return;
+    if (strcmp(path, "-") == 0 || access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0)
+        return;
     say("cannot write %s: %s", path, strerror(errno));
     exit(EXIT_BAD_INPUT);
 }
 
 // The file is removed at once, and lasts for as long as the trace is open.
-static gsim_trace *record_trace(const Options *options, const gsim_config *config, int *exit_status, gsim_error *error) {
+static gsim_trace *record_trace(const Options *options, const gsim_config *config, int *exit_status,
+                                gsim_error *error) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/gsim-XXXXXX", getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
+    snprintf(path, sizeof path, "%s/gsim-XXXXXX",
+             getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
     const int descriptor = mkstemp(path);
     if (descriptor >= 0) close(descriptor);
-    gsim_trace *trace = record_program(&options->common, config, options->command, path, STDERR_FILENO, exit_status, error) ? gsim_trace_open(path, error) : NULL;
+    gsim_trace *trace = record_program(&options->common, config, options->command, path,
+                                       STDERR_FILENO, exit_status, error)
+                            ? gsim_trace_open(path, error)
+                            : NULL;
     unlink(path);
     return trace;
 }
 
-static gsim_results *simulate(const Options *options, const gsim_config *config, const gsim_trace *trace, gsim_error *error) {
+static gsim_results *simulate(const Options *options, const gsim_config *config,
+                              const gsim_trace *trace, gsim_error *error) {
     gsim_sim *sim = gsim_sim_create(config, trace, error);
     if (!sim) return NULL;
     Progress progress = progress_start();
@@ -110,14 +140,16 @@ static gsim_results *simulate(const Options *options, const gsim_config *config,
     gsim_sim_set_shuffle(sim, options->shuffle);
     gsim_sim_set_step_every_cycle(sim, options->every_cycle);
     gsim_sim_set_progress(sim, progress_update, &progress);
-    gsim_results *results = options->compare ? gsim_sim_compare(sim, error) : gsim_sim_run(sim, error);
+    gsim_results *results =
+        options->compare ? gsim_sim_compare(sim, error) : gsim_sim_run(sim, error);
     progress_end(&progress);
     gsim_sim_free(sim);
     return results;
 }
 
 static bool write_results(const Options *options, const gsim_results *results, gsim_error *error) {
-    if (options->json && strcmp(options->json, "-") == 0) return gsim_results_print_json(results, stdout, error);
+    if (options->json && strcmp(options->json, "-") == 0)
+        return gsim_results_print_json(results, stdout, error);
     gsim_results_print(results, stdout);
     fflush(stdout);
     return !options->json || gsim_results_save_json(results, options->json, error);
@@ -127,12 +159,21 @@ static int time_trace(const Options *options, const gsim_config *config, const g
     gsim_error error;
     uint64_t sms = 0, released = 0;
     gsim_config_get(config, "gpu.sms", &sms, &error);
-    if (sms != gsim_trace_sms(trace)) say("warning: timing on %" PRIu64 " SMs, but the program was shown %u, and may have sized its grids for that", sms, gsim_trace_sms(trace));
+    if (sms != gsim_trace_sms(trace))
+        say("warning: timing on %" PRIu64
+            " SMs, but the program was shown %u, and may have sized its grids for that",
+            sms, gsim_trace_sms(trace));
     if (!gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
     gsim_results *results = simulate(options, config, trace, &error);
-    int status = results && write_results(options, results, &error) && gsim_trace_check_launches(trace, &error) ? EXIT_DONE : report(&error);
-    if (results && gsim_results_counter(results, GSIM_TOTAL, "released_waits", &released) && released)
-        say("warning: %" PRIu64 " waits were released early, because what they waited for could not become resident", released);
+    int status = results && write_results(options, results, &error) &&
+                         gsim_trace_check_launches(trace, &error)
+                     ? EXIT_DONE
+                     : report(&error);
+    if (results && gsim_results_counter(results, GSIM_TOTAL, "released_waits", &released) &&
+        released)
+        say("warning: %" PRIu64
+            " waits were released early, because what they waited for could not become resident",
+            released);
     if (results && !gsim_results_match_serial(results)) {
         say("the parallel results differ from the serial ones");
         status = EXIT_FAILED;
@@ -145,7 +186,8 @@ static int run(const Options *options, const gsim_config *config) {
     gsim_error error;
     int program_status = 0;
     catch_interrupts();
-    gsim_trace *trace = options->command ? record_trace(options, config, &program_status, &error) : gsim_trace_open(options->trace, &error);
+    gsim_trace *trace = options->command ? record_trace(options, config, &program_status, &error)
+                                         : gsim_trace_open(options->trace, &error);
     if (!trace) return report(&error);
     const int status = time_trace(options, config, trace);
     gsim_trace_close(trace);
@@ -160,8 +202,10 @@ int main(int argc, char **argv) {
     gsim_config *config = load_config(&options.common, &error);
     if (!config) return report(&error);
     int status = EXIT_DONE;
-    if (options.lists_options) gsim_config_print(config, stdout);
-    else status = run(&options, config);
+    if (options.lists_options)
+        gsim_config_print(config, stdout);
+    else
+        status = run(&options, config);
     gsim_config_free(config);
     return finish(status);
 }

@@ -15,14 +15,18 @@ static double now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-Progress progress_start(void) { return (Progress){.is_terminal = isatty(STDERR_FILENO), .started = now()}; }
+Progress progress_start(void) {
+    return (Progress){.is_terminal = isatty(STDERR_FILENO), .started = now()};
+}
 
 bool progress_update(void *user, double fraction_done) {
     Progress *progress = user;
     const double elapsed = progress->is_terminal ? now() - progress->started : 0;
-    if (elapsed > QUIET_SECONDS && elapsed - progress->shown > SECONDS_PER_UPDATE && fraction_done > 0) {
+    if (elapsed > QUIET_SECONDS && elapsed - progress->shown > SECONDS_PER_UPDATE &&
+        fraction_done > 0) {
         const long left = (long)(elapsed * (1 - fraction_done) / fraction_done) + 1;
-        fprintf(stderr, CLEAR_LINE "timing: %.0f%%, about %ld:%02ld left", 100 * fraction_done, left / 60, left % 60);
+        fprintf(stderr, CLEAR_LINE "timing: %.0f%%, about %ld:%02ld left", 100 * fraction_done,
+                left / 60, left % 60);
         progress->shown = elapsed;
         progress->is_showing = true;
     }

@@ -21,26 +21,31 @@ static int check_recording(const char *path) {
     struct stat file;
     if (stat(path, &file) == 0 && !S_ISREG(file.st_mode)) return EXIT_DONE;
     gsim_trace *trace = gsim_trace_open(path, &error);
-    const int status = trace && gsim_trace_check_launches(trace, &error) ? EXIT_DONE : report(&error);
+    const int status =
+        trace && gsim_trace_check_launches(trace, &error) ? EXIT_DONE : report(&error);
     if (trace && !gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
     gsim_trace_close(trace);
     return status;
 }
 
 static int record(int argc, char **argv) {
-    static const struct option known[] = {COMMON_OPTIONS, {"output", required_argument, NULL, 'o'}, {0}};
+    static const struct option known[] = {
+        COMMON_OPTIONS, {"output", required_argument, NULL, 'o'}, {0}};
     CommonOptions options = {0};
     const char *path = NULL;
     for (int option; (option = getopt_long(argc, argv, "+ho:", known, NULL)) != -1;) {
-        if (option == 'o') path = optarg;
-        else take_common_option(&options, option, help);
+        if (option == 'o')
+            path = optarg;
+        else
+            take_common_option(&options, option, help);
     }
     if (!path || optind == argc) fail_usage("record needs -o FILE, then -- and a program");
     gsim_error error;
     gsim_config *config = load_config(&options, &error);
     int program_status = 0;
     catch_interrupts();
-    const bool recorded = config && record_program(&options, config, argv + optind, path, STDOUT_FILENO, &program_status, &error);
+    const bool recorded = config && record_program(&options, config, argv + optind, path,
+                                                   STDOUT_FILENO, &program_status, &error);
     gsim_config_free(config);
     const int status = recorded ? check_recording(path) : report(&error);
     // A program that gsim could not run fails because of that, and not by a fault of its own.
@@ -48,12 +53,14 @@ static int record(int argc, char **argv) {
 }
 
 static int show(int argc, char **argv, bool in_full) {
-    if (argc == 3 && strcmp(argv[2], "--help") == 0) take_common_option(&(CommonOptions){0}, 'h', help);
+    if (argc == 3 && strcmp(argv[2], "--help") == 0)
+        take_common_option(&(CommonOptions){0}, 'h', help);
     if (argc != 3) fail_usage("%s needs one trace", argv[1]);
     gsim_error error;
     gsim_trace *trace = gsim_trace_open(argv[2], &error);
     if (trace && !in_full) gsim_trace_print_info(trace, stdout);
-    const int status = trace && (!in_full || gsim_trace_dump(trace, stdout, &error)) ? EXIT_DONE : report(&error);
+    const int status =
+        trace && (!in_full || gsim_trace_dump(trace, stdout, &error)) ? EXIT_DONE : report(&error);
     gsim_trace_close(trace);
     return status;
 }
@@ -62,8 +69,10 @@ int main(int argc, char **argv) {
     const char *action = argc > 1 ? argv[1] : "";
     optind = 2;
     if (strcmp(action, "record") == 0) return finish(record(argc, argv));
-    if (strcmp(action, "info") == 0 || strcmp(action, "dump") == 0) return finish(show(argc, argv, action[0] == 'd'));
-    if (strcmp(action, "--help") == 0 || strcmp(action, "-h") == 0) take_common_option(&(CommonOptions){0}, 'h', help);
+    if (strcmp(action, "info") == 0 || strcmp(action, "dump") == 0)
+        return finish(show(argc, argv, action[0] == 'd'));
+    if (strcmp(action, "--help") == 0 || strcmp(action, "-h") == 0)
+        take_common_option(&(CommonOptions){0}, 'h', help);
     if (strcmp(action, "--version") == 0) take_common_option(&(CommonOptions){0}, 'V', help);
     fail_usage("the first argument must be record, info or dump");
 }
