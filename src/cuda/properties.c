@@ -93,8 +93,9 @@ const char *gs_device_name(void) {
 }
 
 void gs_device_uuid(char bytes[16]) {
-    memcpy(bytes, "gsim-device-0000", 16);
-} // NOLINT(bugprone-not-null-terminated-result)
+    static const char uuid[16] = "gsim-device-0000";
+    memcpy(bytes, uuid, sizeof uuid);
+}
 
 static cudaError_t fill_properties(char *out, int device, bool is_version_12) {
     LOCK_SESSION();

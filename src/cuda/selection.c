@@ -4,8 +4,8 @@
 #include <regex.h>
 #include <unistd.h>
 
-char *__cxa_demangle(const char *name, char *buffer, size_t *size,
-                     int *status); // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI chose this name
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 static uint64_t matched_launches;
 static bool has_stopped, has_started;

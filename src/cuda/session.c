@@ -59,11 +59,11 @@ static void read_choice(void) {
     gsim_launch_choice *choice = &gs_session.choice;
     int first = 0, kill = 0, from_start = 0;
     const char *numbers = getenv(ENV_CHOICE);
-    // NOLINTNEXTLINE(cert-err34-c): the recorder wrote them
-    if (numbers)
+    const char *kernel = getenv(ENV_KERNEL);
+    if (numbers) // NOLINTNEXTLINE(cert-err34-c): the recorder wrote them
         (void)sscanf(numbers, CHOICE_FORMAT, &choice->skip, &choice->count,
                      &gs_session.device.instruction_limit, &first, &kill, &from_start);
-    choice->kernel = getenv(ENV_KERNEL) ? strdup(getenv(ENV_KERNEL)) : NULL;
+    choice->kernel = kernel ? strdup(kernel) : NULL;
     choice->first_only = first;
     choice->kill = kill;
     choice->wait_for_profiler_start = from_start;

@@ -17,7 +17,7 @@ static Value read_guard(Graph *graph) {
 static Value add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
                         uint32_t first_source) {
     const Instruction *instruction = graph->instruction;
-    Value sources[MAX_OPERATION_SLOTS];
+    Value sources[MAX_OPERATION_SLOTS] = {0};
     for (uint32_t i = first_source; i < instruction->source_count; i++)
         sources[i] = gs_read(graph, instruction->sources[i]);
     const Value value = gs_add_node(graph, kind, address, read_guard(graph));

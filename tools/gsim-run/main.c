@@ -116,8 +116,8 @@ static void check_json_folder(const char *path) {
 static gsim_trace *record_trace(const Options *options, const gsim_config *config, int *exit_status,
                                 gsim_error *error) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/gsim-XXXXXX",
-             getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
+    const char *folder = getenv("TMPDIR");
+    snprintf(path, sizeof path, "%s/gsim-XXXXXX", folder && *folder ? folder : P_tmpdir);
     const int descriptor = mkstemp(path);
     if (descriptor >= 0) close(descriptor);
     gsim_trace *trace = record_program(&options->common, config, options->command, path,
