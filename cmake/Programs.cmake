@@ -1,0 +1,24 @@
+# CUDA programs for the tests, the samples and the benchmark, in build/programs. They are slow to
+# compile, so they are built only on request.
+
+set(GSIM_NVCC_FLAGS -arch=sm_90 CACHE STRING "How to compile the workloads and the test programs")
+separate_arguments(nvcc_flags UNIX_COMMAND "${GSIM_NVCC_FLAGS}")
+set(programs ${PROJECT_BINARY_DIR}/programs)
+file(MAKE_DIRECTORY ${programs})
+
+# Further arguments go to nvcc.
+function(add_program group name source)
+  add_custom_command(OUTPUT ${programs}/${name} DEPENDS ${source} DEPFILE ${programs}/${name}.d
+    COMMAND ${GSIM_NVCC} -O3 -std=c++17 -cudart shared ${nvcc_flags} ${source} ${ARGN}
+            -MD -MF ${programs}/${name}.d -o ${programs}/${name} VERBATIM)
+  add_custom_target(program_${name} DEPENDS ${programs}/${name})
+  add_dependencies(${group} program_${name})
+endfunction()
+
+add_custom_target(workloads)
+add_custom_target(test_programs)
+file(GLOB workload_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/workloads/*.cu)
+foreach(source ${workload_sources})
+  cmake_path(GET source STEM name)
+  add_program(workloads ${name} ${source})
+endforeach()

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# For tests of the commands. Each is given the build folder, and runs in an empty one.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+build=$(cd "$1" && pwd)
+# shellcheck disable=SC2034 # for the tests
+traces=$root/traces programs=$build/programs
+PATH=$build/bin:$PATH
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+    echo "line ${BASH_LINENO[-2]}: $*" >&2
+    exit 1
+}
+
+# expect STATUS COMMAND...: runs it, with its output in the files `out` and `err`.
+expect() {
+    local wanted=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    ((status == wanted)) || fail "'$*' exited with $status, not $wanted: $(cat out err)"
+}
+
+# has FILE PATTERN...
+has() {
+    local file=$1 pattern
+    shift
+    for pattern in "$@"; do
+        grep -qE -- "$pattern" "$file" || fail "'$pattern' is not in: $(cat "$file")"
+    done
+}
+
+# refused PATTERN COMMAND...: it exits 2, says why, and prints no result.
+refused() {
+    local pattern=$1
+    shift
+    expect 2 "$@"
+    has err "$pattern"
+    ! grep -q total out || fail "'$*' printed a result"
+}
+
+# holds FILTER: of the JSON in `out`.
+holds() { jq -e "$1" out >/dev/null || fail "'$1' is not true of: $(jq -c 'del(.config)' out | cut -c1-2000)"; }
+
+same() { cmp -s "$1" "$2" || fail "$1 and $2 differ: $(diff "$1" "$2" | head)"; }
