@@ -11,6 +11,9 @@ static cudaError_t add_level(Texture *texture, const void *handle) {
     const Array *array = gs_handle_find(HANDLE_ARRAY, handle);
     REQUIRE(array, cudaErrorInvalidResourceHandle);
     gs_read_format(&array->format, texture);
+    if (array->flags & cudaArrayLayered)
+        texture->layers =
+            array->texels.size[2] / (array->flags & cudaArrayCubemap ? CUBE_FACES : 1);
     texture->levels[texture->level_count++] = array->texels;
     return cudaSuccess;
 }

@@ -189,6 +189,14 @@ static void select_argument(Graph *graph) {
     write_results(graph, move);
 }
 
+static void select_texel_access(Graph *graph) {
+    const Opcode opcode = graph->instruction->opcode;
+    const OperationKind kind = opcode == PTX_SUST    ? OP_STORE
+                               : opcode == PTX_SURED ? OP_REDUCE
+                                                     : OP_LOAD;
+    write_results(graph, add_effect(graph, kind, 0, NO_VALUE, 0));
+}
+
 static void select_branch(Graph *graph) {
     const BasicBlock *block = &graph->code->blocks.items[graph->block];
     if (graph->block < region_of(graph)->last_block || graph->is_predicated[graph->block]) {
@@ -211,6 +219,8 @@ static void select_instruction(Graph *graph) {
     if (select_parameter(graph)) return;
     if (accesses_memory(instruction))
         (instruction->form.space == MOD_FRAME ? select_argument : select_access)(graph);
+    else if (accesses_texels(instruction))
+        select_texel_access(graph);
     else if (opcode == PTX_BRA)
         select_branch(graph);
     else if (opcode == PTX_BRX || opcode == PTX_CALL || opcode == PTX_RET)

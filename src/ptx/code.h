@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ptx/module.h"
+#include "ptx/texture.h"
 
 typedef enum Opcode {
 #define OPCODE(constant, name, shape, words, handler, meaning) PTX_##constant,
@@ -68,6 +69,7 @@ struct Instruction {
     bool is_guarded;
     uint8_t opcode, result_count, source_count;
     Form form;
+    TextureUse texture;
     uint8_t poll;
     bool result_is_read;
     bool is_free;   // the decoder added it, and the hardware has no need of it
@@ -126,7 +128,7 @@ typedef struct BasicBlock {
     bool converges; // it starts with an instruction that waits for the lanes that it names
     bool heads_polling_loop;
     VECTOR(uint32_t)
-        carried; // if so, the offsets of the registers that one turn leaves for the next
+    carried; // if so, the offsets of the registers that one turn leaves for the next
 } BasicBlock;
 
 typedef struct Register {
@@ -171,6 +173,16 @@ static inline bool is_atomic(const Instruction *instruction) {
 }
 static inline bool accesses_memory(const Instruction *instruction) {
     return is_load(instruction) || is_atomic(instruction) || instruction->opcode == PTX_ST;
+}
+
+static inline bool uses_texture(const Instruction *instruction) {
+    return instruction->opcode >= PTX_TEX && instruction->opcode <= PTX_SUQ;
+}
+static inline bool accesses_texels(const Instruction *instruction) {
+    return uses_texture(instruction) && instruction->opcode < PTX_TXQ;
+}
+static inline bool writes_texels(const Instruction *instruction) {
+    return instruction->opcode == PTX_SUST || instruction->opcode == PTX_SURED;
 }
 
 // Whether other threads may be meant to see it, or it to see them, while the kernel runs.

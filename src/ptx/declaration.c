@@ -38,6 +38,10 @@ bool gs_parse_declaration_kind(Lexer *lexer, Declaration *declaration) {
             // These describe what the parameter points to, not the parameter.
             if (gs_list_has(" .global .const .shared .local ", lexer->token)) gs_lex_next(lexer);
             if (gs_lex_accept(lexer, ".align")) parse_alignment(lexer);
+        } else if (gs_list_has(" .texref .samplerref .surfref ", lexer->token)) {
+            // CUDA can no longer bind these, but a module that declares one still loads.
+            gs_lex_next(lexer);
+            form.type = TYPE_U64;
         } else if (gs_type_named(without_dot(lexer->token)) ||
                    gs_list_has(" .v2 .v4 .v8 ", lexer->token)) {
             gs_form_add(&form, without_dot(gs_lex_next(lexer)));

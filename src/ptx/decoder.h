@@ -82,6 +82,10 @@ void gs_decode_instruction(Decoder *decoder);
 Operand gs_emit_helper(Decoder *decoder, Opcode opcode, Type type, Operand a, Operand b);
 void gs_emit_return(Decoder *decoder);
 
+// texture_operands.c. The first is false for a word that belongs in the Form.
+bool gs_texture_add_word(TextureUse *use, Slice word);
+void gs_decode_texture_operands(Decoder *decoder, const Instruction *instruction);
+
 // code.c
 uint32_t gs_routine_for(Decoder *decoder, const Function *function);
 

@@ -39,25 +39,19 @@ typedef enum TypeClass { CLASS_BITS, CLASS_UNSIGNED, CLASS_SIGNED, CLASS_FLOAT }
     ROW(AND, "and", operation) ROW(OR, "or", operation) ROW(XOR, "xor", operation) \
     ROW(INC, "inc", operation) ROW(DEC, "dec", operation) ROW(CAS, "cas", operation) \
     ROW(EXCH, "exch", operation) ROW(POPC, "popc", operation) \
-    ROW(L, "l", operation) ROW(R, "r", operation) ROW(G, "g", operation) ROW(B, "b", operation) \
-    ROW(A, "a", operation) ROW(P, "p", operation) \
+    ROW(L, "l", operation) ROW(R, "r", operation) \
     ROW(EQ, "eq", mode) ROW(NE, "ne", mode) ROW(LT, "lt", mode) ROW(LE, "le", mode) ROW(GT, "gt", mode) \
     ROW(GE, "ge", mode) ROW(LO, "lo", mode) ROW(LS, "ls", mode) ROW(HI, "hi", mode) ROW(HS, "hs", mode) \
     ROW(EQU, "equ", mode) ROW(NEU, "neu", mode) ROW(LTU, "ltu", mode) ROW(LEU, "leu", mode) \
     ROW(GTU, "gtu", mode) ROW(GEU, "geu", mode) ROW(NUM, "num", mode) ROW(NAN, "nan", mode) \
     ROW(WIDE, "wide", mode) ROW(WRAP, "wrap", mode) ROW(CLAMP, "clamp", mode) \
-    ROW(TRAP, "trap", mode) ROW(ZERO, "zero", mode) \
     ROW(UP, "up", mode) ROW(DOWN, "down", mode) ROW(BFLY, "bfly", mode) ROW(IDX, "idx", mode) \
     ROW(ALL, "all", mode) ROW(ANY, "any", mode) ROW(UNI, "uni", mode) ROW(BALLOT, "ballot", mode) \
     ROW(F4E, "f4e", mode) ROW(B4E, "b4e", mode) ROW(RC8, "rc8", mode) ROW(ECL, "ecl", mode) \
     ROW(ECR, "ecr", mode) ROW(RC16, "rc16", mode) \
     ROW(FINITE, "finite", mode) ROW(INFINITE, "infinite", mode) ROW(NUMBER, "number", mode) \
     ROW(NOTANUMBER, "notanumber", mode) ROW(NORMAL, "normal", mode) ROW(SUBNORMAL, "subnormal", mode) \
-    ROW(ARRIVE, "arrive", mode) ROW(RED, "red", mode) ROW(SHR7, "shr7", mode) ROW(SHR15, "shr15", mode) \
-    ROW(BASE, "base", mode) ROW(LEVEL, "level", mode) ROW(GRAD, "grad", mode) \
-    ROW(WIDTH, "width", mode) ROW(HEIGHT, "height", mode) ROW(DEPTH, "depth", mode) \
-    ROW(1D, "1d", space) ROW(2D, "2d", space) ROW(3D, "3d", space) ROW(A1D, "a1d", space) \
-    ROW(A2D, "a2d", space) ROW(CUBE, "cube", space) ROW(ACUBE, "acube", space)
+    ROW(ARRIVE, "arrive", mode) ROW(RED, "red", mode) ROW(SHR7, "shr7", mode) ROW(SHR15, "shr15", mode)
 
 // ROW(constant, the words that set it)
 #define PTX_FLAGS(ROW) \

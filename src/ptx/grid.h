@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ptx/code.h"
-#include "ptx/texture.h"
 
 #include <stdio.h>
 
@@ -49,6 +48,13 @@ typedef struct Device {
     Bytes textures;             // Textures; the handle of one is its place, counted from 1
     FILE *output, *messages;    // for printf and assert
 } Device;
+
+static inline const Texture *find_texture(const Device *device, uint64_t handle) {
+    const Texture *textures = (const Texture *)device->textures.data;
+    return handle - 1 < device->textures.size / sizeof *textures && textures[handle - 1].exists
+               ? &textures[handle - 1]
+               : NULL;
+}
 
 typedef struct Grid {
     const Code *code;

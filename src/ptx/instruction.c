@@ -24,8 +24,10 @@ static void add_words(Decoder *decoder, Instruction *instruction, Slice whole, S
     for (const char *at = words.text, *end = words.text + words.length; at < end;) {
         const char *dot = memchr(at + 1, '.', (size_t)(end - at - 1));
         const Slice word = {at + 1, (uint32_t)((dot ? dot : end) - at - 1)};
+        const bool is_about_texture =
+            uses_texture(instruction) && gs_texture_add_word(&instruction->texture, word);
         if (!gs_list_has(gs_opcodes[instruction->opcode].words, word) ||
-            !gs_form_add(&instruction->form, word))
+            !(is_about_texture || gs_form_add(&instruction->form, word)))
             gs_lex_fail(&decoder->lexer,
                         "'" SLICE_FORMAT "' is not supported, because of its '." SLICE_FORMAT "'",
                         SLICE_VALUES(whole), SLICE_VALUES(word));
@@ -147,6 +149,8 @@ static void decode_own_syntax(Decoder *decoder, Statement *statement, Slice word
     uint32_t number = 0;
     if (is_barrier(instruction)) {
         decode_barrier(decoder, instruction, word);
+    } else if (uses_texture(instruction)) {
+        gs_decode_texture_operands(decoder, instruction);
     } else if (instruction->opcode == PTX_CALL) {
         decode_call(decoder, instruction);
     } else if (instruction->opcode == PTX_BRA) {
@@ -223,7 +227,7 @@ static void emit(Decoder *decoder, Statement statement, const Operand *results,
     if (!instruction->line) instruction->line = decoder->lexer.line;
     instruction->source_file = decoder->source_file;
     instruction->source_line = decoder->source_line;
-    if (accesses_memory(instruction) || is_barrier(instruction) ||
+    if (accesses_memory(instruction) || accesses_texels(instruction) || is_barrier(instruction) ||
         instruction->opcode == PTX_NANOSLEEP)
         instruction->event = decoder->code->event_count++;
     instruction->run = gs_choose_handler(instruction);

@@ -56,7 +56,9 @@ static Extent extent_at(const Executor *executor, Modifier space, uint64_t addre
 }
 
 static const char *verb_of(const Instruction *instruction) {
-    return instruction->opcode == PTX_ST ? "write" : is_atomic(instruction) ? "atomic" : "read";
+    return instruction->opcode == PTX_ST || writes_texels(instruction) ? "write"
+           : is_atomic(instruction)                                    ? "atomic"
+                                                                       : "read";
 }
 
 static _Noreturn void report_out_of_bounds(Executor *executor, const Instruction *instruction,

@@ -42,7 +42,8 @@ static void find_varying(Search *search) {
         const Instruction *instruction = search->body.items[i];
         const uint32_t id = instruction->results[0].id;
         const bool reads_memory =
-            accesses_memory(instruction) && instruction->form.space != MOD_PARAM;
+            accesses_texels(instruction) ||
+            (accesses_memory(instruction) && instruction->form.space != MOD_PARAM);
         if (search->code->registers[id].writes == 1 && !reads_memory &&
             !any_source(search, instruction, varies))
             search->marks[id].varies = 0;
