@@ -30,7 +30,7 @@ endforeach()
 set_tests_properties(model_exactness sample_saxpy sample_connected_components PROPERTIES LABELS threads)
 
 function(add_command_test name)
-  add_test(NAME command_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/commands/${name}.sh ${PROJECT_BINARY_DIR})
+  add_test(NAME command_${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/commands/${name}.sh ${PROJECT_BINARY_DIR})
 endfunction()
 add_command_test(timing)
 add_command_test(bad_input)
