@@ -40,5 +40,6 @@ expect 1 gsim-run -- "$programs/faults" exit
 
 refused 'statically.*-cudart shared' gsim-run -- "$programs/static_runtime"
 refused 'statically.*-cudart shared' gsim-trace record -o static.gtrace -- "$programs/static_runtime"
-refused 'PTX' gsim-run -- "$programs/no_ptx"
+expect 2 gsim-run -- "$programs/no_ptx"
+has err 'saxpy.*no PTX'
 refused 'cannot run ./absent' gsim-run -- ./absent
