@@ -81,7 +81,14 @@ GSIM_API void gsim_recorder_set_instruction_limit(gsim_recorder *recorder, uint6
  * 128 plus the signal that ended it, or 0 if it never ran. */
 GSIM_API bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path,
                                 int *exit_status, gsim_error *error);
-/* Passes a signal to the program that is being recorded. Safe in a signal handler. */
+/* Runs bare PTX as a launch file says (docs/bare-ptx.md), and records every launch. It fails, after
+ * writing the trace, if a launch faults or an output differs from its samples. One such call can
+ * run in a process at a time. */
+GSIM_API bool gsim_recorder_run_ptx(gsim_recorder *recorder, const char *launch_path,
+                                    const char *trace_path, uint64_t *checked_samples,
+                                    gsim_error *error);
+/* Passes a signal to the program that is being recorded, or cancels bare PTX. Safe in a signal
+ * handler. */
 GSIM_API void gsim_recorder_signal(gsim_recorder *recorder, int signal_number);
 GSIM_API void gsim_recorder_free(gsim_recorder *recorder);
 

@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "report/results.h"
+#include "trace/async.h"
 #include "trace/cursor.h"
 
 #include <errno.h>
@@ -23,6 +24,8 @@ static void print_operation(const Program *program, const Operation *operation, 
                                              "gpu_scope", "waits", "signals"};
     fprintf(stream, "    %s", gs_operation_info[operation->kind].name);
     FOR_EACH_BIT (flag, operation->flags) fprintf(stream, ".%s", flag_names[flag]);
+    if (operation->amount || operation->detail)
+        fprintf(stream, "(%u, %u)", operation->amount, operation->detail);
     for (uint32_t i = 0; i < (uint32_t)operation->result_count + operation->source_count; i++)
         fprintf(stream, "%s v%u", i == operation->result_count ? " <-" : "",
                 program->slots.items[operation->first_slot + i]);
@@ -30,7 +33,8 @@ static void print_operation(const Program *program, const Operation *operation, 
 }
 
 static void print_access(Access access, FILE *stream) {
-    static const char *const space_names[SPACE_COUNT] = {"global", "shared", "local", "constant"};
+    static const char *const space_names[SPACE_COUNT] = {"global", "shared", "local", "constant",
+                                                         "cluster"};
     const Lanes *lanes = access.lanes;
     if (!lanes) {
         fputs(" no lanes", stream);
@@ -61,6 +65,32 @@ static void print_events(Dump *dump, bool are_waits) {
     }
 }
 
+static void print_phases(Dump *dump, bool are_waits) {
+    PhaseUses uses;
+    gs_phases_read(&dump->cursor.stream, are_waits, &uses);
+    for (const PhaseUse *use = uses.items; use < uses.items + uses.count; use++)
+        fprintf(dump->stream,
+                are_waits ? " mbarrier %u for %u signals" : " mbarrier %u of ranks 0x%x",
+                use->barrier, are_waits ? use->signals : use->ranks);
+}
+
+static void print_copies(Dump *dump) {
+    static const char *const names[BULK_KIND_COUNT] = {"load", "store", "reduce", "to_peer"};
+    for (uint32_t left = read_copy_count(&dump->cursor.stream); left; left--) {
+        const BulkCopy copy = gs_copy_read(&dump->cursor.stream);
+        RowRun run = {0};
+        fprintf(dump->stream, " %s", names[copy.kind]);
+        for (uint32_t i = 0; i < copy.run_count; i++) {
+            run = gs_run_read(&dump->cursor.stream, run);
+            fprintf(dump->stream, " %u x %u bytes at 0x%" PRIx64 " stride %" PRId64, run.count,
+                    run.bytes, run.address, (int64_t)run.stride);
+        }
+        if (copy.signal.ranks)
+            fprintf(dump->stream, ", signals mbarrier %u of ranks 0x%x", copy.signal.barrier,
+                    copy.signal.ranks);
+    }
+}
+
 static void print_payload(Dump *dump, const Operation *operation) {
     const OperationInfo *info = &gs_operation_info[operation->kind];
     if (info->payload == PAYLOAD_NONE) return;
@@ -70,6 +100,10 @@ static void print_payload(Dump *dump, const Operation *operation) {
         print_access(cursor_access(&dump->cursor, dump->launch.patterns, &scratch), dump->stream);
         if (operation->flags & (OP_WAITS | OP_SIGNALS))
             print_events(dump, operation->flags & OP_WAITS);
+    } else if (info->payload == PAYLOAD_SIGNALS || info->payload == PAYLOAD_WAITS) {
+        print_phases(dump, info->payload == PAYLOAD_WAITS);
+    } else if (info->payload == PAYLOAD_COPIES) {
+        print_copies(dump);
     } else if (info->payload == PAYLOAD_DURATION) {
         fprintf(dump->stream, " %u ns", cursor_duration(&dump->cursor));
     } else {

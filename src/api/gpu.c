@@ -42,9 +42,12 @@ static void launch(void *context) {
     gpu->used_slots |= bit_at(load->slot);
     gs_kernel_load(kernel, load->trace, load->command, gpu->memory->config, arena);
     kernel->serial = ++gpu->launches;
-    const GridPlan plan = {(uint32_t)shape_blocks(&kernel->launch.shape), kernel->occupancy.blocks,
+    const GridPlan plan = {(uint32_t)shape_blocks(&kernel->launch.shape),
+                           kernel->occupancy.blocks,
                            kernel->occupancy.footprint,
-                           NEW_PADDED(arena, EventCount, bytes_left(&kernel->launch.events))};
+                           NEW_PADDED(arena, EventCount, bytes_left(&kernel->launch.events)),
+                           kernel->cluster_blocks,
+                           kernel->sm_of_block};
     gs_dispatcher_launch(gpu->dispatcher, load->slot, &plan);
 }
 

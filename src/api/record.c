@@ -1,7 +1,6 @@
 // Runs a program on the stand-in CUDA libraries, and collects the trace that they write.
-#include <gsim/gsim.h>
-
 #include "api/protocol.h"
+#include "api/recorder.h"
 #include "base/arena.h"
 #include "base/bits.h"
 #include "base/output.h"
@@ -20,14 +19,6 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-struct gsim_recorder {
-    Config config;
-    int output;
-    gsim_launch_choice choice;
-    uint64_t instruction_limit;
-    _Atomic(pid_t) child;
-};
 
 gsim_recorder *gsim_recorder_create(const gsim_config *config, gsim_error *error) {
     gsim_recorder *recorder = malloc(sizeof *recorder);
@@ -65,6 +56,7 @@ bool gsim_recorder_choose(gsim_recorder *recorder, const gsim_launch_choice *cho
 
 void gsim_recorder_signal(gsim_recorder *recorder, int signal_number) {
     const pid_t child = atomic_load(&recorder->child);
+    atomic_store(&recorder->was_signalled, true);
     if (child) kill(child, signal_number);
 }
 

@@ -8,12 +8,32 @@ enum {
     MAX_BLOCK_THREADS = 1024,
     MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_LANES,
     BLOCK_BARRIERS = 16,
+    CLUSTER_BARRIER = BLOCK_BARRIERS, // where a block's warps gather for their cluster's barrier
+    MAX_CLUSTER_BLOCKS = 16,
     WIDEST_ACCESS = 16,
     SM_WARPS = 64,
     WAIT_FOR_LOCK = 0, // in place of the count of writes that a warp waits for
 };
 
-typedef enum Space { SPACE_GLOBAL, SPACE_SHARED, SPACE_LOCAL, SPACE_CONSTANT, SPACE_COUNT } Space;
+// An address in SPACE_CLUSTER is a block's rank in its cluster, and an offset in its shared memory.
+typedef enum Space {
+    SPACE_GLOBAL,
+    SPACE_SHARED,
+    SPACE_LOCAL,
+    SPACE_CONSTANT,
+    SPACE_CLUSTER,
+    SPACE_COUNT
+} Space;
+
+static inline uint64_t cluster_address(uint32_t rank, uint64_t offset) {
+    return ((uint64_t)rank << 24) + offset;
+}
+static inline uint32_t cluster_rank(uint64_t address) {
+    return (uint32_t)address >> 24;
+}
+static inline uint32_t cluster_offset(uint64_t address) {
+    return address & 0xFFFFFF;
+}
 
 // One warp-wide memory access.
 typedef struct Addresses {
@@ -22,11 +42,49 @@ typedef struct Addresses {
     uint64_t of_lane[WARP_LANES];
 } Addresses;
 
+// An mbarrier is timed as a count of signals. In each block, number 0 is that of the cluster's
+// barrier.
+enum { CLUSTER_PHASES = 0, MAX_PHASE_BARRIERS = 32768 };
+
+// A signal to one barrier in each of some blocks, or a wait until the warp's own has had `signals`.
+typedef struct PhaseUse {
+    uint16_t ranks, barrier; // `ranks` is a mask
+    uint32_t signals;
+} PhaseUse;
+
+typedef enum BulkKind {
+    BULK_LOAD,
+    BULK_STORE,
+    BULK_REDUCE,
+    BULK_TO_PEER,
+    BULK_KIND_COUNT
+} BulkKind;
+
+// Rows at equal distances, in global memory or for BULK_TO_PEER in SPACE_CLUSTER.
+typedef struct RowRun {
+    uint64_t address, stride;
+    uint32_t bytes, count;
+} RowRun;
+
+typedef struct BulkCopy {
+    BulkKind kind;
+    PhaseUse signal; // once it is complete; with no ranks, it counts for the warp's bulk group
+    uint32_t run_count;
+} BulkCopy;
+
 typedef struct LaunchShape {
     uint32_t grid[3], block[3];
     uint32_t registers;    // per thread
     uint32_t shared_bytes; // per block, static and dynamic
+    uint32_t cluster[3];   // in blocks; all 0 if the launch names none
 } LaunchShape;
+
+static inline uint32_t cluster_side(const LaunchShape *shape, uint32_t axis) {
+    return shape->cluster[axis] ? shape->cluster[axis] : 1;
+}
+static inline uint32_t shape_cluster_blocks(const LaunchShape *shape) {
+    return cluster_side(shape, 0) * cluster_side(shape, 1) * cluster_side(shape, 2);
+}
 
 static inline uint64_t shape_blocks(const LaunchShape *shape) {
     return (uint64_t)shape->grid[0] * shape->grid[1] * shape->grid[2];

@@ -55,7 +55,13 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     Kernel *kernel = &sm->kernels[slot];
     const uint8_t place = (uint8_t)lowest_bit(~sm->used_blocks);
     Block *block = &sm->blocks[place];
-    *block = (Block){.number = number, .bytes = block->bytes, .scoreboards = block->scoreboards};
+    *block = (Block){.number = number,
+                     .slot = slot,
+                     .bytes = block->bytes,
+                     .scoreboards = block->scoreboards,
+                     .signals = block->signals};
+    block->signals.size = 0;
+    if (kernel->cluster_blocks > 1) sm->has_peers = true;
     if (!load_block(sm, kernel, block, now)) return;
     // A kernel that joins another on the SM finds the L1 as that one has it.
     if (!sm->used_blocks && sm->l1_serial != kernel->serial) {
@@ -84,6 +90,10 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     gs_sm_resume(sm, block->warps, now + sm->config->launch_block_latency, now);
 }
 
+void gs_sm_run_out_of_memory(Sm *sm, Cycle now) {
+    gs_unit_fail(sm->cluster, sm->worker, now, &(gsim_error){GSIM_FAILED, "out of memory"});
+}
+
 static void release_if_complete(Sm *sm, const Block *block, Barrier *barrier, Cycle now) {
     if (!barrier->arrived ||
         barrier->arrived <
@@ -91,6 +101,9 @@ static void release_if_complete(Sm *sm, const Block *block, Barrier *barrier, Cy
         return;
     const uint64_t waiting = barrier->waiting;
     *barrier = (Barrier){0};
+    if (barrier == &block->barriers[CLUSTER_BARRIER])
+        gs_sm_signal(sm, (uint32_t)(block - sm->blocks), (PhaseUse){UINT16_MAX, CLUSTER_PHASES, 0},
+                     now);
     sm->at_barrier &= ~waiting;
     gs_sm_resume(sm, waiting,
                  max_u64(now + sm->config->barrier_interval, sm->barriers_free_at) -
@@ -121,6 +134,8 @@ void gs_sm_exit_warp(Sm *sm, uint32_t number, Cycle now) {
     sm->exiting &= ~bit_at(number);
     sm->live &= ~bit_at(number);
     if (block->warps & sm->live) {
+        if (block->barriers[CLUSTER_BARRIER].arrived)
+            release_if_complete(sm, block, &block->barriers[CLUSTER_BARRIER], now);
         for (uint32_t i = 0; i < BLOCK_BARRIERS && (sm->at_barrier & block->warps); i++)
             release_if_complete(sm, block, &block->barriers[i], now);
         return;

@@ -8,16 +8,23 @@ struct Cluster {
     Sm *sms;
 };
 
+static Cycle tick_async(Sm *sm, Cycle now) {
+    Cycle next = gs_tensor_tick(sm, now);
+    next = min_u64(next, gs_tma_tick(sm, now));
+    return sm->has_peers ? min_u64(next, gs_peers_tick(sm, now)) : next;
+}
+
 static Cycle tick(Sm *sm, Cycle now) {
     sm->ready |= wheel_take(&sm->wheel, now);
     if (sm->ready) gs_sm_issue(sm, now);
     gs_lsu_tick(sm, now);
+    if (sm->async_at <= now) sm->async_at = tick_async(sm, now);
     if (sm->exchange_at <= now || (sm->draining | sm->awaiting_events))
         sm->exchange_at = gs_sm_exchange(sm, now);
     if (sm->ready) return now + 1;
     const Cycle next = min_u64(wheel_next(&sm->wheel, now), lsu_next(&sm->lsu));
     return next <= now + 1 ? next
-                           : min_u64(min_u64(next, sm->exchange_at),
+                           : min_u64(min_u64(next, min_u64(sm->exchange_at, sm->async_at)),
                                      l1_next(&sm->l1, now, sm->cluster->period));
 }
 
@@ -28,6 +35,7 @@ static Cycle run(Unit *unit, const Turn *turn) {
     for (Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++) {
         sm->worker = turn->worker;
         if (turn->has_mail) sm->due = sm->exchange_at = turn->first;
+        if (turn->has_mail && sm->has_peers) sm->async_at = turn->first;
         Cycle now = max_u64(sm->due, turn->first);
         while (now < turn->end) now = next_tick(turn, now, tick(sm, now));
         sm->due = now;
@@ -51,6 +59,14 @@ static void explain_block(const Sm *sm, const Block *block, gsim_error *report) 
     if (on_memory)
         gs_error_append(report, "\n  SM %u, block %u: %u warps wait for memory", sm->number,
                         block->number, count_bits(on_memory));
+    FOR_EACH_BIT (warp, sm->awaiting_async & block->warps) {
+        const AsyncWarp *own = &sm->async_warps[warp];
+        gs_error_append(report, "\n  SM %u, block %u: a warp waits in '%s'", sm->number,
+                        block->number, gs_operation_info[own->waits_in->kind].name);
+        if (own->waits_in->kind == OP_PHASE_WAIT)
+            gs_error_append(report, " for signal %u of mbarrier %u", LAST(own->phases).signals,
+                            LAST(own->phases).barrier);
+    }
     const uint64_t on_events = sm->awaiting_events & block->warps;
     if (on_events)
         gs_error_append(report, "\n  SM %u, block %u: %u warps wait for other warps' writes",
@@ -79,14 +95,20 @@ static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, K
     sm->policy = &gs_warp_policies[config->sm_scheduler];
     sm->cluster = &cluster->unit;
     sm->number = number;
+    sm->gpc = gpc;
     sm->subcore_count = (uint32_t)config->sm_subcores;
     sm->blocks = NEW_PADDED(arena, Block, config->sm_max_blocks);
     for (uint32_t warp = 0; warp < SM_WARPS; warp++)
         sm->subcores[warp % sm->subcore_count].warps |= bit_at(warp);
+    sm->async_warps = NEW_PADDED(arena, AsyncWarp, SM_WARPS);
+    sm->tma = NEW_PADDED(arena, Tma, 1);
+    sm->async_at = NEVER;
     gs_lsu_init(&sm->lsu, config, arena);
     gs_l1_init(&sm->l1, config, number, half_of_gpc(&memory->topology, gpc), cluster->unit.counters,
                arena);
     gs_memory_connect(memory, &cluster->unit, gpc, &sm->l1);
+    gs_memory_connect_peer(memory, &cluster->unit, gpc, sm->l1.endpoint, &sm->peers.out,
+                           &sm->peers.in);
 }
 
 Cluster *gs_cluster_create(Memory *memory, uint32_t number, Kernel *kernels, Arena *arena) {
@@ -103,16 +125,22 @@ Cluster *gs_cluster_create(Memory *memory, uint32_t number, Kernel *kernels, Are
 }
 
 void gs_cluster_connect(Cluster *cluster, uint32_t index, Dispatcher *dispatcher) {
-    if (index < cluster->sm_count)
-        gs_dispatcher_connect(dispatcher, &cluster->unit, &cluster->sms[index].commands,
-                              &cluster->sms[index].reports);
+    if (index >= cluster->sm_count) return;
+    Sm *sm = &cluster->sms[index];
+    gs_dispatcher_connect(dispatcher, &cluster->unit, sm->number, sm->gpc, &sm->commands,
+                          &sm->reports);
 }
 
 void gs_cluster_release(Cluster *cluster) {
     for (Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++) {
         gs_bytes_free(&sm->unsent);
+        gs_bytes_free(&sm->tma->queue.bytes);
+        gs_bytes_free(&sm->peers.packets.bytes);
+        for (uint32_t subcore = 0; subcore < sm->subcore_count; subcore++)
+            gs_bytes_free(&sm->products[subcore].bytes);
         for (uint32_t block = 0; block < sm->config->sm_max_blocks; block++) {
             gs_bytes_free(&sm->blocks[block].bytes);
+            gs_bytes_free(&sm->blocks[block].signals);
             gs_bytes_free(&sm->blocks[block].scoreboards);
         }
         for (uint32_t warp = 0; warp < SM_WARPS; warp++)

@@ -54,15 +54,20 @@ static uint8_t sector_span(uint64_t first, uint64_t end) {
     return first < end ? (uint8_t)(low_bits(end) & ~low_bits(first)) : 0;
 }
 
+LineUse gs_line_use(uint64_t address, uint64_t bytes) {
+    const uint64_t from = address % LINE_BYTES, to = from + bytes;
+    const uint8_t touched = sector_span(from / SECTOR_BYTES, divide_up(to, SECTOR_BYTES));
+    const uint8_t covered = sector_span(divide_up(from, SECTOR_BYTES), to / SECTOR_BYTES);
+    return (LineUse){line_of(address), touched, (uint8_t)(touched & ~covered), 0};
+}
+
 static uint32_t coalesce_range(uint64_t address, uint64_t bytes, LineUse *lines) {
     uint32_t count = 0;
     while (bytes) {
-        const uint64_t from = address % LINE_BYTES, to = min_u64(from + bytes, LINE_BYTES);
-        const uint8_t touched = sector_span(from / SECTOR_BYTES, divide_up(to, SECTOR_BYTES));
-        const uint8_t covered = sector_span(divide_up(from, SECTOR_BYTES), to / SECTOR_BYTES);
-        lines[count++] = (LineUse){line_of(address), touched, (uint8_t)(touched & ~covered), 0};
-        address += to - from;
-        bytes -= to - from;
+        const uint64_t part = min_u64(bytes, LINE_BYTES - address % LINE_BYTES);
+        lines[count++] = gs_line_use(address, part);
+        address += part;
+        bytes -= part;
     }
     return count;
 }

@@ -19,6 +19,8 @@ typedef struct LineUse {
     uint8_t sectors, partial, passes; // as in a Packet
 } LineUse;
 
+// Of bytes that lie within one line.
+LineUse gs_line_use(uint64_t address, uint64_t bytes);
 // Both write up to WARP_LANES lines, in the order in which lanes first touch them.
 uint32_t gs_coalesce(uint64_t base, const Lanes *lanes, Layout layout, LineUse *lines);
 uint32_t gs_coalesce_atomic(uint64_t base, const Lanes *lanes, LineUse *lines);

@@ -34,17 +34,19 @@ static void set_results(Warp *warp, const TimedOperation *operation, Cycle ready
         warp->scoreboard[operation->more[i]] = ready_at;
 }
 
+void gs_sm_finish_load(Sm *sm, uint32_t number, Cycle now) {
+    if (--sm->warps[number].loads == 0 && (sm->exiting & bit_at(number)))
+        gs_sm_exit_warp(sm, number, now);
+}
+
 void gs_sm_deliver(Sm *sm, uint32_t number, const TimedOperation *operation, Cycle ready_at,
                    Cycle now) {
-    Warp *warp = &sm->warps[number];
-    set_results(warp, operation, ready_at);
-    warp->loads--;
+    set_results(&sm->warps[number], operation, ready_at);
     if (sm->awaiting_data & bit_at(number)) {
         sm->awaiting_data &= ~bit_at(number);
         schedule(sm, number, now);
-    } else if ((sm->exiting & bit_at(number)) && warp->loads == 0) {
-        gs_sm_exit_warp(sm, number, now);
     }
+    gs_sm_finish_load(sm, number, now);
 }
 
 // The constant cache answers one address at a time. Returns the cycles that this adds.
@@ -61,11 +63,14 @@ static void issue_special(Sm *sm, Subcore *subcore, uint32_t number,
     Warp *warp = &sm->warps[number];
     Cycle ready_at = now + operation->latency, issue_at = now + operation->stall;
     if (operation->pipe == PIPE_LSU) {
-        if (gs_lsu_enqueue(sm, number, operation)) ready_at = NEVER;
+        if (gs_lsu_enqueue(sm, number, operation) && operation->kind != OP_ASYNC_LOAD)
+            ready_at = NEVER;
     } else if (operation->kind == OP_CONSTANT) {
         const Cycle replays = replay_constant(sm, warp, operation);
         ready_at += replays;
         subcore->pipe_free_at[PIPE_CONSTANT] += replays;
+    } else if (operation->pipe == PIPE_TENSOR) {
+        warp->counters->tensor_cycles += operation->interval;
     } else if (operation->kind == OP_SLEEP) {
         issue_at += cursor_duration(&warp->cursor) * NANOSECOND / sm->cluster->period;
     }
@@ -73,6 +78,9 @@ static void issue_special(Sm *sm, Subcore *subcore, uint32_t number,
     if (operation->kind == OP_BARRIER) {
         gs_sm_arrive(sm, number, cursor_barrier(&warp->cursor),
                      !(operation->flags & OP_ARRIVE_ONLY), now);
+    } else if (is_asynchronous(operation->kind)) {
+        issue_at = gs_sm_issue_async(sm, number, operation, now);
+        if (issue_at != NEVER) advance(sm, number, issue_at, now);
     } else if (operation->kind == OP_FENCE && (operation->flags & OP_GPU_SCOPE) && warp->stores) {
         sm->awaiting_stores |= bit_at(number);
     } else if ((operation->flags & (OP_WAITS | OP_SIGNALS)) &&
@@ -99,7 +107,8 @@ static inline void issue(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
 
 static inline void issue_from(Sm *sm, Subcore *subcore, Cycle now) {
     WarpChoice choice = {sm->ready & subcore->warps,
-                         sm->awaiting_data | sm->at_barrier | ~sm->resident, sm->ages, sm->config};
+                         sm->awaiting_data | sm->awaiting_async | sm->at_barrier | ~sm->resident,
+                         sm->ages, sm->config};
     while (choice.ready) {
         const uint32_t number = sm->policy->pick(&subcore->policy, &choice);
         const Pipe pipe = sm->warps[number].next->pipe;

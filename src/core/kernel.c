@@ -5,6 +5,25 @@ typedef struct Cost {
     uint64_t latency, interval, stall;
 } Cost;
 
+enum { LONGEST_PRODUCT = 50000 };
+
+static uint64_t product_cycles(uint64_t work, uint64_t rate) {
+    return min_u64(max_u64((work + rate / 2) / rate, 1), LONGEST_PRODUCT);
+}
+
+static Cost cost_of_product(const Operation *operation, const Config *c) {
+    if (operation->kind == OP_WGMMA)
+        return (Cost){
+            PIPE_UNIFORM,
+            max_u64(product_cycles(operation->amount, c->tensor_rate), c->tensor_async_interval),
+            c->uniform_interval, product_cycles(operation->detail, 4 * c->shared_banks)};
+    const uint64_t cycles = operation->kind == OP_MMA
+                                ? product_cycles((uint64_t)operation->amount * 100,
+                                                 c->tensor_rate * c->tensor_mma_percent)
+                                : product_cycles(operation->amount, c->tensor_fp64_rate);
+    return (Cost){PIPE_TENSOR, cycles + c->tensor_latency, cycles, 1};
+}
+
 static Cost cost_of(const Operation *operation, const Config *c) {
     switch ((OperationKind)operation->kind) {
     case OP_ALU: return (Cost){PIPE_ALU, c->alu_latency, c->alu_interval, 1};
@@ -25,6 +44,16 @@ static Cost cost_of(const Operation *operation, const Config *c) {
     case OP_EXIT:
     case OP_SLEEP:
     case OP_BARRIER: return (Cost){PIPE_BRANCH, 1, c->branch_interval, 1};
+    case OP_MMA:
+    case OP_MMA_FP64:
+    case OP_WGMMA: return cost_of_product(operation, c);
+    case OP_BULK:
+    case OP_COMMIT:
+    case OP_GROUP_WAIT:
+        return (Cost){PIPE_UNIFORM, 1, c->uniform_interval, min_u32(operation->amount, UINT16_MAX)};
+    case OP_SIGNAL:
+    case OP_SIGNAL_AFTER_LOADS:
+    case OP_PHASE_WAIT: return (Cost){PIPE_SPECIAL, c->mbarrier_latency, c->lsu_interval, 1};
     default: return (Cost){PIPE_LSU, 1, c->lsu_interval, 1};
     }
 }
@@ -41,6 +70,7 @@ static TimedOperation time_operation(const Program *program, const Operation *op
         .kind = operation->kind,
         .flags = operation->flags,
         .pipe = (uint8_t)cost.pipe,
+        .group = operation->detail % GROUP_COUNT,
     };
     const uint32_t slot_count = (uint32_t)operation->result_count + operation->source_count;
     uint16_t more[3 * MAX_OPERATION_SLOTS];
@@ -65,7 +95,8 @@ static TimedOperation time_operation(const Program *program, const Operation *op
     const size_t more_count = (size_t)timed.more_results + timed.more_waits;
     if (more_count)
         timed.more = memcpy(NEW(arena, uint16_t, more_count), more, more_count * sizeof more[0]);
-    timed.plain = cost.pipe != PIPE_LSU &&
+    timed.plain = cost.pipe != PIPE_LSU && cost.pipe != PIPE_TENSOR &&
+                  !is_asynchronous(operation->kind) &&
                   gs_operation_info[operation->kind].payload == PAYLOAD_NONE &&
                   operation->kind != OP_FENCE && !timed.more_results;
     return timed;
@@ -92,6 +123,10 @@ void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command,
     const Launch *launch = &kernel->launch;
     kernel->occupancy = gs_occupancy(config, &launch->shape);
     kernel->warps_per_block = shape_warps(&launch->shape);
+    kernel->cluster_blocks = shape_cluster_blocks(&launch->shape);
+    kernel->sm_of_block = kernel->cluster_blocks > 1
+                              ? NEW_PADDED(arena, uint16_t, shape_blocks(&launch->shape))
+                              : NULL;
     kernel->slot_count = FIRST_PROGRAM_SLOT + launch->program.slot_count;
     kernel->operations = time_program(&launch->program, config, arena);
     Layout *layouts = NEW(arena, Layout, launch->patterns.count);

@@ -16,6 +16,7 @@ typedef enum Pipe {
     PIPE_SPECIAL,
     PIPE_CONSTANT,
     PIPE_BRANCH,
+    PIPE_TENSOR,
     PIPE_LSU,
     PIPE_COUNT
 } Pipe;
@@ -27,12 +28,17 @@ enum { INLINE_WAITS = 4 };
 typedef struct TimedOperation {
     uint16_t waits[INLINE_WAITS]; // slots that must be ready
     uint16_t result;
-    uint16_t latency; // until the results are ready
+    uint16_t latency; // until the results are ready; of a wgmma, its arithmetic
     uint16_t interval;
-    uint16_t stall; // until the warp may issue again
+    union {
+        uint16_t stall;       // until the warp may issue again
+        uint16_t passes;      // of a wgmma, through the banks
+        uint16_t groups_left; // of a wait for groups
+    };
     uint8_t kind, flags, pipe;
     uint8_t more_results;
     uint16_t more_waits;
+    uint8_t group;
     bool plain;           // needs nothing but the figures above
     const uint16_t *more; // the further results, then the further waits
 } TimedOperation;
@@ -41,7 +47,8 @@ typedef struct Kernel {
     Launch launch;
     uint64_t serial; // counts the launches of a run from 1
     Occupancy occupancy;
-    uint32_t warps_per_block;
+    uint32_t warps_per_block, cluster_blocks;
+    uint16_t *sm_of_block; // if it has clusters; the dispatcher fills in each before it sends it
     uint32_t slot_count;
     const TimedOperation *operations; // in the program's order
     const Layout *layouts;            // per pattern

@@ -13,6 +13,7 @@ void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena) {
         // An access is written in one piece, so the ring has room for one to run over its end.
         .lines = NEW_PADDED(arena, LineUse, (size_t)(size + 1) * WARP_LANES),
         .loads = NEW_PADDED(arena, OpenLoad, loads),
+        .load_count = (uint16_t)loads,
         .capacity = (uint32_t)config->lsu_queue,
         .mask = size - 1,
         .line_mask = size * WARP_LANES - 1,
@@ -62,15 +63,17 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
     static const uint8_t packet_kinds[OP_KIND_COUNT] = {[OP_LOAD] = PACKET_READ,
                                                         [OP_STORE] = PACKET_WRITE,
                                                         [OP_ATOMIC] = PACKET_ATOMIC,
-                                                        [OP_REDUCE] = PACKET_REDUCE};
+                                                        [OP_REDUCE] = PACKET_REDUCE,
+                                                        [OP_ASYNC_LOAD] = PACKET_READ};
     const TimedOperation *operation = queued->operation;
     Lsu *lsu = &sm->lsu;
     Warp *warp = &sm->warps[queued->warp];
     Counters *counters = warp->counters;
     const Layout layout = gs_lsu_layout(sm, warp, access);
     LineUse *lines = &lsu->lines[lsu->next_line];
-    const bool cached = operation->kind == OP_LOAD ? !(operation->flags & OP_BYPASS_L1)
-                                                   : access->lanes->space == SPACE_LOCAL;
+    const bool reads = packet_kinds[operation->kind] == PACKET_READ;
+    const bool cached =
+        reads ? !(operation->flags & OP_BYPASS_L1) : access->lanes->space == SPACE_LOCAL;
     queued->lines = lines;
     queued->line_count =
         (uint8_t)(is_atomic(operation) ? gs_coalesce_atomic(access->base, access->lanes, lines)
@@ -80,9 +83,11 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
     queued->l1_use = cached ? L1_CACHE : L1_BYPASS;
     lsu->next_line += queued->line_count;
     if (lsu->next_line > lsu->line_mask) lsu->next_line = 0;
-    ++*(is_atomic(operation)         ? &counters->global_atomics
-        : operation->kind == OP_LOAD ? &counters->global_loads
-                                     : &counters->global_stores);
+    queued->is_remote = access->lanes->space == SPACE_CLUSTER;
+    ++*(queued->is_remote      ? &counters->shared_accesses
+        : is_atomic(operation) ? &counters->global_atomics
+        : reads                ? &counters->global_loads
+                               : &counters->global_stores);
     if (returns_data(operation)) return;
     warp->stores += queued->line_count;
     sm->tenants[warp->slot].unfinished += queued->line_count;
@@ -102,14 +107,19 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation) {
             place_local(sm, number, &access, &scratch);
         else
             access.base &= low_bits(ADDRESS_BITS);
-        if (access.lanes->space == SPACE_SHARED)
+        if (access.lanes->space == SPACE_SHARED && operation->kind != OP_ASYNC_LOAD)
             plan_shared(sm, gs_lsu_layout(sm, warp, &access), queued);
         else
             plan_lines(sm, &access, queued);
     }
+    if (operation->kind == OP_ASYNC_LOAD) {
+        queued->groups[0] = gs_group_join(sm, number, GROUP_LOADS);
+        queued->groups[1] = gs_group_join(sm, number, GROUP_SIGNALLED_LOADS);
+    }
     lsu->count++;
     sm->tenants[warp->slot].unfinished++;
-    warp->loads += returns_data(operation);
+    // A store to another SM needs its block until it has been sent.
+    warp->loads += returns_data(operation) || queued->is_remote;
     sm->first_subcore = (number + 1) % sm->subcore_count;
     return returns_data(operation);
 }
@@ -120,20 +130,46 @@ static void line_arrived(Sm *sm, uint16_t number, Cycle now) {
     if (--load->missing) return;
     load->missing = lsu->free_load;
     lsu->free_load = number;
-    gs_sm_deliver(sm, load->warp, load->operation,
-                  max_u64(now, load->earliest) + sm->config->l1_latency, now);
+    const Cycle ready_at = max_u64(now, load->earliest) + sm->config->l1_latency;
+    if (load->operation->kind != OP_ASYNC_LOAD) {
+        gs_sm_deliver(sm, load->warp, load->operation, ready_at, now);
+        return;
+    }
+    gs_group_leave(sm, load->warp, GROUP_LOADS, load->groups[0],
+                   ready_at + sm->config->lsu_copy_latency, now);
+    gs_group_leave(sm, load->warp, GROUP_SIGNALLED_LOADS, load->groups[1], now, now);
+    gs_sm_finish_load(sm, load->warp, now);
+}
+
+static void store_acknowledged(Sm *sm, uint16_t warp, uint8_t slot, Cycle now) {
+    sm->tenants[slot].unfinished--;
+    if (--sm->warps[warp].stores || !(sm->awaiting_stores & bit_at(warp))) return;
+    sm->awaiting_stores &= ~bit_at(warp);
+    gs_sm_resume(sm, bit_at(warp), now + sm->config->fence_gpu_latency, now);
+}
+
+static inline void answer(Sm *sm, const Packet *packet, bool has_data, Cycle now) {
+    if (packet->tag >= TMA_TAG)
+        gs_tma_answer(sm, packet->tag, now);
+    else if (has_data)
+        line_arrived(sm, packet->tag, now);
+    else
+        store_acknowledged(sm, packet->tag, packet->kernel, now);
+}
+
+void gs_lsu_answer(Sm *sm, const Packet *reply, Cycle now) {
+    answer(sm, reply, reply->kind == PACKET_DATA, now);
+    sm->lsu.refused = false;
 }
 
 static void receive(Sm *sm, const Packet *reply, Cycle now) {
-    if (reply->kind == PACKET_DATA) {
-        for (const Packet *request; (request = miss_release(&sm->l1.misses, reply->tag));)
-            line_arrived(sm, request->tag, now);
-        return;
+    if (reply->kind != PACKET_DATA) answer(sm, reply, false, now);
+    for (const Packet *request;
+         reply->kind == PACKET_DATA && (request = miss_release(&sm->l1.misses, reply->tag));) {
+        if (request->tag >= TMA_TAG)
+            sm->l1.fill_free_at = now + divide_up(payload_bytes(reply), sm->config->tma_width);
+        answer(sm, request, true, now);
     }
-    sm->tenants[reply->kernel].unfinished--;
-    if (--sm->warps[reply->tag].stores || !(sm->awaiting_stores & bit_at(reply->tag))) return;
-    sm->awaiting_stores &= ~bit_at(reply->tag);
-    gs_sm_resume(sm, bit_at(reply->tag), now + sm->config->fence_gpu_latency, now);
 }
 
 static void begin_head(Lsu *lsu, const QueuedAccess *head, Cycle now) {
@@ -143,13 +179,20 @@ static void begin_head(Lsu *lsu, const QueuedAccess *head, Cycle now) {
     if (!returns_data(head->operation)) return;
     lsu->head_tag = lsu->free_load;
     lsu->free_load = lsu->loads[lsu->head_tag].missing;
-    lsu->loads[lsu->head_tag] =
-        (OpenLoad){head->operation, lsu->banks_free_at - 1, head->line_count, head->warp};
+    lsu->loads[lsu->head_tag] = (OpenLoad){head->operation,
+                                           lsu->banks_free_at - 1,
+                                           head->line_count,
+                                           head->warp,
+                                           {head->groups[0], head->groups[1]}};
 }
 
 // Returns whether the head's last line has been looked up.
 static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
     Lsu *lsu = &sm->lsu;
+    // Only loads from other SMs can use up the table, since they take no place among the L1's
+    // misses.
+    lsu->refused = !lsu->head_begun && lsu->free_load == lsu->load_count;
+    if (lsu->refused) return false;
     if (!lsu->head_begun) begin_head(lsu, head, now);
     for (uint64_t tags = sm->config->l1_tags; tags && head->line_count; tags--) {
         const LineUse *use = head->lines;
@@ -161,12 +204,14 @@ static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
                                 .partial = use->partial,
                                 .passes = use->passes,
                                 .is_float = (head->operation->flags & OP_FLOAT) != 0};
-        const L1Outcome outcome = gs_l1_access(&sm->l1, &request, head->l1_use);
+        const L1Outcome outcome =
+            head->is_remote ? gs_peer_access(sm, &sm->blocks[sm->warps[head->warp].block], &request)
+                            : gs_l1_access(&sm->l1, &request, head->l1_use);
         lsu->refused = outcome == L1_REFUSED;
         if (lsu->refused) return false;
         head->lines++;
         head->line_count--;
-        if (outcome == L1_HIT) line_arrived(sm, lsu->head_tag, now);
+        if (outcome == L1_HIT) answer(sm, &request, returns_data(head->operation), now);
     }
     return head->line_count == 0;
 }
@@ -178,6 +223,8 @@ static void serve_head(Sm *sm, Cycle now) {
     if (head->lines) {
         if (!look_up_lines(sm, head, now)) return;
         lsu->head_begun = false;
+        if (head->is_remote && !returns_data(head->operation))
+            gs_sm_finish_load(sm, head->warp, now);
         lsu->free_at = max_u64(lsu->free_at, lsu->banks_free_at);
     } else {
         lsu->free_at = now + head->passes;

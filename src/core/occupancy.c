@@ -1,6 +1,7 @@
 #include "core/occupancy.h"
 
 #include "base/bits.h"
+#include "mem/memory.h"
 #include "trace/operation.h"
 
 #include <inttypes.h>
@@ -56,8 +57,23 @@ Occupancy gs_occupancy(const Config *config, const LaunchShape *shape) {
                        footprint_of(config, shape)};
 }
 
+uint32_t gs_resident_blocks(const Config *config, const LaunchShape *shape) {
+    const Topology topology = gs_topology(config);
+    const uint32_t per_sm = gs_occupancy(config, shape).blocks, size = shape_cluster_blocks(shape);
+    uint32_t total = 0;
+    for (uint32_t gpc = 0; gpc < topology.gpcs && size > 1; gpc++) {
+        const uint32_t sms = gs_sms_of_gpc(&topology, gpc);
+        if (sms >= size) total += sms * per_sm / size * size;
+    }
+    return size > 1 ? total : per_sm * topology.sms;
+}
+
 bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *error) {
     const Resource scarcest = scarcest_resource(config, shape);
+    if (blocks_within(&scarcest) && !gs_resident_blocks(config, shape))
+        return FAIL(error, GSIM_BAD_INPUT,
+                    "a cluster of %u blocks cannot fit: no GPC has that many SMs",
+                    shape_cluster_blocks(shape));
     return blocks_within(&scarcest) > 0 ||
            FAIL(error, GSIM_BAD_INPUT,
                 "a block cannot fit on an SM: it needs %" PRIu64 " %s, and %s gives it %" PRIu64,
@@ -66,7 +82,7 @@ bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *er
 
 bool gs_check_cooperative_fit(const Config *config, const LaunchShape *shape, gsim_error *error) {
     const uint32_t per_sm = gs_occupancy(config, shape).blocks;
-    return shape_blocks(shape) <= per_sm * config->gpu_sms ||
+    return shape_blocks(shape) <= gs_resident_blocks(config, shape) ||
            FAIL(error, GSIM_BAD_INPUT,
                 "a cooperative grid of %" PRIu64 " blocks cannot fit: %" PRIu64 " SMs hold %u each",
                 shape_blocks(shape), config->gpu_sms, per_sm);

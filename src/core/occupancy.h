@@ -16,3 +16,6 @@ Occupancy gs_occupancy(const Config *config, const LaunchShape *shape);
 bool gs_check_fit(const Config *config, const LaunchShape *shape, gsim_error *error);
 // For a launch that needs all its blocks to be resident at once.
 bool gs_check_cooperative_fit(const Config *config, const LaunchShape *shape, gsim_error *error);
+// The most that the whole GPU holds at once. Each block of a cluster needs an SM of its own, in one
+// GPC.
+uint32_t gs_resident_blocks(const Config *config, const LaunchShape *shape);

@@ -50,6 +50,15 @@ static void obey(Sm *sm, Packet command, Cycle now) {
     gs_sm_resume(sm, bit_at(command.tag), now + (command.was_parked ? warp->poll_latency : 1), now);
 }
 
+// Another SM may yet signal an mbarrier, and so may anything that a warp has in flight.
+static bool is_stalled(const Sm *sm) {
+    const uint64_t others = sm->live & ~(sm->awaiting_events | sm->at_barrier);
+    if (!others || (others & ~sm->awaiting_async)) return !others;
+    FOR_EACH_BIT (warp, sm->live)
+        if (sm->warps[warp].loads || sm->warps[warp].kernel->cluster_blocks > 1) return false;
+    return true;
+}
+
 static void report_state(Sm *sm) {
     FOR_EACH_BIT (slot, sm->draining) {
         Tenant *tenant = &sm->tenants[slot];
@@ -60,9 +69,7 @@ static void report_state(Sm *sm) {
         tenant->undrained_blocks = 0;
         sm->draining &= ~bit_at(slot);
     }
-    if (!sm->awaiting_events || sm->has_reported_stall ||
-        (sm->live & ~(sm->awaiting_events | sm->at_barrier)))
-        return;
+    if (!sm->awaiting_events || sm->has_reported_stall || !is_stalled(sm)) return;
     gs_sm_report(sm, (Packet){.kind = PACKET_STALLED, .commands_seen = sm->commands_seen});
     sm->has_reported_stall = true;
 }
@@ -75,8 +82,7 @@ Cycle gs_sm_exchange(Sm *sm, Cycle now) {
         obey(sm, command, now);
     }
     report_state(sm);
-    if (sm->unsent.failed)
-        gs_unit_fail(sm->cluster, sm->worker, now, &(gsim_error){GSIM_FAILED, "out of memory"});
+    if (sm->unsent.failed) gs_sm_run_out_of_memory(sm, now);
     for (; sm->sent_bytes < sm->unsent.size && link_credit_time(&sm->reports) <= time;
          sm->sent_bytes += sizeof(Packet))
         link_send(&sm->reports, (const Packet *)(sm->unsent.data + sm->sent_bytes), time,

@@ -1,10 +1,10 @@
-// The state of one SM, shared by the files that step it: blocks.c, issue.c, lsu.c and reports.c.
+// The state of one SM, shared by the files that step it.
 //
 // Warps are bits of 64-bit masks. A resident warp is in exactly one of: ready, the wheel,
-// awaiting_data, awaiting_queue, awaiting_stores, awaiting_events, at_barrier, exiting.
+// at_barrier, exiting, or an `awaiting` mask.
 #pragma once
 
-#include "core/kernel.h"
+#include "core/async.h"
 #include "mem/l1.h"
 #include "sched/warp_policy.h"
 #include "sched/wheel.h"
@@ -16,7 +16,7 @@ typedef struct Warp {
     _Alignas(64) const TimedOperation *next, *segment_end;
     Cycle *scoreboard; // when each slot is ready; NEVER while memory owes it
     Cycle issue_at;    // the earliest, operands aside
-    uint32_t loads;    // in flight, as are the stores
+    uint32_t loads;    // in flight, with asynchronous operations; it cannot exit before them
     uint32_t stores;
     uint8_t block, slot;   // its place in the SM, and its kernel's
     uint32_t poll_latency; // while it waits for an event: of the poll that will see it
@@ -33,8 +33,10 @@ typedef struct Barrier {
 typedef struct Block {
     uint64_t warps;
     uint32_t number; // in the grid
-    Barrier barriers[BLOCK_BARRIERS];
-    Bytes bytes; // its part of the trace
+    uint8_t slot;
+    Barrier barriers[BARRIER_CODES];
+    Bytes signals; // a uint32_t for each of its mbarriers
+    Bytes bytes;   // its part of the trace
     Bytes scoreboards;
 } Block;
 
@@ -57,6 +59,8 @@ typedef struct QueuedAccess {
     uint16_t passes;
     uint8_t warp, line_count;
     uint8_t packet_kind, l1_use, slot;
+    bool is_remote;    // its lines are in SPACE_CLUSTER
+    uint8_t groups[2]; // of an asynchronous load: its GROUP_LOADS and GROUP_SIGNALLED_LOADS
 } QueuedAccess;
 
 // A load or atomic that has left the queue's head and still lacks lines.
@@ -64,7 +68,7 @@ typedef struct OpenLoad {
     const TimedOperation *operation;
     Cycle earliest;
     uint16_t missing; // when free, the next free one
-    uint8_t warp;
+    uint8_t warp, groups[2];
 } OpenLoad;
 
 typedef struct Lsu {
@@ -73,7 +77,7 @@ typedef struct Lsu {
     OpenLoad *loads;
     uint32_t capacity, mask, head, count;
     uint32_t line_mask, next_line;
-    uint16_t free_load;
+    uint16_t free_load, load_count;
     uint16_t head_tag; // a store's warp, or a load's place in `loads`
     bool head_begun, refused;
     Cycle free_at, banks_free_at;
@@ -82,8 +86,8 @@ typedef struct Lsu {
 
 typedef struct Sm {
     _Alignas(HOST_LINE_PAIR) uint64_t ready;
-    uint64_t awaiting_data, awaiting_queue, awaiting_stores, awaiting_events, at_barrier, exiting,
-        resident;
+    uint64_t awaiting_data, awaiting_queue, awaiting_stores, awaiting_events, awaiting_async,
+        at_barrier, exiting, resident;
     uint64_t live;              // resident, and not yet exited
     uint64_t wants[PIPE_COUNT]; // by each warp's next operation
     const Config *config;
@@ -91,9 +95,10 @@ typedef struct Sm {
     const WarpPolicy *policy;
     Unit *cluster;
     Worker *worker; // of the present turn
-    Cycle due, exchange_at;
+    Cycle due, exchange_at, async_at;
+    bool has_peers; // a block of a cluster has run here
     Cycle barriers_free_at;
-    uint32_t number, subcore_count, first_subcore;
+    uint32_t number, gpc, subcore_count, first_subcore;
 
     LinkEnd commands, reports;
     Bytes unsent; // reports, from `sent_bytes` on
@@ -112,6 +117,11 @@ typedef struct Sm {
     Warp warps[SM_WARPS];
     Block *blocks;
     Tenant tenants[KERNEL_SLOTS];
+
+    AsyncWarp *async_warps;
+    Fifo products[MAX_SUBCORES];
+    Tma *tma;
+    PeerPort peers;
 } Sm;
 
 // blocks.c
@@ -119,6 +129,7 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t block, Cycle now);
 bool gs_sm_next_segment(Sm *sm, uint32_t warp, Cycle now);
 void gs_sm_exit_warp(Sm *sm, uint32_t warp, Cycle now);
 void gs_sm_arrive(Sm *sm, uint32_t warp, BarrierUse use, bool waits, Cycle now);
+void gs_sm_run_out_of_memory(Sm *sm, Cycle now);
 
 // reports.c
 // Takes the dispatcher's commands and sends it reports. Returns when to do so again.
@@ -133,6 +144,7 @@ void gs_sm_issue(Sm *sm, Cycle now);
 void gs_sm_resume(Sm *sm, uint64_t warps, Cycle issue_at, Cycle now);
 void gs_sm_deliver(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycle ready_at,
                    Cycle now);
+void gs_sm_finish_load(Sm *sm, uint32_t warp, Cycle now);
 
 // lsu.c
 void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena);
@@ -140,6 +152,39 @@ Layout gs_lsu_layout(const Sm *sm, const Warp *warp, const Access *access);
 // Returns false if no lane takes part, so that nothing was queued.
 bool gs_lsu_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation);
 void gs_lsu_tick(Sm *sm, Cycle now);
+// Takes data or an acknowledgement from another SM.
+void gs_lsu_answer(Sm *sm, const Packet *reply, Cycle now);
+
+// waits.c
+// Returns when the warp may issue again, or NEVER if it now waits.
+Cycle gs_sm_issue_async(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycle now);
+// Moves on those of these warps whose asynchronous wait is over.
+void gs_sm_wake(Sm *sm, uint64_t warps, Cycle now);
+// Counts an operation in the warp's open group of that kind, and returns the group for it to leave.
+uint8_t gs_group_join(Sm *sm, uint32_t warp, uint32_t kind);
+void gs_group_leave(Sm *sm, uint32_t warp, uint32_t kind, uint8_t group, Cycle ready_at, Cycle now);
+// `place` is the sending block's in the SM.
+void gs_sm_signal(Sm *sm, uint32_t place, PhaseUse use, Cycle now);
+void gs_block_count_signal(Sm *sm, Block *block, uint32_t barrier, Cycle now);
+
+// tensor.c, tma.c and peers.c. Each tick returns when it needs the next.
+void gs_tensor_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation);
+Cycle gs_tensor_tick(Sm *sm, Cycle now);
+// Returns false if no lane has a copy to make.
+bool gs_tma_enqueue(Sm *sm, uint32_t warp, Cycle now);
+void gs_tma_answer(Sm *sm, uint16_t tag, Cycle now);
+Cycle gs_tma_tick(Sm *sm, Cycle now);
+// To a block of the same cluster. Returns false, and sends nothing, if that is the block itself.
+bool gs_peer_send(Sm *sm, const Block *block, uint32_t rank, Packet packet);
+// For a line in SPACE_CLUSTER. The block's own memory is a hit.
+L1Outcome gs_peer_access(Sm *sm, const Block *block, const Packet *request);
+Cycle gs_peers_tick(Sm *sm, Cycle now);
+
+// For the others that use the banks, ahead of the load-store unit's queue. Returns when they are
+// done.
+static inline Cycle take_banks(Lsu *lsu, uint32_t passes, Cycle now) {
+    return lsu->free_at = max_u64(lsu->free_at, now) + passes;
+}
 
 static inline Cycle lsu_next(const Lsu *lsu) {
     return lsu->count && !lsu->refused ? lsu->free_at : NEVER;

@@ -43,6 +43,19 @@ static cudaError_t suggest_block(int *grid, int *block, const void *function,
     return cudaSuccess;
 }
 
+static cudaError_t
+ask_about_clusters(cudaError_t (*query)(int *, const void *, const cudaLaunchConfig_t *),
+                   int *answer, const void *function, const CUlaunchConfig *config) {
+    REQUIRE(config, cudaErrorInvalidValue);
+    return query(answer, function,
+                 &(cudaLaunchConfig_t){{config->gridDimX, config->gridDimY, config->gridDimZ},
+                                       {config->blockDimX, config->blockDimY, config->blockDimZ},
+                                       config->sharedMemBytes,
+                                       config->hStream,
+                                       (cudaLaunchAttribute *)config->attrs,
+                                       config->numAttrs});
+}
+
 static cudaError_t launch_with(const CUlaunchConfig *config, const void *function, void **arguments,
                                void **extra) {
     REQUIRE(config, cudaErrorInvalidValue);
@@ -91,6 +104,8 @@ DRIVER(cuOccupancyMaxPotentialBlockSize, suggest_block(grid, block, function, sh
 
 DRIVER(cuLaunchKernel, launch_with(&(CUlaunchConfig){gx, gy, gz, bx, by, bz, shared, .hStream = stream}, function, arguments, extra),
        const void *function, SHAPE, CUstream stream, void **arguments, void **extra)
+DRIVER(cuOccupancyMaxActiveClusters, ask_about_clusters(cudaOccupancyMaxActiveClusters, count, function, config), int *count, CUfunction function, const CUlaunchConfig *config)
+DRIVER(cuOccupancyMaxPotentialClusterSize, ask_about_clusters(cudaOccupancyMaxPotentialClusterSize, size, function, config), int *size, CUfunction function, const CUlaunchConfig *config)
 DRIVER(cuLaunchKernelEx, launch_with(config, function, arguments, extra), const CUlaunchConfig *config, const void *function, void **arguments, void **extra)
 DRIVER(cuLaunchCooperativeKernel, cudaLaunchCooperativeKernel(function, (dim3){gx, gy, gz}, (dim3){bx, by, bz}, arguments, shared, stream),
        const void *function, SHAPE, CUstream stream, void **arguments)

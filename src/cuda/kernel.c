@@ -1,5 +1,5 @@
 // Decoding a kernel, and what programs can ask and set about it.
-#include "cuda/library.h"
+#include "cuda/work.h"
 
 #include "core/occupancy.h"
 #include "cuda/fatbin.h"
@@ -60,7 +60,8 @@ static uint32_t blocks_per_sm(const Kernel *kernel, uint32_t threads, uint64_t d
                                {threads, 1, 1},
                                kernel->registers,
                                kernel->code.static_shared_bytes +
-                                   (uint32_t)min_u64(dynamic_shared, INT32_MAX)};
+                                   (uint32_t)min_u64(dynamic_shared, INT32_MAX),
+                               {0}};
     return gs_occupancy(&gs_session.config, &shape).blocks;
 }
 
@@ -104,6 +105,13 @@ cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute at
     } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
         REQUIRE(value >= -1 && value <= 100, cudaErrorInvalidValue);
         kernel->carve_out = value;
+    } else if (attribute >= cudaFuncAttributeRequiredClusterWidth &&
+               attribute <= cudaFuncAttributeRequiredClusterDepth) {
+        REQUIRE(value >= 0 && value <= MAX_CLUSTER_BLOCKS, cudaErrorInvalidValue);
+        kernel->required_cluster[attribute - cudaFuncAttributeRequiredClusterWidth] =
+            (uint32_t)value;
+    } else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+        kernel->allows_large_clusters = value;
     }
     return cudaSuccess;
 }
@@ -153,5 +161,44 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void 
         if (*bytes + step <= gs_kernel_dynamic_shared_limit(kernel) &&
             blocks_per_sm(kernel, (uint32_t)threads, *bytes + step) >= (uint32_t)blocks)
             *bytes += step;
+    return cudaSuccess;
+}
+
+static cudaError_t shape_for(const void *function, const cudaLaunchConfig_t *config,
+                             Kernel **kernel, LaunchShape *shape) {
+    REQUIRE(config, cudaErrorInvalidValue);
+    TRY(gs_kernel_prepare(function, kernel, NULL));
+    KernelLaunch launch = {function, config->gridDim, config->blockDim,
+                           .dynamic_shared = config->dynamicSmemBytes};
+    gs_launch_apply_attributes(&launch, config->attrs, config->numAttrs);
+    *shape = gs_launch_shape(&launch, *kernel);
+    return gs_fail(shape_threads(shape) - 1 < MAX_BLOCK_THREADS && shape_cluster_blocks(shape)
+                       ? cudaSuccess
+                       : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function,
+                                           const cudaLaunchConfig_t *config) {
+    ENTER();
+    Kernel *kernel = NULL;
+    LaunchShape shape;
+    REQUIRE(clusters, cudaErrorInvalidValue);
+    TRY(shape_for(function, config, &kernel, &shape));
+    *clusters =
+        (int)(gs_resident_blocks(&gs_session.config, &shape) / shape_cluster_blocks(&shape));
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *blocks, const void *function,
+                                                 const cudaLaunchConfig_t *config) {
+    ENTER();
+    Kernel *kernel = NULL;
+    LaunchShape shape;
+    REQUIRE(blocks, cudaErrorInvalidValue);
+    TRY(shape_for(function, config, &kernel, &shape));
+    shape.cluster[0] = kernel->allows_large_clusters ? MAX_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS;
+    shape.cluster[1] = shape.cluster[2] = 1;
+    while (shape.cluster[0] && !gs_resident_blocks(&gs_session.config, &shape)) shape.cluster[0]--;
+    *blocks = (int)shape.cluster[0];
     return cudaSuccess;
 }

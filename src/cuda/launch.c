@@ -16,34 +16,39 @@ static cudaError_t record_failure(const void *handle, cudaError_t code, const gs
     return code;
 }
 
-static LaunchShape shape_of(const KernelLaunch *launch, const Kernel *kernel) {
-    return (LaunchShape){{launch->grid.x, launch->grid.y, launch->grid.z},
+LaunchShape gs_launch_shape(const KernelLaunch *launch, const Kernel *kernel) {
+    LaunchShape shape = {{launch->grid.x, launch->grid.y, launch->grid.z},
                          {launch->block.x, launch->block.y, launch->block.z},
                          kernel->registers,
                          kernel->code.static_shared_bytes +
-                             (uint32_t)min_u64(launch->dynamic_shared, INT32_MAX)};
-}
-
-static uint32_t resident_blocks(const LaunchShape *shape) {
-    return gs_occupancy(&gs_session.config, shape).blocks * gs_session.device.sms;
+                             (uint32_t)min_u64(launch->dynamic_shared, INT32_MAX),
+                         {launch->cluster.x, launch->cluster.y, launch->cluster.z}};
+    if (!launch->cluster.x)
+        memcpy(shape.cluster,
+               kernel->function->required_cluster[0] ? kernel->function->required_cluster
+                                                     : kernel->required_cluster,
+               sizeof shape.cluster);
+    return shape;
 }
 
 #define REFUSE(code, ...) return gs_error_set(error, __VA_ARGS__), code
 
 static cudaError_t check_launch(const KernelLaunch *launch, const Kernel *kernel,
                                 gsim_error *error) {
-    const LaunchShape shape = shape_of(launch, kernel);
-    const Function *function = kernel->function;
+    const LaunchShape shape = gs_launch_shape(launch, kernel);
+    const bool has_clusters = shape_cluster_blocks(&shape) != 1;
     if (gs_shape_problem(&shape))
-        REFUSE(cudaErrorInvalidConfiguration, GSIM_FAILED, "%s", gs_shape_problem(&shape));
-    if (launch->has_clusters)
-        REFUSE(cudaErrorNotSupported, GSIM_BAD_INPUT, "thread-block clusters are not supported");
-    if ((function->max_threads && shape_threads(&shape) > function->max_threads) ||
-        (function->required_block[0] &&
-         memcmp(function->required_block, shape.block, sizeof shape.block) != 0))
-        REFUSE(cudaErrorInvalidValue, GSIM_FAILED,
-               "a block of %u threads is outside the kernel's launch bounds",
-               shape_threads(&shape));
+        REFUSE(has_clusters ? cudaErrorInvalidClusterSize : cudaErrorInvalidConfiguration,
+               GSIM_FAILED, "%s", gs_shape_problem(&shape));
+    const char *objection = gs_function_objection(kernel->function, &shape);
+    if (objection)
+        REFUSE(has_clusters || kernel->function->needs_cluster ? cudaErrorInvalidClusterSize
+                                                               : cudaErrorInvalidValue,
+               GSIM_FAILED, "%s", objection);
+    if (shape_cluster_blocks(&shape) > PORTABLE_CLUSTER_BLOCKS && !kernel->allows_large_clusters)
+        REFUSE(
+            cudaErrorInvalidClusterSize, GSIM_FAILED,
+            "a cluster of more than 8 blocks needs cudaFuncAttributeNonPortableClusterSizeAllowed");
     if (!gs_check_fit(&gs_session.config, &shape, error))
         return shape.shared_bytes > gs_shared_limit() ? cudaErrorInvalidValue
                                                       : cudaErrorLaunchOutOfResources;
@@ -139,9 +144,9 @@ cudaError_t gs_launch_run(const KernelLaunch *launch, Order *order) {
     const cudaError_t failure = gs_kernel_prepare(launch->kernel, &kernel, &error);
     if (failure) return record_failure(launch->kernel, failure, &error);
     Grid grid = {.code = &kernel->code,
-                 .shape = shape_of(launch, kernel),
+                 .shape = gs_launch_shape(launch, kernel),
                  .parameters = launch->parameters.data};
-    grid.resident_blocks = resident_blocks(&grid.shape);
+    grid.resident_blocks = gs_resident_blocks(&gs_session.config, &grid.shape);
     grid.workspace =
         launch->is_cooperative
             ? gs_space_allocate(space, WORKSPACE_BYTES, ALLOCATION_ALIGNMENT, ALLOCATION_PINNED)
@@ -195,8 +200,7 @@ void gs_launch_apply_attributes(KernelLaunch *launch, const cudaLaunchAttribute 
         if (attributes[i].id == cudaLaunchAttributeCooperative)
             launch->is_cooperative = value->cooperative;
         if (attributes[i].id == cudaLaunchAttributeClusterDimension)
-            launch->has_clusters =
-                value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1;
+            launch->cluster = (dim3){value->clusterDim.x, value->clusterDim.y, value->clusterDim.z};
     }
 }
 

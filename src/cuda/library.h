@@ -27,6 +27,8 @@ typedef struct Kernel {
     uint32_t registers;
     int dynamic_shared_limit; // or -1 if the program has not set it
     int carve_out;
+    uint32_t required_cluster[3];
+    bool allows_large_clusters;
 
     Lowered lowered;
     uint32_t trace_number; // NOT_FOUND until it is first recorded

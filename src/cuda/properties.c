@@ -71,7 +71,11 @@ static bool property_at(size_t index, Property *property) {
         P(MaxAccessPolicyWindowSize, INT, 128 * MIB - 4 * KIB), P(ReservedSharedMemoryPerBlock, SIZE, c->shared_reserved),
         P(HostRegisterSupported, INT, 1), P(SparseCudaArraySupported, INT, 0), P(HostRegisterReadOnlySupported, INT, 1),
         P(TimelineSemaphoreInteropSupported, INT, 0), P(MemoryPoolsSupported, INT, 1),
-        P(MemSyncDomainCount, NO_FIELD, 1), {102 /* virtual memory management, which only the driver names */, NO_FIELD, 1},
+        P(GPUDirectRDMASupported, INT, 0), P(GPUDirectRDMAFlushWritesOptions, INT, 0), P(GPUDirectRDMAWritesOrdering, INT, 0),
+        P(MemoryPoolSupportedHandleTypes, INT, 0), P(DeferredMappingCudaArraySupported, INT, 0), P(IpcEventSupport, INT, 0),
+        P(ClusterLaunch, INT, 1), P(MemSyncDomainCount, NO_FIELD, 1),
+        // Only the driver names these.
+        {102 /* virtual memory management */, NO_FIELD, 1}, {127 /* tensor maps */, NO_FIELD, 1},
     };
     // clang-format on
 #undef P

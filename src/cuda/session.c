@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { DEFAULT_STACK_BYTES = 1024, DEFAULT_PRINTF_BYTES = 1 << 20, DEFAULT_HEAP_BYTES = 8 << 20 };
+enum { DEFAULT_STACK_BYTES = 1024, DEFAULT_PRINTF_BYTES = 1 << 20 };
 
 Session gs_session;
 
@@ -77,12 +77,8 @@ static void start_session(void) {
     snprintf(folder, sizeof folder, "%s", getenv(ENV_FOLDER) ? getenv(ENV_FOLDER) : "");
     const bool has_config = gs_config_from_text(
         &session->config, getenv(ENV_CONFIG) ? getenv(ENV_CONFIG) : "", ENV_CONFIG, &error);
-    session->device = (Device){.space.capacity = session->config.gpu_memory,
-                               .sms = (uint32_t)session->config.gpu_sms,
-                               .megahertz = (uint32_t)session->config.clock_core,
-                               .heap_limit = DEFAULT_HEAP_BYTES,
-                               .output = stdout,
-                               .messages = stderr};
+    session->device = gs_device_of(session->config.gpu_memory, (uint32_t)session->config.gpu_sms,
+                                   (uint32_t)session->config.clock_core);
     session->limits[cudaLimitStackSize] = DEFAULT_STACK_BYTES;
     session->limits[cudaLimitPrintfFifoSize] = DEFAULT_PRINTF_BYTES;
     read_choice();

@@ -7,7 +7,8 @@ typedef struct KernelLaunch {
     const void *kernel; // a handle
     dim3 grid, block;
     size_t dynamic_shared;
-    bool is_cooperative, has_clusters;
+    bool is_cooperative;
+    dim3 cluster; // zeroes if it names none
     Bytes parameters;
 } KernelLaunch;
 
@@ -65,6 +66,7 @@ bool gs_is_capturing(cudaStream_t stream);
 cudaError_t gs_launch_describe(KernelLaunch *launch, void **arguments, void **extra);
 void gs_launch_apply_attributes(KernelLaunch *launch, const cudaLaunchAttribute *attributes,
                                 unsigned count);
+LaunchShape gs_launch_shape(const KernelLaunch *launch, const Kernel *kernel);
 cudaError_t gs_launch_run(const KernelLaunch *launch, Order *order);
 cudaError_t gs_launch_submit(KernelLaunch launch, void **arguments, void **extra,
                              cudaStream_t stream);

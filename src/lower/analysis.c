@@ -87,7 +87,8 @@ static uint32_t words_written(const Instruction *instruction) {
     if (form.type == TYPE_PRED || instruction->opcode == PTX_SETP ||
         instruction->opcode == PTX_CVTA || form.space == MOD_PARAM)
         return 0;
-    return type_bits(form.type) >= 64 || form.mode == MOD_WIDE ? 2 : 1;
+    return (type_bits(form.type) >= 64 && !uses_matrix(instruction)) || form.mode == MOD_WIDE ? 2
+                                                                                              : 1;
 }
 
 // The most words that are live at once, taking each register to live from its first mention to its

@@ -44,12 +44,21 @@ static void write_events(Emitter *emitter, const PayloadSource *source, const Ev
 }
 
 static void write_payload(Emitter *emitter, const PayloadSource *source) {
-    Event *event = &emitter->events[source->instruction->event];
+    Event *event = &emitter->events[source->event];
     Addresses *addresses = &event->addresses;
     if (source->payload == PAYLOAD_ACCESS) {
         if (source->width) addresses->width = source->width;
         gs_writer_add_access(emitter->writer, emitter->warp, addresses);
         if (source->flags & (OP_WAITS | OP_SIGNALS)) write_events(emitter, source, event);
+    } else if (source->payload == PAYLOAD_SIGNALS || source->payload == PAYLOAD_WAITS) {
+        gs_phases_write(event->phases.items, event->phases.count, source->payload == PAYLOAD_WAITS,
+                        &emitter->warp->tail);
+        event->phases.count = 0;
+        return; // st.async's store has the same event
+    } else if (source->payload == PAYLOAD_COPIES) {
+        gs_copies_write(event->copies.items, event->copies.count, event->runs.items,
+                        &emitter->warp->tail);
+        event->copies.count = 0;
     } else if (source->payload == PAYLOAD_DURATION) {
         gs_writer_add_duration(emitter->warp, addresses->mask ? event->nanoseconds : 0);
     } else if (addresses->mask) {

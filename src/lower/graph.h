@@ -26,7 +26,9 @@ typedef struct Node {
     OperationKind kind;
     uint8_t flags;
     uint8_t merged_width;
-    bool fits_either_pipe; // the ALU or the IMAD
+    uint8_t event_offset;    // among its instruction's
+    uint32_t amount, detail; // as in an Operation
+    bool fits_either_pipe;   // the ALU or the IMAD
     bool is_uniform, has_effect, is_live;
     Role role;
     Value inputs[2]; // of its role
@@ -103,6 +105,16 @@ void gs_note_role(Graph *graph, Value result, const Value *sources);
 
 // select.c
 void gs_select_operations(Graph *graph);
+// An operation that stays even if nothing reads its result. It reads the sources from
+// `first_source` on.
+Value gs_add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
+                    uint32_t first_source);
+void gs_write_results(Graph *graph, Value value);
+// An access adds a constant to its address by itself.
+Value gs_read_address(Graph *graph, Operand address);
+
+// select_async.c
+void gs_select_asynchronous(Graph *graph);
 
 // schedule.c
 void gs_schedule(Graph *graph);

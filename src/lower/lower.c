@@ -22,7 +22,7 @@ static Value id_of(const Lowering *lowering, const Node *node) {
 
 static bool has_result(OperationKind kind) {
     return kind != OP_STORE && kind != OP_REDUCE && kind != OP_EXIT && kind != OP_FENCE &&
-           kind != OP_SLEEP;
+           kind != OP_SLEEP && kind != OP_ASYNC_LOAD && (kind < OP_WGMMA || kind > OP_GROUP_WAIT);
 }
 
 static OperationKind choose_pipe(Lowering *lowering, const Node *node) {
@@ -39,7 +39,9 @@ static void add_operation(Lowering *lowering, Region *region, const Node *node) 
     Operation operation = {.kind = (uint8_t)choose_pipe(lowering, node),
                            .flags = node->flags,
                            .first_slot = lowering->values.count,
-                           .ptx_line = node->instruction->line};
+                           .ptx_line = node->instruction->line,
+                           .amount = node->amount,
+                           .detail = node->detail};
     if (has_result(node->kind)) add_slot(lowering, id_of(lowering, node));
     for (uint32_t i = 1; i < min_u32(node->registers.count, MAX_OPERATION_SLOTS); i++)
         add_slot(lowering, node->registers.items[i]);
@@ -57,9 +59,9 @@ static void add_operation(Lowering *lowering, Region *region, const Node *node) 
     APPEND(graph->arena, graph->lowered->program.operations, operation);
     const Payload payload = gs_operation_info[node->kind].payload;
     if (payload)
-        APPEND(
-            graph->arena, region->payloads,
-            (PayloadSource){node->instruction, (uint8_t)payload, node->flags, node->merged_width});
+        APPEND(graph->arena, region->payloads,
+               (PayloadSource){node->instruction, node->instruction->event + node->event_offset,
+                               (uint8_t)payload, node->flags, node->merged_width});
 }
 
 static void lower_region(Lowering *lowering) {

@@ -8,6 +8,7 @@
 // Where an operation's payload comes from.
 typedef struct PayloadSource {
     const Instruction *instruction;
+    uint32_t event;
     uint8_t payload, flags;
     uint8_t width; // of a load that stands for its neighbours too; otherwise 0
 } PayloadSource;

@@ -48,7 +48,7 @@ static uint32_t find_join(const Code *code, uint32_t fork) {
         const uint32_t cost = rough_cost(code, block);
         total += max_u32(cost, 1);
         if (cost > LONGEST_PREDICATED_BLOCK || total > MOST_PREDICATED_OPERATIONS ||
-            block->converges || !is_only_entered_from(code, number, fork))
+            block->converges || block->may_block || !is_only_entered_from(code, number, fork))
             return NOT_FOUND;
     }
     return join;
@@ -61,7 +61,9 @@ static uint32_t last_block_of_region(Graph *graph, uint32_t first) {
         if (join == NOT_FOUND) return last;
         for (uint32_t number = last + 1; number < join; number++)
             graph->is_predicated[number] = true;
-        if (!is_only_entered_from(code, join, last)) return join - 1;
+        // A warp that is held up leaves its region, so that may happen only at the start of one.
+        if (!is_only_entered_from(code, join, last) || code->blocks.items[join].may_block)
+            return join - 1;
         last = join;
     }
 }

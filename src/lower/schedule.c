@@ -35,6 +35,8 @@ static uint32_t expected_latency(const Node *node) {
     case OP_SPECIAL:
     case OP_PARAMETER:
     case OP_CONSTANT:
+    case OP_MMA:
+    case OP_MMA_FP64:
     case OP_SHUFFLE: return 20;
     case OP_FP64: return 8;
     default: return 4;
@@ -61,8 +63,9 @@ static void order_access(Scheduler *scheduler, uint32_t number, Memory memory, b
 
 static void order_memory(Scheduler *scheduler, const Node *node, uint32_t number) {
     const Form form = node->instruction->form;
-    const bool is_access = node->kind >= OP_LOAD,
-               is_ordered = node->kind == OP_FENCE || node->kind == OP_SLEEP ||
+    const bool is_access = node->kind >= OP_LOAD && node->kind <= OP_ASYNC_LOAD;
+    const bool is_ordered = node->kind == OP_FENCE || node->kind == OP_SLEEP ||
+                            node->kind == OP_BARRIER || is_asynchronous(node->kind) ||
                             (node->kind == OP_SPECIAL && node->has_effect);
     if ((!is_access && !is_ordered) || (form.flags & FLAG_READ_ONLY)) return;
     const Memory own = form.space == MOD_SHARED  ? MEMORY_SHARED
@@ -76,7 +79,7 @@ static void order_memory(Scheduler *scheduler, const Node *node, uint32_t number
 
 static void link_tasks(Scheduler *scheduler) {
     const Graph *graph = scheduler->graph;
-    for (uint32_t number = 0; number < graph->nodes.count; number++) {
+    for (uint32_t number = 0, product_wait = NOT_FOUND; number < graph->nodes.count; number++) {
         const Node *node = &graph->nodes.items[number];
         scheduler->tasks[number].is_placed = !node->is_live;
         if (!node->is_live) continue;
@@ -87,6 +90,9 @@ static void link_tasks(Scheduler *scheduler) {
                          expected_latency(source));
         }
         order_memory(scheduler, node, number);
+        // Anything after it may read a wgmma's results.
+        add_edge(scheduler, product_wait, number, 0);
+        if (node->kind == OP_GROUP_WAIT && node->detail == GROUP_PRODUCTS) product_wait = number;
     }
     for (uint32_t number = graph->nodes.count; number--;) {
         Task *task = &scheduler->tasks[number];
@@ -102,6 +108,7 @@ static void link_tasks(Scheduler *scheduler) {
 
 static uint32_t loaded_words(const Node *node) {
     if (node->kind != OP_LOAD) return 0;
+    if (uses_matrix(node->instruction)) return node->instruction->result_count;
     const Form form = node->instruction->form;
     return (uint32_t)divide_up(
         node->merged_width ? node->merged_width : type_bytes(form.type) * vector_length(form), 4);

@@ -12,10 +12,8 @@ static Value read_guard(Graph *graph) {
     return graph->is_predicated[graph->block] ? graph->predicate : NO_VALUE;
 }
 
-// An operation that stays even if nothing reads its result. It reads the sources from
-// `first_source` on.
-static Value add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
-                        uint32_t first_source) {
+Value gs_add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
+                    uint32_t first_source) {
     const Instruction *instruction = graph->instruction;
     Value sources[MAX_OPERATION_SLOTS] = {0};
     for (uint32_t i = first_source; i < instruction->source_count; i++)
@@ -28,7 +26,7 @@ static Value add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value 
     return value;
 }
 
-static void write_results(Graph *graph, Value value) {
+void gs_write_results(Graph *graph, Value value) {
     for (uint32_t i = 0; i < graph->instruction->result_count; i++)
         gs_write(graph, graph->instruction->results[i], value);
 }
@@ -50,7 +48,7 @@ static void select_arithmetic(Graph *graph, const char *recipe) {
     Node *node = node_of(graph, result);
     node->has_effect = instruction->result_count == 0 || instruction->opcode == PTX_READ_CLOCK;
     node->is_uniform &= instruction->opcode < PTX_SHFL;
-    write_results(graph, result);
+    gs_write_results(graph, result);
 }
 
 // Signs and absolute values are modifiers of the operand that reads them.
@@ -130,37 +128,43 @@ static uint8_t event_flags(const Code *code, const Instruction *instruction) {
                : 0;
 }
 
+Value gs_read_address(Graph *graph, Operand address) {
+    const Value value = gs_read(graph, address);
+    return node_of(graph, value) && node_of(graph, value)->role == ROLE_OFFSET
+               ? node_of(graph, value)->inputs[0]
+               : value;
+}
+
 static void select_access(Graph *graph) {
     const Instruction *instruction = graph->instruction;
     const Form form = instruction->form;
     if (graph->merged_into[instruction->event]) {
-        write_results(graph, graph->merged_into[instruction->event]);
+        gs_write_results(graph, graph->merged_into[instruction->event]);
         return;
     }
-    Value address = gs_read(graph, instruction->sources[0]);
-    if (node_of(graph, address) && node_of(graph, address)->role == ROLE_OFFSET)
-        address = node_of(graph, address)->inputs[0];
+    const Value address = gs_read_address(graph, instruction->sources[0]);
     if (form.flags & FLAG_RELEASE)
-        add_effect(graph, OP_FENCE, form.flags & FLAG_BLOCK_SCOPE ? 0 : OP_GPU_SCOPE, NO_VALUE,
-                   instruction->source_count);
+        gs_add_effect(graph, OP_FENCE, form.flags & FLAG_BLOCK_SCOPE ? 0 : OP_GPU_SCOPE, NO_VALUE,
+                      instruction->source_count);
     Value value;
     if (is_atomic(instruction)) {
         const bool returns =
             instruction->result_is_read || form.operation == MOD_CAS || form.operation == MOD_EXCH;
-        value = add_effect(graph, returns ? OP_ATOMIC : OP_REDUCE, atomic_flags(graph), address, 1);
+        value =
+            gs_add_effect(graph, returns ? OP_ATOMIC : OP_REDUCE, atomic_flags(graph), address, 1);
     } else if (!is_load(instruction)) {
-        value = add_effect(graph, OP_STORE, 0, address, 1);
+        value = gs_add_effect(graph, OP_STORE, 0, address, 1);
     } else {
         const bool bypasses =
             (form.flags & (FLAG_STRONG | FLAG_UNCACHED)) && !(form.flags & FLAG_BLOCK_SCOPE);
-        value = add_effect(
+        value = gs_add_effect(
             graph, form.space == MOD_CONST || form.space == MOD_PARAM ? OP_CONSTANT : OP_LOAD,
             bypasses ? OP_BYPASS_L1 : 0, address, 1);
         merge_neighbours(graph, value);
     }
     if (node_of(graph, value)->kind != OP_CONSTANT)
         node_of(graph, value)->flags |= event_flags(graph->code, instruction);
-    write_results(graph, value);
+    gs_write_results(graph, value);
 }
 
 // Constant memory at a fixed address is read as parameters are, where the value is used.
@@ -183,10 +187,10 @@ static bool select_parameter(Graph *graph) {
 
 // A function's arguments travel in registers.
 static void select_argument(Graph *graph) {
-    const Value move = add_effect(graph, OP_ALU, 0, NO_VALUE, 1);
+    const Value move = gs_add_effect(graph, OP_ALU, 0, NO_VALUE, 1);
     node_of(graph, move)->fits_either_pipe = true;
     node_of(graph, move)->is_uniform = false;
-    write_results(graph, move);
+    gs_write_results(graph, move);
 }
 
 static void select_texel_access(Graph *graph) {
@@ -194,7 +198,7 @@ static void select_texel_access(Graph *graph) {
     const OperationKind kind = opcode == PTX_SUST    ? OP_STORE
                                : opcode == PTX_SURED ? OP_REDUCE
                                                      : OP_LOAD;
-    write_results(graph, add_effect(graph, kind, 0, NO_VALUE, 0));
+    gs_write_results(graph, gs_add_effect(graph, kind, 0, NO_VALUE, 0));
 }
 
 static void select_branch(Graph *graph) {
@@ -210,7 +214,7 @@ static void select_branch(Graph *graph) {
                              !(node_of(graph, guard) && node_of(graph, guard)->is_uniform) &&
                              block->targets[0] > graph->block && block->next > graph->block;
     if (may_diverge) node_of(graph, gs_follow_recipe(graph, "Uu", NULL, 0))->has_effect = true;
-    add_effect(graph, OP_BRANCH, 0, NO_VALUE, 0);
+    gs_add_effect(graph, OP_BRANCH, 0, NO_VALUE, 0);
 }
 
 static void select_instruction(Graph *graph) {
@@ -221,21 +225,26 @@ static void select_instruction(Graph *graph) {
         (instruction->form.space == MOD_FRAME ? select_argument : select_access)(graph);
     else if (accesses_texels(instruction))
         select_texel_access(graph);
+    else if (is_asynchronous_family(instruction))
+        gs_select_asynchronous(graph);
     else if (opcode == PTX_BRA)
         select_branch(graph);
     else if (opcode == PTX_BRX || opcode == PTX_CALL || opcode == PTX_RET)
-        add_effect(graph, OP_BRANCH, 0, NO_VALUE, 0);
+        gs_add_effect(graph, OP_BRANCH, 0, NO_VALUE, 0);
     else if (opcode == PTX_EXIT)
-        add_effect(graph, OP_EXIT, 0, NO_VALUE, 0);
+        gs_add_effect(graph, OP_EXIT, 0, NO_VALUE, 0);
     else if (opcode == PTX_NANOSLEEP)
-        add_effect(graph, OP_SLEEP, 0, NO_VALUE, 0);
+        gs_add_effect(graph, OP_SLEEP, 0, NO_VALUE, 0);
     else if (opcode == PTX_MEMBAR || opcode == PTX_FENCE)
-        add_effect(graph, OP_FENCE, instruction->form.flags & FLAG_BLOCK_SCOPE ? 0 : OP_GPU_SCOPE,
-                   NO_VALUE, 0);
+        gs_add_effect(
+            graph, OP_FENCE,
+            instruction->form.flags & (FLAG_BLOCK_SCOPE | FLAG_NARROW_FENCE) ? 0 : OP_GPU_SCOPE,
+            NO_VALUE, 0);
     else if (is_barrier(instruction))
-        write_results(graph, add_effect(graph, OP_BARRIER,
-                                        instruction->form.mode == MOD_ARRIVE ? OP_ARRIVE_ONLY : 0,
-                                        NO_VALUE, 0));
+        gs_write_results(graph,
+                         gs_add_effect(graph, OP_BARRIER,
+                                       instruction->form.mode == MOD_ARRIVE ? OP_ARRIVE_ONLY : 0,
+                                       NO_VALUE, 0));
     else
         select_value(graph);
 }

@@ -81,10 +81,10 @@ L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use) {
     if (request->kind == PACKET_READ && use == L1_CACHE) return read_cached(l1, request);
     const bool returns_data = request->kind == PACKET_READ || request->kind == PACKET_ATOMIC;
     if (returns_data ? !can_miss(l1) : !can_send(l1)) return L1_REFUSED;
-    if (request->kind == PACKET_READ)
-        l1->counters[request->kernel].l1_read_sectors += count_sectors(request->sectors);
-    else
+    if (request->kind != PACKET_READ)
         note_write(l1, request, use);
+    else if (use != L1_UNSEEN)
+        l1->counters[request->kernel].l1_read_sectors += count_sectors(request->sectors);
     if (returns_data)
         fetch(l1, *request, miss_wait(&l1->misses, NULL, 0, request, request->sectors));
     else

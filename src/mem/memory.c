@@ -11,6 +11,13 @@ Topology gs_topology(const Config *config) {
                       map.second_half < map.slices ? 2 : 1};
 }
 
+uint32_t gs_sms_of_gpc(const Topology *topology, uint32_t gpc) {
+    uint32_t count = 0;
+    for (uint32_t sm = 0; sm < topology->sms; sm++)
+        count += gpc_of_cluster(topology, sm / topology->sms_per_cluster) == gpc;
+    return count;
+}
+
 static uint32_t gpc_rank(const Topology *topology, uint32_t gpc) {
     return half_of_gpc(topology, gpc) * (uint32_t)divide_up(topology->gpcs, topology->halves) +
            gpc / topology->halves;
@@ -47,6 +54,7 @@ static void create_gpc_ports(Memory *memory, Arena *arena) {
     const uint32_t slices = memory->map.slices;
     memory->request_ports = NEW(arena, Port *, topology->gpcs);
     memory->reply_ports = NEW(arena, Port *, topology->gpcs);
+    memory->peer_switches = NEW(arena, Port *, topology->gpcs);
     for (uint32_t gpc = 0; gpc < topology->gpcs; gpc++) {
         const double place = middle_of(gpc_rank(topology, gpc), topology->gpcs);
         const uint32_t near =
@@ -55,6 +63,9 @@ static void create_gpc_ports(Memory *memory, Arena *arena) {
                                    memory->config->icnt_request_width, place};
         const PortSpec replies = {"the reply port of GPC",          gpc,  near, sms,
                                   memory->config->icnt_reply_width, place};
+        const PortSpec peers = {"the SM-to-SM switch of GPC",         gpc,  sms, sms,
+                                2 * memory->config->peer_width * sms, place};
+        memory->peer_switches[gpc] = gs_port_create(memory->engine, memory->config, &peers, arena);
         memory->request_ports[gpc] =
             gs_port_create(memory->engine, memory->config, &requests, arena);
         memory->reply_ports[gpc] = gs_port_create(memory->engine, memory->config, &replies, arena);
@@ -173,6 +184,17 @@ void gs_memory_connect(Memory *memory, const Unit *cluster, uint32_t gpc, L1 *l1
                       gs_arbiter_add(&requests->inputs), spec);
     gs_engine_connect(memory->engine, &replies->unit, gs_port_add_output(replies, l1->endpoint),
                       cluster, &l1->replies, spec);
+}
+
+void gs_memory_connect_peer(Memory *memory, const Unit *cluster, uint32_t gpc, uint16_t endpoint,
+                            LinkEnd *out, LinkEnd *in) {
+    const LinkSpec spec = {memory->config->peer_latency * period_of(memory->config->clock_icnt),
+                           cluster->period};
+    Port *peers = memory->peer_switches[gpc];
+    gs_engine_connect(memory->engine, cluster, out, &peers->unit, gs_arbiter_add(&peers->inputs),
+                      spec);
+    gs_engine_connect(memory->engine, &peers->unit, gs_port_add_output(peers, endpoint), cluster,
+                      in, spec);
 }
 
 void gs_memory_flush(Memory *memory) {

@@ -18,6 +18,7 @@ static inline uint32_t gpc_of_cluster(const Topology *topology, uint32_t cluster
 static inline uint32_t half_of_gpc(const Topology *topology, uint32_t gpc) {
     return gpc % topology->halves;
 }
+uint32_t gs_sms_of_gpc(const Topology *topology, uint32_t gpc);
 // For gs_engine_add: each half's GPCs, slices and channels lie side by side.
 double gs_cluster_place(const Topology *topology, uint32_t cluster);
 
@@ -26,12 +27,14 @@ typedef struct Memory {
     const Config *config;
     Topology topology;
     AddressMap map;
-    Port **request_ports, **reply_ports; // per GPC
+    Port **request_ports, **reply_ports, **peer_switches; // per GPC
     L2Slice **slices;
 } Memory;
 
 Memory *gs_memory_create(Engine *engine, const Config *config, Arena *arena);
 void gs_memory_connect(Memory *memory, const Unit *cluster, uint32_t gpc, L1 *l1);
+void gs_memory_connect_peer(Memory *memory, const Unit *cluster, uint32_t gpc, uint16_t endpoint,
+                            LinkEnd *out, LinkEnd *in);
 
 // Only while the engine is paused. Neither takes simulated time.
 void gs_memory_flush(Memory *memory);

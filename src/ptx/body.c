@@ -74,6 +74,7 @@ static Binding declare_variable(Decoder *decoder, Declaration variable) {
                  .width = type_bytes(variable.type) * variable.vector};
     if (variable.space == MOD_NONE) {
         name.kind = NAME_REGISTER;
+        name.is_predicate = variable.type == TYPE_PRED;
         name.width = variable.vector * (variable.type == TYPE_B128 ? 2 : 1);
         name.count = variable.name_count;
         name.value = gs_new_registers(decoder, (uint64_t)name.width * max_u32(name.count, 1));

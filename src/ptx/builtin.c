@@ -15,7 +15,7 @@ typedef struct Caller {
 } Caller;
 
 static const void *bytes_at(const Caller *caller, uint64_t address, uint32_t size) {
-    return gs_generic_bytes(caller->executor, caller->instruction, caller->lane, address, size);
+    return generic_bytes(caller->executor, caller->instruction, caller->lane, address, size);
 }
 
 // Checks that all of it, or its first `most` bytes, can be read.

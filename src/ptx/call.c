@@ -29,7 +29,7 @@ static uint8_t *bytes_of(Lane lane, const Routine *routine, const Binding *bindi
         return (uint8_t *)(lanes_of(lane.executor, binding->operand) + lane.number);
     const uint64_t address = window_base(WINDOW_LOCAL) +
                              lanes_of(lane.executor, routine->frame)[lane.number] + binding->offset;
-    return gs_generic_bytes(lane.executor, lane.instruction, lane.number, address, binding->size);
+    return generic_bytes(lane.executor, lane.instruction, lane.number, address, binding->size);
 }
 
 static void check_memory(Lane lane, const Bytes *bytes) {

@@ -118,10 +118,6 @@ static void build(void *context) {
     if (gs_parameter_layout(plan->kernel, NULL) > LARGEST_PARAMETERS)
         gs_lex_fail(&decoder.lexer, "the kernel has more than %d bytes of parameters",
                     LARGEST_PARAMETERS);
-    if (plan->kernel->cluster_line) {
-        decoder.lexer.line = plan->kernel->cluster_line;
-        gs_lex_fail(&decoder.lexer, "thread-block clusters are not supported");
-    }
     decoder.shared_address_of_symbol = NEW(decoder.arena, uint64_t, code->image->symbols.count);
     code->routine_of_symbol = NEW(decoder.arena, uint32_t, code->image->symbols.count);
     code->parameter_bytes = (uint32_t)gs_parameter_layout(plan->kernel, NULL);

@@ -1,6 +1,8 @@
 // A kernel and every function that it can reach, decoded and ready to run.
 #pragma once
 
+#include "ptx/copy.h"
+#include "ptx/matrix.h"
 #include "ptx/module.h"
 #include "ptx/texture.h"
 
@@ -23,6 +25,11 @@ typedef enum Opcode {
     /* The hardware reads the rest from constant memory. */ \
     ROW(NTID_X, "%ntid.x") ROW(NTID_Y, "%ntid.y") ROW(NTID_Z, "%ntid.z") \
     ROW(NCTAID_X, "%nctaid.x") ROW(NCTAID_Y, "%nctaid.y") ROW(NCTAID_Z, "%nctaid.z") \
+    ROW(CLUSTERID_X, "%clusterid.x") ROW(CLUSTERID_Y, "%clusterid.y") ROW(CLUSTERID_Z, "%clusterid.z") \
+    ROW(NCLUSTERID_X, "%nclusterid.x") ROW(NCLUSTERID_Y, "%nclusterid.y") ROW(NCLUSTERID_Z, "%nclusterid.z") \
+    ROW(MEMBER_X, "%cluster_ctaid.x") ROW(MEMBER_Y, "%cluster_ctaid.y") ROW(MEMBER_Z, "%cluster_ctaid.z") \
+    ROW(NMEMBER_X, "%cluster_nctaid.x") ROW(NMEMBER_Y, "%cluster_nctaid.y") ROW(NMEMBER_Z, "%cluster_nctaid.z") \
+    ROW(RANK, "%cluster_ctarank") ROW(NRANK, "%cluster_nctarank") ROW(IS_EXPLICIT, "%is_explicit_cluster") \
     ROW(NWARPID, "%nwarpid") ROW(NSMID, "%nsmid") ROW(GRIDID, "%gridid") \
     ROW(TOTAL_SMEM, "%total_smem_size") ROW(DYNAMIC_SMEM, "%dynamic_smem_size") \
     ROW(WORKSPACE_HIGH, "%envreg1") ROW(WORKSPACE_LOW, "%envreg2")
@@ -69,7 +76,11 @@ struct Instruction {
     bool is_guarded;
     uint8_t opcode, result_count, source_count;
     Form form;
-    TextureUse texture;
+    union {
+        TextureUse texture;
+        MatrixUse matrix;
+        CopyUse copy;
+    };
     uint8_t poll;
     bool result_is_read;
     bool is_free;   // the decoder added it, and the hardware has no need of it
@@ -124,8 +135,10 @@ typedef struct BasicBlock {
     uint32_t *targets;
     uint32_t routine;
     uint32_t predecessor_count;
-    uint32_t loop;  // the header of the innermost loop that it is in, or NOT_FOUND
-    bool converges; // it starts with an instruction that waits for the lanes that it names
+    uint32_t loop;         // the header of the innermost loop that it is in, or NOT_FOUND
+    bool converges;        // it starts with an instruction that waits for the lanes that it names
+    bool may_block;        // it starts with an instruction that waits for other warps
+    bool needs_whole_warp; // for a matrix instruction
     bool heads_polling_loop;
     VECTOR(uint32_t)
     carried; // if so, the offsets of the registers that one turn leaves for the next
@@ -162,6 +175,10 @@ bool gs_code_build(Code *code, const Image *image, const Function *kernel, Addre
 // The bytes that a kernel's parameters take, and the offset of each if `offsets` is not NULL.
 uint64_t gs_parameter_layout(const Function *kernel, uint32_t *offsets);
 
+// These rely on the order of opcodes.def.
+static inline bool is_among_opcodes(const Instruction *instruction, Opcode first, Opcode last) {
+    return instruction->opcode >= first && instruction->opcode <= last;
+}
 static inline bool is_barrier(const Instruction *instruction) {
     return instruction->opcode == PTX_BAR || instruction->opcode == PTX_BARRIER;
 }
@@ -176,13 +193,36 @@ static inline bool accesses_memory(const Instruction *instruction) {
 }
 
 static inline bool uses_texture(const Instruction *instruction) {
-    return instruction->opcode >= PTX_TEX && instruction->opcode <= PTX_SUQ;
+    return is_among_opcodes(instruction, PTX_TEX, PTX_SUQ);
 }
 static inline bool accesses_texels(const Instruction *instruction) {
     return uses_texture(instruction) && instruction->opcode < PTX_TXQ;
 }
 static inline bool writes_texels(const Instruction *instruction) {
     return instruction->opcode == PTX_SUST || instruction->opcode == PTX_SURED;
+}
+
+static inline bool uses_matrix(const Instruction *instruction) {
+    return is_among_opcodes(instruction, PTX_MMA, PTX_MOVMATRIX);
+}
+static inline bool multiplies_matrices(const Instruction *instruction) {
+    return is_among_opcodes(instruction, PTX_MMA, PTX_WGMMA);
+}
+static inline bool moves_fragment(const Instruction *instruction) {
+    return is_among_opcodes(instruction, PTX_WMMA_LOAD, PTX_WMMA_STORE);
+}
+static inline bool is_copy_instruction(const Instruction *instruction) {
+    return is_among_opcodes(instruction, PTX_CP_ASYNC, PTX_TENSORMAP_PUBLISH);
+}
+static inline bool tests_phase(const Instruction *instruction) {
+    return is_among_opcodes(instruction, PTX_MBARRIER_TEST, PTX_MBARRIER_TRY);
+}
+static inline bool may_block(const Instruction *instruction) {
+    return is_among_opcodes(instruction, PTX_MBARRIER_TEST, PTX_WGMMA_WAIT);
+}
+// Tensor cores, asynchronous copies, mbarriers and the cluster's barrier.
+static inline bool is_asynchronous_family(const Instruction *instruction) {
+    return is_among_opcodes(instruction, PTX_MMA, PTX_WGMMA_WAIT);
 }
 
 // Whether other threads may be meant to see it, or it to see them, while the kernel runs.

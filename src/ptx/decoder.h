@@ -14,6 +14,7 @@ typedef struct Name {
     uint32_t width; // the registers that one name stands for, or the bytes of a variable's element
     uint32_t count; // of "%r<9>", or of a list's targets
     Modifier space;
+    bool is_predicate;
     uint64_t value; // the first register, an address, an instruction, or a list's first jump
     uint64_t size;
 } Name;
@@ -74,6 +75,13 @@ Operand gs_constant_operand(Decoder *decoder, uint64_t value);
 uint32_t gs_decode_result(Decoder *decoder);
 uint32_t gs_decode_source(Decoder *decoder, Type literal_type);
 void gs_decode_address(Decoder *decoder, Instruction *instruction);
+// For instructions that keep each operand at a fixed place among their sources. A place starts as
+// 0.
+void gs_reserve_sources(Decoder *decoder, uint32_t count);
+// Takes the first `count` elements of a scalar or vector.
+void gs_decode_into(Decoder *decoder, uint32_t place, uint32_t count, Type literal_type);
+// Takes an address, with its offset added.
+void gs_decode_pointer_into(Decoder *decoder, uint32_t place);
 Binding gs_decode_binding(Decoder *decoder, bool is_result);
 
 // instruction.c
@@ -82,9 +90,15 @@ void gs_decode_instruction(Decoder *decoder);
 Operand gs_emit_helper(Decoder *decoder, Opcode opcode, Type type, Operand a, Operand b);
 void gs_emit_return(Decoder *decoder);
 
-// texture_operands.c. The first is false for a word that belongs in the Form.
+// texture_operands.c, matrix_operands.c and copy_operands.c. Adding a word gives false if it
+// belongs in the Form.
 bool gs_texture_add_word(TextureUse *use, Slice word);
 void gs_decode_texture_operands(Decoder *decoder, const Instruction *instruction);
+bool gs_is_matrix_shape(Slice word);
+bool gs_matrix_add_word(MatrixUse *use, Slice word);
+void gs_decode_matrix_operands(Decoder *decoder, Instruction *instruction);
+bool gs_copy_add_word(CopyUse *use, Slice word);
+void gs_decode_copy_operands(Decoder *decoder, Instruction *instruction);
 
 // code.c
 uint32_t gs_routine_for(Decoder *decoder, const Function *function);

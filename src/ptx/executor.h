@@ -3,6 +3,8 @@
 
 #include "ptx/grid.h"
 
+#include <fenv.h>
+
 #define ALL_LANES UINT32_MAX
 
 typedef enum PathState {
@@ -11,6 +13,7 @@ typedef enum PathState {
     PATH_GATHERING,  // for the other lanes of its block's first instruction
     PATH_GATHERED,   // that instruction has been run for it
     PATH_AT_BARRIER, // `block` is the one that follows
+    PATH_BLOCKED,    // it could not start its block, and tries again in the warp's next turn
 } PathState;
 
 // Lanes of a warp that are at the same place.
@@ -19,6 +22,7 @@ typedef struct Path {
     uint32_t depth; // of calls
     PathState state;
     uint32_t barrier;
+    uint32_t idle_tries; // at an mbarrier, since anything was written
     const Instruction *waits_at;
     uint64_t signature; // of what it read from other threads in its loop's last turn
     uint64_t writes;    // the launch's count, at that time
@@ -31,6 +35,8 @@ typedef struct RunningWarp {
     uint32_t path_count;
     uint64_t clock;
     uint32_t arrived[BLOCK_BARRIERS];
+    uint32_t at_cluster_barrier; // lanes
+    uint64_t async_products;
     Path paths[WARP_LANES];
     Bytes *calls; // per lane
 } RunningWarp;
@@ -42,13 +48,27 @@ typedef struct BlockBarrier {
     uint32_t votes, true_votes;
 } BlockBarrier;
 
+// Of an mbarrier: its signals so far, and how many it had had when its last phase ended.
+typedef struct PhaseCount {
+    uint32_t signals, completed_at;
+} PhaseCount;
+
 typedef struct RunningBlock {
-    uint32_t number, slot, index[3];
+    uint32_t number, slot, rank, index[3];
     uint32_t live_warps; // a mask
     BlockBarrier barriers[BLOCK_BARRIERS];
+    VECTOR(PhaseCount) phases;
     uint8_t *shared;
     RunningWarp *warps;
+    struct RunningCluster *cluster;
 } RunningBlock;
+
+// A launch that names no clusters has one for each block.
+typedef struct RunningCluster {
+    RunningBlock *blocks;
+    uint32_t size, live_blocks;
+    uint32_t arrivals; // of blocks at its barrier, in the phases that have ended
+} RunningCluster;
 
 struct Executor {
     // For the instruction in hand.
@@ -71,6 +91,9 @@ struct Executor {
     const Code *code;
     uint32_t shared_start, shared_end;
     uint64_t instructions, progress;
+    uint16_t *barrier_numbers; // of mbarriers, by their place in shared memory
+    uint32_t barrier_count;
+    float *matrices;
     Bytes scratch;
     Fault fault;
     Arena arena;
@@ -113,6 +136,27 @@ static inline uint32_t warp_number(const Executor *executor) {
     return (uint32_t)(executor->warp - executor->block->warps);
 }
 
+// Hot loops are compiled twice: for any processor, and for one with wide vectors and fused
+// multiply-add.
+#ifdef __x86_64__
+#define WIDE_VECTORS __attribute__((target("avx2,fma")))
+static inline bool has_wide_vectors(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+#else
+#define WIDE_VECTORS
+static inline bool has_wide_vectors(void) {
+    return false;
+}
+#endif
+
+static inline int host_rounding(Modifier rounding) {
+    return rounding == MOD_RZ   ? FE_TOWARDZERO
+           : rounding == MOD_RM ? FE_DOWNWARD
+           : rounding == MOD_RP ? FE_UPWARD
+                                : FE_TONEAREST;
+}
+
 // lanewise.c
 Handler gs_choose_handler(const Instruction *instruction);
 
@@ -128,6 +172,24 @@ HANDLER(atomic);
 HANDLER(texture);
 HANDLER(surface);
 HANDLER(texture_query);
+HANDLER(product);
+HANDLER(async_product);
+HANDLER(move_fragment);
+HANDLER(move_tiles);
+HANDLER(transpose_tile);
+HANDLER(copy_async);
+HANDLER(copy_bulk);
+HANDLER(publish_tensor_map);
+HANDLER(replace_in_tensor_map);
+HANDLER(store_and_signal);
+HANDLER(mbarrier_init);
+HANDLER(mbarrier_signal);
+HANDLER(mbarrier_test);
+HANDLER(mbarrier_pending);
+HANDLER(cluster_arrive);
+HANDLER(cluster_wait);
+HANDLER(map_address);
+HANDLER(rank_of_address);
 HANDLER(shuffle);
 HANDLER(vote);
 HANDLER(match);
@@ -145,10 +207,40 @@ _Noreturn void gs_fault(Executor *executor, Fault fault, const Instruction *inst
                         uint32_t lane, const char *format, ...) PRINTF_LIKE(5);
 // Reports what the threads of the block in hand wait for.
 _Noreturn void gs_fault_stuck(Executor *executor);
+void gs_require_whole_warp(Executor *executor, const Instruction *instruction);
 
-// memory.c: one lane's bytes at a generic address, or a fault.
-uint8_t *gs_generic_bytes(Executor *executor, const Instruction *instruction, uint32_t lane,
-                          uint64_t address, uint32_t size);
+// memory.c. Each faults unless all the bytes may be accessed.
+typedef struct Located {
+    uint8_t *bytes;
+    uint64_t traced; // the address that the timing model sees
+    Space space;
+} Located;
+
+Located gs_locate(Executor *executor, const Instruction *instruction, uint32_t lane, Modifier space,
+                  uint64_t address, uint64_t size, uint32_t alignment);
+// Fills in the instruction's event, and where the bytes are that each active lane's first source
+// points to.
+Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
+                       uint8_t **bytes);
+
+static inline uint8_t *generic_bytes(Executor *executor, const Instruction *instruction,
+                                     uint32_t lane, uint64_t address, uint32_t size) {
+    return gs_locate(executor, instruction, lane, MOD_NONE, address, size, 1).bytes;
+}
+
+// Of the block whose shared memory it is.
+static inline uint32_t rank_of(const Executor *executor, Located place) {
+    return place.space == SPACE_CLUSTER ? cluster_rank(place.traced) : executor->block->rank;
+}
+
+// mbarrier.c, cluster.c and wgmma.c: whether a wait is over for these lanes.
+bool gs_phases_have_ended(Executor *executor, const Instruction *instruction, uint32_t mask);
+bool gs_cluster_has_met(Executor *executor, uint32_t mask);
+bool gs_warpgroup_has_caught_up(const Executor *executor);
+// Tells the mbarrier at `address`, or the one at its offset in each of `ranks`, that bytes have
+// arrived.
+PhaseUse gs_complete_transfer(Executor *executor, const Instruction *instruction, uint32_t lane,
+                              uint64_t address, uint32_t ranks, uint32_t bytes);
 
 // collective.c
 uint32_t gs_lanes_needed(const Executor *executor, const Instruction *instruction, uint32_t mask);

@@ -35,6 +35,21 @@ void gs_fault(Executor *executor, Fault fault, const Instruction *instruction, u
     gs_reraise(&executor->arena);
 }
 
+void gs_require_whole_warp(Executor *executor, const Instruction *instruction) {
+    if (executor->mask != ALL_LANES)
+        gs_fault(executor, FAULT_TRAP, instruction, lowest_bit(executor->mask),
+                 "'%s' needs all 32 lanes of a warp, but has 0x%08x",
+                 gs_opcodes[instruction->opcode].name, executor->mask);
+}
+
+static const char *waited_for(const BasicBlock *block) {
+    if (tests_phase(block->first)) return "an mbarrier's phase can never complete";
+    if (block->first->opcode == PTX_CLUSTER_WAIT) return "the cluster's barrier can never complete";
+    if (block->may_block) return "a warp waits for the rest of its warpgroup to issue a wgmma";
+    return block->needs_whole_warp ? "a matrix instruction waits for the rest of its warp"
+                                   : "a loop waits for something that no running thread will do";
+}
+
 void gs_fault_stuck(Executor *executor) {
     enum { MOST_PLACES = 8 };
     const Instruction *told[MOST_PLACES];
@@ -56,8 +71,8 @@ void gs_fault_stuck(Executor *executor) {
             if (path->state == PATH_AT_BARRIER)
                 gs_error_append(error, "barrier %u can never complete, in ", path->barrier);
             else
-                gs_error_append(error,
-                                "a loop waits for something that no running thread will do, in ");
+                gs_error_append(error, "%s, in ",
+                                waited_for(&executor->code->blocks.items[path->block]));
             append_place(executor, place, (uint32_t)number * WARP_LANES + lowest_bit(path->mask));
         }
     }

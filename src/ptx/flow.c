@@ -51,7 +51,8 @@ static Graph cut_into_nodes(const Decoder *decoder) {
     Graph graph = {.arena = decoder->arena};
     for (uint32_t i = 0; i < count; i++) {
         graph.count += i == 0 || node_of[i] || is_control(&statements[i - 1].instruction) ||
-                       converges(&statements[i].instruction);
+                       converges(&statements[i].instruction) ||
+                       may_block(&statements[i].instruction);
         node_of[i] = graph.count - 1;
     }
     graph.nodes = NEW(decoder->arena, Node, graph.count);
@@ -157,7 +158,10 @@ static BasicBlock block_of(const Decoder *decoder, const Graph *graph, const Nod
         .predecessor_count = node->predecessors.count + (node == graph->nodes),
         .loop = node->loop == NOT_FOUND ? NOT_FOUND : graph->nodes[node->loop].number,
         .converges = converges(instructions),
+        .may_block = may_block(instructions),
     };
+    for (const Instruction *instruction = block.first; instruction < block.end; instruction++)
+        block.needs_whole_warp |= uses_matrix(instruction);
     block.control = is_control(block.end - 1) ? block.end - 1 : NULL;
     for (uint32_t i = 0; i < block.target_count; i++)
         block.targets[i] = graph->nodes[node->successors.items[node->falls_through + i]].number;

@@ -10,6 +10,12 @@ bool gs_list_has(const char *list, Slice word) {
     return false;
 }
 
+bool gs_find_word(const char *const *names, size_t count, Slice word, uint8_t *index) {
+    for (size_t i = 0; i < count; i++)
+        if (gs_slice_is(word, names[i])) return *index = (uint8_t)i, true;
+    return false;
+}
+
 Type gs_type_named(Slice word) {
     static const char *const names[TYPE_COUNT] = {
 #define ROW(constant, name, bits, class, half) name,
@@ -47,6 +53,8 @@ bool gs_form_add(Form *form, Slice word) {
                set_once(&form->third_type, type);
     // As in "shared::cta" and "param::entry", whose second part is the default.
     const char *colon = memchr(word.text, ':', word.length);
+    for (uint32_t i = 0; colon && i < COUNT_OF(flags); i++)
+        form->flags |= (uint32_t)gs_list_has(flags[i], word) << i;
     if (colon) word.length = (uint32_t)(colon - word.text);
     for (uint32_t i = 0; i < COUNT_OF(modifiers); i++)
         if (modifiers[i].name[0] == word.text[0] && gs_slice_is(word, modifiers[i].name))

@@ -13,7 +13,7 @@ typedef enum TypeClass { CLASS_BITS, CLASS_UNSIGNED, CLASS_SIGNED, CLASS_FLOAT }
 // clang-format off
 #define PTX_TYPES(ROW) \
     ROW(NONE, "", 64, BITS, NONE) ROW(PRED, "pred", 1, BITS, NONE) \
-    ROW(B8, "b8", 8, BITS, NONE) ROW(B16, "b16", 16, BITS, NONE) ROW(B32, "b32", 32, BITS, NONE) \
+    ROW(B1, "b1", 1, BITS, NONE) ROW(B8, "b8", 8, BITS, NONE) ROW(B16, "b16", 16, BITS, NONE) ROW(B32, "b32", 32, BITS, NONE) \
     ROW(B64, "b64", 64, BITS, NONE) ROW(B128, "b128", 128, BITS, NONE) \
     ROW(U2, "u2", 2, UNSIGNED, NONE) ROW(U4, "u4", 4, UNSIGNED, NONE) ROW(U8, "u8", 8, UNSIGNED, NONE) \
     ROW(U16, "u16", 16, UNSIGNED, NONE) ROW(U32, "u32", 32, UNSIGNED, NONE) ROW(U64, "u64", 64, UNSIGNED, NONE) \
@@ -59,7 +59,10 @@ typedef enum TypeClass { CLASS_BITS, CLASS_UNSIGNED, CLASS_SIGNED, CLASS_FLOAT }
     ROW(PROPAGATE_NAN, " NaN ") ROW(XORSIGN, " xorsign ") ROW(OOB, " oob ") ROW(CARRY_OUT, " cc ") \
     ROW(SHIFTAMT, " shiftamt ") ROW(PLUS_ONE, " po ") ROW(TO, " to ") ROW(SYNC, " sync ") \
     ROW(STRONG, " volatile relaxed acquire release acq_rel mmio ") ROW(RELEASE, " release acq_rel ") \
-    ROW(BLOCK_SCOPE, " cta ") ROW(READ_ONLY, " nc ") ROW(UNCACHED, " cg cv ")
+    ROW(BLOCK_SCOPE, " cta ") ROW(READ_ONLY, " nc ") ROW(UNCACHED, " cg cv ") \
+    ROW(RELAXED, " relaxed ") ROW(NARROW_FENCE, " proxy mbarrier_init sync_restrict ") \
+    ROW(IN_CLUSTER, " shared::cluster ") ROW(HINTED, " L2::cache_hint ") ROW(MULTICAST, " multicast ") \
+    ROW(SIGNALS, " mbarrier ") ROW(EXPECTS, " expect_tx ") ROW(NO_INCREMENT, " noinc ") ROW(UNTIL_READ, " read ")
 // clang-format on
 
 typedef enum Type {
@@ -128,7 +131,8 @@ static inline uint32_t vector_length(Form form) {
 
 // Whether a list of words, each with a space on both sides, has this one.
 bool gs_list_has(const char *list, Slice word);
-// Both take a word without its dot.
+// These take a word without its dot.
+bool gs_find_word(const char *const *names, size_t count, Slice word, uint8_t *index);
 Type gs_type_named(Slice word);
 // False if the form has no room for it. A word that changes no result, such as a cache hint, sets
 // nothing.

@@ -1,38 +1,63 @@
-// Takes a launch's blocks in order. A block runs until it ends or gives way, and only then does the
+// Takes a launch's clusters in order. One runs until it ends or gives way, and only then does the
 // next one start, so blocks that do not talk to each other run one at a time.
 #include "ptx/executor.h"
 
-#include <fenv.h>
 #include <stdlib.h>
 
 // Rounds of all resident blocks, and instructions, without a write or an exit: a deadlock takes
 // both.
-enum { MOST_IDLE_ROUNDS = 256, MOST_IDLE_INSTRUCTIONS = 1 << 25, LAUNCH_CYCLES = 4000 };
+enum {
+    MOST_IDLE_ROUNDS = 256,
+    MOST_IDLE_INSTRUCTIONS = 1 << 25,
+    LAUNCH_CYCLES = 4000,
+    DEFAULT_HEAP_BYTES = 8 << 20
+};
 
 typedef struct Scheduler {
     Executor executor;
-    VECTOR(RunningBlock *) slots;
+    VECTOR(RunningCluster *) slots;
     uint32_t started, finished;
     uint64_t longest_block;
 } Scheduler;
 
-static RunningBlock *add_slot(Scheduler *scheduler) {
-    Executor *executor = &scheduler->executor;
+Device gs_device_of(uint64_t memory_bytes, uint32_t sms, uint32_t megahertz) {
+    return (Device){.space.capacity = memory_bytes,
+                    .sms = sms,
+                    .megahertz = megahertz,
+                    .heap_limit = DEFAULT_HEAP_BYTES,
+                    .output = stdout,
+                    .messages = stderr};
+}
+
+static void add_warps(Executor *executor, RunningBlock *block) {
     Arena *arena = &executor->arena;
     const Code *code = executor->code;
     const uint32_t warps = shape_warps(&executor->grid->shape);
-    RunningBlock *block = NEW(arena, RunningBlock, 1);
-    *block = (RunningBlock){.slot = scheduler->slots.count,
-                            .shared = NEW_PADDED(arena, uint8_t, executor->shared_end),
-                            .warps = NEW(arena, RunningWarp, warps)};
-    APPEND(arena, scheduler->slots, block);
+    block->warps = NEW(arena, RunningWarp, warps);
     for (RunningWarp *warp = block->warps; warp < block->warps + warps; warp++) {
         warp->registers =
             NEW_PADDED(arena, uint64_t, code->lanes_per_warp + SPARE_REGISTERS * WARP_LANES);
         warp->stacks = NEW_PADDED(arena, uint8_t, (size_t)code->stack_bytes * WARP_LANES);
         if (code->routines.count > 1) warp->calls = NEW(arena, Bytes, WARP_LANES);
     }
-    return block;
+}
+
+static RunningCluster *add_slot(Scheduler *scheduler) {
+    Executor *executor = &scheduler->executor;
+    Arena *arena = &executor->arena;
+    const uint32_t size = shape_cluster_blocks(&executor->grid->shape);
+    RunningCluster *cluster = NEW(arena, RunningCluster, 1);
+    *cluster = (RunningCluster){NEW(arena, RunningBlock, size), .size = size};
+    for (uint32_t rank = 0; rank < size; rank++) {
+        cluster->blocks[rank] =
+            (RunningBlock){.slot = scheduler->slots.count * size + rank,
+                           .rank = rank,
+                           .shared = NEW_PADDED(arena, uint8_t, executor->shared_end),
+                           .cluster = cluster};
+        add_warps(executor, &cluster->blocks[rank]);
+    }
+    APPEND(arena, scheduler->slots, cluster);
+    return cluster;
 }
 
 static uint64_t lane_special(const LaunchShape *shape, SpecialRegister id, uint32_t thread) {
@@ -62,7 +87,16 @@ static uint64_t block_special(const Executor *executor, const RunningBlock *bloc
     if (id >= REG_CTAID_X && id <= REG_CTAID_Z) return block->index[id - REG_CTAID_X];
     if (id >= REG_NTID_X && id <= REG_NTID_Z) return grid->shape.block[id - REG_NTID_X];
     if (id >= REG_NCTAID_X && id <= REG_NCTAID_Z) return grid->shape.grid[id - REG_NCTAID_X];
+    if (id >= REG_CLUSTERID_X && id <= REG_NMEMBER_Z) {
+        const uint32_t axis = (id - REG_CLUSTERID_X) % 3, side = cluster_side(&grid->shape, axis);
+        const uint32_t values[] = {block->index[axis] / side, grid->shape.grid[axis] / side,
+                                   block->index[axis] % side, side};
+        return values[(id - REG_CLUSTERID_X) / 3];
+    }
     switch (id) {
+    case REG_RANK: return block->rank;
+    case REG_NRANK: return block->cluster->size;
+    case REG_IS_EXPLICIT: return grid->shape.cluster[0] != 0;
     case REG_STACK: return executor->code->routines.items[0].frame_bytes;
     case REG_SMID: return block->number % executor->device->sms;
     case REG_NWARPID: return 2 * (uint64_t)MAX_BLOCK_WARPS;
@@ -94,19 +128,23 @@ static void set_specials(const Executor *executor, const RunningBlock *block, bo
 static void start_block(Scheduler *scheduler, RunningBlock *block, bool is_new_slot) {
     const Executor *executor = &scheduler->executor;
     const LaunchShape *shape = &executor->grid->shape;
-    const uint32_t number = scheduler->started++;
-    *block = (RunningBlock){number,
-                            block->slot,
-                            {number % shape->grid[0], number / shape->grid[0] % shape->grid[1],
-                             number / shape->grid[0] / shape->grid[1]},
-                            (uint32_t)low_bits(shape_warps(shape)),
-                            .shared = block->shared,
-                            .warps = block->warps};
+    block->number = scheduler->started++;
+    for (uint32_t axis = 0, cluster = block->number / block->cluster->size, rank = block->rank;
+         axis < 3; axis++) {
+        const uint32_t side = cluster_side(shape, axis), clusters = shape->grid[axis] / side;
+        block->index[axis] = cluster % clusters * side + rank % side;
+        cluster /= clusters;
+        rank /= side;
+    }
+    block->live_warps = (uint32_t)low_bits(shape_warps(shape));
+    block->phases.count = 0;
+    memset(block->barriers, 0, sizeof block->barriers);
     FOR_EACH_BIT (index, block->live_warps) {
         RunningWarp *warp = &block->warps[index];
         warp->live = (uint32_t)low_bits(shape_threads(shape) - index * WARP_LANES);
         warp->paths[0] = (Path){.mask = warp->live};
         warp->path_count = 1;
+        warp->async_products = warp->at_cluster_barrier = 0;
         warp->clock = executor->device->clock;
         memset(warp->arrived, 0, sizeof warp->arrived);
         for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++)
@@ -125,31 +163,49 @@ static void finish_block(Scheduler *scheduler, const RunningBlock *block) {
     scheduler->finished++;
 }
 
-static void run_block(Scheduler *scheduler, RunningBlock *block) {
+// Gives each of its warps a turn, and returns whether any could move.
+static bool run_block(Scheduler *scheduler, RunningBlock *block) {
     Executor *executor = &scheduler->executor;
+    bool moved = false;
     executor->block = block;
-    executor->gave_way = false;
-    while (block->live_warps && !executor->gave_way) {
-        bool moved = false;
-        FOR_EACH_BIT (index, block->live_warps) {
-            executor->warp = &block->warps[index];
-            moved |= gs_warp_run(executor);
-        }
-        if (!moved) gs_fault_stuck(executor);
+    FOR_EACH_BIT (index, block->live_warps) {
+        executor->warp = &block->warps[index];
+        moved |= gs_warp_run(executor);
     }
-    if (!block->live_warps) finish_block(scheduler, block);
+    if (block->live_warps) return moved;
+    finish_block(scheduler, block);
+    block->cluster->live_blocks--;
+    return true;
 }
 
-// Gives each resident block a turn, and fills the free slots.
+static void run_cluster(Scheduler *scheduler, RunningCluster *cluster) {
+    Executor *executor = &scheduler->executor;
+    executor->gave_way = false;
+    while (cluster->live_blocks && !executor->gave_way) {
+        if (executor->device->is_cancelled && *executor->device->is_cancelled)
+            gs_raise(&executor->arena, GSIM_CANCELLED, "the recording was interrupted");
+        bool moved = false;
+        for (RunningBlock *block = cluster->blocks; block < cluster->blocks + cluster->size;
+             block++)
+            moved |= block->live_warps && run_block(scheduler, block);
+        if (!moved) gs_fault_stuck(executor);
+    }
+}
+
+// Gives each resident cluster a turn, and fills the free slots.
 static void run_round(Scheduler *scheduler, uint32_t block_count) {
-    for (uint32_t slot = 0; slot < scheduler->executor.grid->resident_blocks; slot++) {
+    const Grid *grid = scheduler->executor.grid;
+    for (uint32_t slot = 0; slot < grid->resident_blocks / shape_cluster_blocks(&grid->shape);
+         slot++) {
         bool is_new_slot = slot == scheduler->slots.count;
         if (is_new_slot && scheduler->started == block_count) return;
-        RunningBlock *block = is_new_slot ? add_slot(scheduler) : scheduler->slots.items[slot];
-        if (block->live_warps) run_block(scheduler, block);
-        for (; !block->live_warps && scheduler->started < block_count; is_new_slot = false) {
-            start_block(scheduler, block, is_new_slot);
-            run_block(scheduler, block);
+        RunningCluster *cluster = is_new_slot ? add_slot(scheduler) : scheduler->slots.items[slot];
+        run_cluster(scheduler, cluster);
+        for (; !cluster->live_blocks && scheduler->started < block_count; is_new_slot = false) {
+            cluster->arrivals = 0;
+            for (; cluster->live_blocks < cluster->size; cluster->live_blocks++)
+                start_block(scheduler, &cluster->blocks[cluster->live_blocks], is_new_slot);
+            run_cluster(scheduler, cluster);
         }
     }
 }
@@ -159,7 +215,7 @@ static void run_grid(void *context) {
     Executor *executor = &scheduler->executor;
     const uint32_t block_count = (uint32_t)shape_blocks(&executor->grid->shape);
     executor->events = NEW(&executor->arena, Event, executor->code->event_count);
-    executor->last_allocations = NEW(&executor->arena, Allocation, executor->code->event_count);
+    executor->last_allocations = NEW(&executor->arena, Allocation, executor->code->event_count + 1);
     uint64_t idle_rounds = 0, busy_until = 0;
     while (scheduler->finished < block_count) {
         const uint64_t before = executor->writes + executor->progress;
@@ -170,6 +226,14 @@ static void run_grid(void *context) {
             executor->instructions - busy_until > MOST_IDLE_INSTRUCTIONS)
             gs_fault_stuck(executor);
     }
+}
+
+static void free_calls(const RunningCluster *cluster, uint32_t warps) {
+    for (const RunningBlock *block = cluster->blocks; block < cluster->blocks + cluster->size;
+         block++)
+        for (const RunningWarp *warp = block->warps; warp < block->warps + warps; warp++)
+            for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++)
+                gs_bytes_free(&warp->calls[lane]);
 }
 
 Fault gs_grid_run(Device *device, const Grid *grid, gsim_error *error) {
@@ -193,10 +257,7 @@ Fault gs_grid_run(Device *device, const Grid *grid, gsim_error *error) {
     device->clock += LAUNCH_CYCLES +
                      scheduler.longest_block * divide_up(scheduler.finished, grid->resident_blocks);
     for (uint32_t slot = 0; slot < scheduler.slots.count; slot++)
-        for (const RunningWarp *warp = scheduler.slots.items[slot]->warps;
-             warp < scheduler.slots.items[slot]->warps + shape_warps(&grid->shape); warp++)
-            for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++)
-                gs_bytes_free(&warp->calls[lane]);
+        free_calls(scheduler.slots.items[slot], shape_warps(&grid->shape));
     gs_bytes_free(&scheduler.executor.scratch);
     gs_arena_free(&scheduler.executor.arena);
     return finished ? FAULT_NONE : scheduler.executor.fault;

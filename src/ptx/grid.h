@@ -3,6 +3,7 @@
 
 #include "ptx/code.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 
 // What an instruction did, beyond its results. It has not run unless addresses.mask has a lane.
@@ -11,10 +12,13 @@ typedef struct Event {
     uint32_t changed;          // the lanes of an atomic that changed memory
     uint32_t barrier, threads; // threads is 0 for the whole block
     uint32_t nanoseconds;
+    VECTOR(PhaseUse) phases; // signals or waits; these count whatever the mask is
+    VECTOR(BulkCopy) copies; // as do these
+    VECTOR(RowRun) runs;     // of each copy in turn
 } Event;
 
-// Blocks that are under way have a slot each, which is used again once a block is finished.
-// Between resume and pause, all calls are about one warp.
+// Blocks are numbered cluster by cluster. Those that are under way have a slot each, which is used
+// again once a block is finished. Between resume and pause, all calls are about one warp.
 typedef struct Observer {
     void *user;
     void (*resume)(void *user, uint32_t slot, uint32_t block, uint32_t warp, Event *events);
@@ -44,10 +48,13 @@ typedef struct Device {
     uint64_t clock; // a rough count of cycles, for %clock; no part of the timing model
     uint64_t launches;
     uint64_t heap_limit, heap_used;
-    uint64_t instruction_limit; // per launch, or 0
-    Bytes textures;             // Textures; the handle of one is its place, counted from 1
-    FILE *output, *messages;    // for printf and assert
+    uint64_t instruction_limit;      // per launch, or 0
+    Bytes textures;                  // Textures; the handle of one is its place, counted from 1
+    FILE *output, *messages;         // for printf and assert
+    const atomic_bool *is_cancelled; // or NULL
 } Device;
+
+Device gs_device_of(uint64_t memory_bytes, uint32_t sms, uint32_t megahertz);
 
 static inline const Texture *find_texture(const Device *device, uint64_t handle) {
     const Texture *textures = (const Texture *)device->textures.data;
@@ -60,7 +67,7 @@ typedef struct Grid {
     const Code *code;
     LaunchShape shape;
     const uint8_t *parameters;
-    uint32_t resident_blocks; // the most that are under way at once
+    uint32_t resident_blocks; // the most that are under way at once: whole clusters
     uint64_t workspace;       // of a cooperative launch, or 0
     const Observer *observer; // or NULL
 } Grid;

@@ -8,26 +8,41 @@ static _Noreturn void refuse(const Decoder *decoder, Slice word, const char *why
     gs_lex_fail(&decoder->lexer, "'" SLICE_FORMAT "' %s", SLICE_VALUES(word), why);
 }
 
+// The longest name that the word starts with.
 static Opcode find_opcode(const Decoder *decoder, Slice word) {
+    Opcode best = 0;
+    size_t best_length = 0;
     for (Opcode opcode = 0; opcode < PTX_OPCODE_COUNT; opcode++) {
         const char *name = gs_opcodes[opcode].name;
-        if (name[0] != word.text[0]) continue;
-        const size_t length = strlen(name);
-        if (length <= word.length && memcmp(name, word.text, length) == 0 &&
+        const size_t length = name[0] == word.text[0] ? strlen(name) : 0;
+        if (length > best_length && length <= word.length && memcmp(name, word.text, length) == 0 &&
             (length == word.length || word.text[length] == '.'))
-            return opcode;
+            best = opcode, best_length = length;
     }
-    refuse(decoder, word, "is not an instruction that gsim supports");
+    if (!best_length) refuse(decoder, word, "is not an instruction that gsim supports");
+    return best;
+}
+
+static bool add_word(Instruction *instruction, Slice word) {
+    const char *known = gs_opcodes[instruction->opcode].words;
+    if (!gs_list_has(known, word) &&
+        !(gs_is_matrix_shape(word) && gs_list_has(known, gs_slice("mNnNkN"))))
+        return false;
+    if (uses_texture(instruction) && gs_texture_add_word(&instruction->texture, word)) return true;
+    if (uses_matrix(instruction) && gs_matrix_add_word(&instruction->matrix, word)) return true;
+    const bool names_field =
+        instruction->opcode == PTX_TENSORMAP_REPLACE && !gs_list_has(" global shared::cta ", word);
+    if ((is_copy_instruction(instruction) || names_field) &&
+        gs_copy_add_word(&instruction->copy, word))
+        return true;
+    return gs_form_add(&instruction->form, word);
 }
 
 static void add_words(Decoder *decoder, Instruction *instruction, Slice whole, Slice words) {
     for (const char *at = words.text, *end = words.text + words.length; at < end;) {
         const char *dot = memchr(at + 1, '.', (size_t)(end - at - 1));
         const Slice word = {at + 1, (uint32_t)((dot ? dot : end) - at - 1)};
-        const bool is_about_texture =
-            uses_texture(instruction) && gs_texture_add_word(&instruction->texture, word);
-        if (!gs_list_has(gs_opcodes[instruction->opcode].words, word) ||
-            !(is_about_texture || gs_form_add(&instruction->form, word)))
+        if (!add_word(instruction, word))
             gs_lex_fail(&decoder->lexer,
                         "'" SLICE_FORMAT "' is not supported, because of its '." SLICE_FORMAT "'",
                         SLICE_VALUES(whole), SLICE_VALUES(word));
@@ -46,6 +61,8 @@ static void decode_form(Decoder *decoder, Instruction *instruction, Slice word) 
     if (!!form->type + !!form->second_type + !!form->third_type < info->shape[0] - '0')
         refuse(decoder, word, "lacks a type");
     if (form->mode == MOD_UNI && instruction->opcode != PTX_VOTE) form->mode = MOD_NONE;
+    // These name no lanes to wait for.
+    if (is_among_opcodes(instruction, PTX_MMA, PTX_SETMAXNREG)) form->flags &= ~(uint32_t)FLAG_SYNC;
 }
 
 static Type literal_type(const Instruction *instruction, uint32_t source) {
@@ -61,6 +78,10 @@ static uint32_t vector_operands(const Instruction *instruction) {
                : vector_length(instruction->form) * (instruction->form.type == TYPE_B128 ? 2 : 1);
 }
 
+static void skip_operands(Lexer *lexer) {
+    while (!gs_lex_at(lexer, ";") && lexer->kind != TOKEN_END) gs_lex_next(lexer);
+}
+
 static void decode_shaped(Decoder *decoder, Instruction *instruction, Slice word,
                           const char *shape) {
     Lexer *lexer = &decoder->lexer;
@@ -73,6 +94,10 @@ static void decode_shaped(Decoder *decoder, Instruction *instruction, Slice word
         uint32_t count = 1;
         if (*letter == 'm')
             gs_decode_address(decoder, instruction);
+        else if (*letter == 'p')
+            gs_decode_pointer_into(decoder, decoder->sources.count);
+        else if (*letter == '-')
+            skip_operands(lexer);
         else if ((*letter | 32) == 'd')
             count = gs_decode_result(decoder);
         else
@@ -151,6 +176,10 @@ static void decode_own_syntax(Decoder *decoder, Statement *statement, Slice word
         decode_barrier(decoder, instruction, word);
     } else if (uses_texture(instruction)) {
         gs_decode_texture_operands(decoder, instruction);
+    } else if (uses_matrix(instruction)) {
+        gs_decode_matrix_operands(decoder, instruction);
+    } else if (is_copy_instruction(instruction)) {
+        gs_decode_copy_operands(decoder, instruction);
     } else if (instruction->opcode == PTX_CALL) {
         decode_call(decoder, instruction);
     } else if (instruction->opcode == PTX_BRA) {
@@ -168,8 +197,7 @@ static void decode_own_syntax(Decoder *decoder, Statement *statement, Slice word
     } else {
         // A cache policy is only ever passed on as a hint, so its value does not matter.
         gs_decode_result(decoder);
-        while (!gs_lex_at(&decoder->lexer, ";") && decoder->lexer.kind != TOKEN_END)
-            gs_lex_next(&decoder->lexer);
+        skip_operands(&decoder->lexer);
     }
 }
 
@@ -191,12 +219,13 @@ static void check_operands(const Decoder *decoder, const Instruction *instructio
     const Form form = instruction->form;
     const Opcode opcode = instruction->opcode;
     const uint32_t results = decoder->results.count, sources = decoder->sources.count;
-    if (results + sources > MOST_OPERANDS) refuse(decoder, word, "has too many operands");
+    if (max_u32(results, sources) > MOST_OPERANDS) refuse(decoder, word, "has too many operands");
     for (uint32_t i = 0; i < sources; i++)
         if ((decoder->sources.items[i].negated && opcode != PTX_VMAD) ||
             (decoder->sources.items[i].part_bits && gs_opcodes[opcode].handler != gs_run_video))
             refuse(decoder, word, "cannot negate a register or select part of one");
-    if (accesses_memory(instruction) && type_bytes(form.type) * vector_length(form) > WIDEST_ACCESS)
+    if ((accesses_memory(instruction) || opcode == PTX_ST_ASYNC) &&
+        type_bytes(form.type) * vector_length(form) > WIDEST_ACCESS)
         refuse(decoder, word, "is wider than 16 bytes");
     if (is_atomic(instruction) &&
         (!form.operation || (form.operation == MOD_CAS && sources < 1 + 2 * results)))
@@ -205,6 +234,10 @@ static void check_operands(const Decoder *decoder, const Instruction *instructio
         (max_u32(results, sources) > 4 || (results != sources && (max_u32(results, sources) == 3 ||
                                                                   min_u32(results, sources) == 3))))
         refuse(decoder, word, "has operands that do not match");
+    const bool waits_for_groups =
+        opcode == PTX_CP_WAIT || opcode == PTX_BULK_WAIT || opcode == PTX_WGMMA_WAIT;
+    if (waits_for_groups && !decoder->sources.items[0].is_constant)
+        refuse(decoder, word, "needs a constant");
     const bool needs_mode = opcode == PTX_SET || opcode == PTX_SETP || opcode == PTX_SHFL ||
                             opcode == PTX_VOTE || opcode == PTX_MATCH || opcode == PTX_TESTP;
     if (needs_mode && !form.mode) refuse(decoder, word, "lacks its comparison or mode");
@@ -227,9 +260,14 @@ static void emit(Decoder *decoder, Statement statement, const Operand *results,
     if (!instruction->line) instruction->line = decoder->lexer.line;
     instruction->source_file = decoder->source_file;
     instruction->source_line = decoder->source_line;
-    if (accesses_memory(instruction) || accesses_texels(instruction) || is_barrier(instruction) ||
-        instruction->opcode == PTX_NANOSLEEP)
-        instruction->event = decoder->code->event_count++;
+    instruction->event = decoder->code->event_count;
+    if (moves_fragment(instruction))
+        decoder->code->event_count += MOST_FRAGMENT_ACCESSES;
+    else
+        decoder->code->event_count +=
+            accesses_memory(instruction) || accesses_texels(instruction) ||
+            is_barrier(instruction) || instruction->opcode == PTX_NANOSLEEP ||
+            (is_asynchronous_family(instruction) && !multiplies_matrices(instruction));
     instruction->run = gs_choose_handler(instruction);
     APPEND(decoder->arena, decoder->statements, statement);
 }

@@ -3,8 +3,6 @@
 #include "ptx/executor.h"
 #include "ptx/meaning.h"
 
-#include <fenv.h>
-
 static const Meaning meanings[PTX_OPCODE_COUNT] = {
 #define OPCODE(constant, name, shape, words, handler, meaning) meaning_##meaning,
 #include "ptx/opcodes.def"
@@ -29,21 +27,12 @@ static uint64_t by_halves(Meaning meaning, Form form, In in) {
            meaning(form, (In){.a = in.a >> 16, .b = in.b >> 16, .c = in.c >> 16}) << 16;
 }
 
-static int host_rounding(const Instruction *instruction) {
-    const Modifier rounding =
-        instruction->opcode == PTX_CVT ? MOD_NONE : instruction->form.rounding;
-    return rounding == MOD_RZ   ? FE_TOWARDZERO
-           : rounding == MOD_RM ? FE_DOWNWARD
-           : rounding == MOD_RP ? FE_UPWARD
-                                : FE_TONEAREST;
-}
-
 HANDLER(lanewise) {
     const Opcode opcode = instruction->opcode;
     const Form form = instruction->form;
     const bool splits =
         half_of(form.type) && opcode != PTX_SET && opcode != PTX_SETP && opcode != PTX_CVT;
-    const int rounding = host_rounding(instruction);
+    const int rounding = host_rounding(opcode == PTX_CVT ? MOD_NONE : form.rounding);
     const uint64_t *sources[MAX_SOURCES];
     for (uint32_t i = 0; i < MAX_SOURCES; i++) sources[i] = source_lanes(executor, instruction, i);
     if (rounding != FE_TONEAREST) fesetround(rounding);
@@ -85,9 +74,12 @@ HANDLER(is_in_space) {
         const AddressWindow window = (AddressWindow)(address >> WINDOW_SHIFT);
         const Allocation *allocation =
             window == WINDOW_GLOBAL ? gs_space_find(&executor->device->space, address, 1) : NULL;
+        const bool is_remote = window == WINDOW_SHARED && cluster_rank(address) &&
+                               cluster_rank(address) != executor->block->rank + 1;
         const bool is_constant = allocation && allocation->kind == ALLOCATION_CONSTANT;
         executor->registers[instruction->results[0].offset + lane] =
-            window == window_of_space(space) && is_constant == (space == MOD_CONST);
+            window == window_of_space(space) && is_constant == (space == MOD_CONST) &&
+            (!is_remote || (instruction->form.flags & FLAG_IN_CLUSTER));
     }
 }
 
@@ -159,19 +151,6 @@ MEANING(double_to_single) {
     REAL_FORMS(ROW, F32) REAL_FORMS(ROW, F64) WORD_FORMS(ROW, U32) WORD_FORMS(ROW, S32)
 #define COMPARED_TYPES(ROW) ROW(U16) ROW(S16) ROW(U32) ROW(S32) ROW(U64) ROW(S64) ROW(F32) ROW(F64)
 // clang-format on
-
-// Each is compiled twice: for any processor, and for one with wide vectors and fused multiply-add.
-#ifdef __x86_64__
-#define WIDE_VECTORS __attribute__((target("avx2,fma")))
-static bool has_wide_vectors(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-#else
-#define WIDE_VECTORS
-static bool has_wide_vectors(void) {
-    return false;
-}
-#endif
 
 #define DEFINE_TWICE(name, body)                                                               \
     static void name(Executor *executor, const Instruction *instruction) {                     \

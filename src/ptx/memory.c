@@ -13,7 +13,7 @@ typedef struct Extent {
     Space space;
 } Extent;
 
-static bool covers(uint64_t start, uint64_t size, uint64_t first, uint64_t last, uint32_t width) {
+static bool covers(uint64_t start, uint64_t size, uint64_t first, uint64_t last, uint64_t width) {
     return first >= start && width <= size && last - start <= size - width;
 }
 
@@ -23,15 +23,24 @@ static Extent extent_of_allocation(const Allocation *allocation) {
                     allocation->traced,  SPACE_GLOBAL};
 }
 
+static Extent extent_of_shared(const Executor *executor, uint64_t base, uint32_t named_rank) {
+    const uint32_t start = executor->shared_start, size = executor->shared_end - start;
+    const RunningCluster *cluster = executor->block->cluster;
+    if (!named_rank || named_rank > cluster->size)
+        return (Extent){base + start, size,        executor->block->shared + start, 0,
+                        start,        SPACE_SHARED};
+    return (Extent){base + cluster_address(named_rank, start),      size,
+                    cluster->blocks[named_rank - 1].shared + start, 0,
+                    cluster_address(named_rank - 1, start),         SPACE_CLUSTER};
+}
+
 // `base` is what the instruction's addresses count from: 0, or the window's start if they are
 // generic.
-static Extent extent_of_window(const Executor *executor, AddressWindow window, uint64_t base) {
-    const uint32_t stack = executor->code->stack_bytes, start = executor->shared_start;
+static Extent extent_of_window(const Executor *executor, AddressWindow window, uint64_t base,
+                               uint64_t address) {
+    const uint32_t stack = executor->code->stack_bytes;
     switch (window) {
-    case WINDOW_SHARED:
-        return (Extent){
-            base + start, executor->shared_end - start, executor->block->shared + start, 0, start,
-            SPACE_SHARED};
+    case WINDOW_SHARED: return extent_of_shared(executor, base, cluster_rank(address));
     case WINDOW_LOCAL: return (Extent){base, stack, executor->warp->stacks, stack, 0, SPACE_LOCAL};
     case WINDOW_PARAMETERS:
         return (Extent){base,
@@ -52,18 +61,19 @@ static Extent extent_at(const Executor *executor, Modifier space, uint64_t addre
     const AddressWindow window = window_at(space, address);
     if (window == WINDOW_GLOBAL)
         return extent_of_allocation(gs_space_find(&executor->device->space, address, 1));
-    return extent_of_window(executor, window, space == MOD_NONE ? window_base(window) : 0);
+    return extent_of_window(executor, window, space == MOD_NONE ? window_base(window) : 0, address);
 }
 
 static const char *verb_of(const Instruction *instruction) {
     return instruction->opcode == PTX_ST || writes_texels(instruction) ? "write"
            : is_atomic(instruction)                                    ? "atomic"
+           : is_asynchronous_family(instruction)                       ? "access"
                                                                        : "read";
 }
 
 static _Noreturn void report_out_of_bounds(Executor *executor, const Instruction *instruction,
                                            uint32_t lane, Modifier space, uint64_t address,
-                                           uint32_t size) {
+                                           uint64_t size) {
     static const char *const names[] = {"", "the block's shared memory",
                                         "the thread's local memory", "the kernel's parameters"};
     enum { NEARBY_BYTES = 1 << 30 };
@@ -80,12 +90,12 @@ static _Noreturn void report_out_of_bounds(Executor *executor, const Instruction
         snprintf(where, sizeof where, "offset %" PRIu64 " in an allocation of %" PRIu64 " bytes",
                  address - extent.start, extent.size);
     gs_fault(executor, FAULT_ADDRESS, instruction, lane,
-             "out-of-bounds %s of %u bytes at 0x%" PRIx64 " (%s)", verb_of(instruction), size,
-             address, where);
+             "out-of-bounds %s of %" PRIu64 " bytes at 0x%" PRIx64 " (%s)", verb_of(instruction),
+             size, address, where);
 }
 
 static Extent checked_extent(Executor *executor, const Instruction *instruction, uint32_t lane,
-                             Modifier space, uint64_t address, uint32_t size) {
+                             Modifier space, uint64_t address, uint64_t size) {
     const Extent extent = extent_at(executor, space, address);
     if (!covers(extent.start, extent.size, address, address, size))
         report_out_of_bounds(executor, instruction, lane, space, address, size);
@@ -96,10 +106,32 @@ static uint8_t *bytes_at(const Extent *extent, uint64_t lane, uint64_t address) 
     return extent->bytes + lane * extent->lane_stride + (address - extent->start);
 }
 
-uint8_t *gs_generic_bytes(Executor *executor, const Instruction *instruction, uint32_t lane,
-                          uint64_t address, uint32_t size) {
-    const Extent extent = checked_extent(executor, instruction, lane, MOD_NONE, address, size);
-    return bytes_at(&extent, lane, address);
+// A kernel can free what is on its heap, so that is looked up each time.
+static void remember(Allocation *last, const Allocation *found) {
+    if (found && found->kind != ALLOCATION_HEAP) *last = *found;
+}
+
+static uint64_t address_bits(Modifier space) {
+    return window_of_space(space) == WINDOW_GLOBAL ? UINT64_MAX : UINT32_MAX;
+}
+
+Located gs_locate(Executor *executor, const Instruction *instruction, uint32_t lane, Modifier space,
+                  uint64_t address, uint64_t size, uint32_t alignment) {
+    address &= address_bits(space);
+    if (address & (alignment - 1))
+        gs_fault(executor, FAULT_MISALIGNED, instruction, lane,
+                 "misaligned %s at 0x%" PRIx64 ", which must be a multiple of %u",
+                 verb_of(instruction), address, alignment);
+    Allocation *last = &executor->last_allocations[instruction->event];
+    const bool is_known = window_at(space, address) == WINDOW_GLOBAL && last->size &&
+                          covers(last->address, last->size, address, address, size);
+    const Extent extent = is_known
+                              ? extent_of_allocation(last)
+                              : checked_extent(executor, instruction, lane, space, address, size);
+    if (!is_known && extent.space == SPACE_GLOBAL)
+        remember(last, gs_space_find(&executor->device->space, address, 1));
+    return (Located){bytes_at(&extent, lane, address), address - extent.start + extent.traced,
+                     extent.space};
 }
 
 // An event has one space, so lanes that went to another than the first lane's are left out of it.
@@ -129,18 +161,16 @@ static Extent likely_extent(Executor *executor, const Instruction *instruction, 
     Allocation *last = &executor->last_allocations[instruction->event];
     if (address - last->address < last->size) return extent_of_allocation(last);
     const Allocation *found = gs_space_find(&executor->device->space, address, 1);
-    if (found && found->kind != ALLOCATION_HEAP) *last = *found;
+    remember(last, found);
     return extent_of_allocation(found);
 }
 
-// Fills in the instruction's event, and where each active lane's bytes are.
-static Event *locate(Executor *executor, const Instruction *instruction, uint8_t **bytes) {
-    const uint32_t mask = executor->mask,
-                   width = type_bytes(instruction->form.type) * vector_length(instruction->form);
+Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
+                       uint8_t **bytes) {
+    const uint32_t mask = executor->mask;
     const uint64_t *base = source_lanes(executor, instruction, 0),
                    offset = (uint64_t)instruction->offset;
-    const uint64_t kept =
-        window_of_space(instruction->form.space) == WINDOW_GLOBAL ? UINT64_MAX : UINT32_MAX;
+    const uint64_t kept = address_bits(instruction->form.space);
     Event *event = &executor->events[instruction->event];
     uint64_t *restrict addresses = event->addresses.of_lane;
     for (uint32_t lane = 0; lane < WARP_LANES; lane++)
@@ -169,6 +199,12 @@ static Event *locate(Executor *executor, const Instruction *instruction, uint8_t
         addresses[lane] += extent.traced - extent.start;
     }
     return event;
+}
+
+static Event *locate(Executor *executor, const Instruction *instruction, uint8_t **bytes) {
+    return gs_locate_lanes(executor, instruction,
+                           type_bytes(instruction->form.type) * vector_length(instruction->form),
+                           bytes);
 }
 
 static uint32_t element_bytes(const Instruction *instruction) {

@@ -72,8 +72,22 @@ static void parse_tuning(Lexer *lexer, Function *function) {
             (uint32_t)min_u64((uint64_t)values[0] * values[1] * values[2], MAX_BLOCK_THREADS);
     if (gs_lex_at(&at, ".reqntid")) memcpy(function->required_block, values, sizeof values);
     if (gs_lex_at(&at, ".maxnreg")) function->max_registers = values[0];
-    if (gs_list_has(" .reqnctapercluster .explicitcluster ", at.token))
-        function->cluster_line = at.line;
+    if (gs_lex_at(&at, ".reqnctapercluster"))
+        memcpy(function->required_cluster, values, sizeof values);
+    function->needs_cluster |= gs_lex_at(&at, ".explicitcluster");
+}
+
+const char *gs_function_objection(const Function *kernel, const LaunchShape *shape) {
+    if (kernel->max_threads && shape_threads(shape) > kernel->max_threads)
+        return "the block has more threads than the kernel's launch bounds allow";
+    if (kernel->required_block[0] &&
+        memcmp(kernel->required_block, shape->block, sizeof shape->block) != 0)
+        return "the block is not the one that the kernel's .reqntid requires";
+    const bool misses_cluster =
+        kernel->required_cluster[0]
+            ? memcmp(kernel->required_cluster, shape->cluster, sizeof shape->cluster) != 0
+            : kernel->needs_cluster && !shape->cluster[0];
+    return misses_cluster ? "the cluster is not the one that the kernel requires" : NULL;
 }
 
 static void parse_function(Parser *parser) {

@@ -42,7 +42,8 @@ typedef struct Function {
     bool is_address_taken; // by an initialiser, or by a kernel that has been decoded
     Declarations parameters, results;
     uint32_t max_threads, required_block[3], max_registers; // 0 if not given
-    uint32_t cluster_line; // of a directive that asks for thread-block clusters, or 0
+    uint32_t required_cluster[3];
+    bool needs_cluster;
     Lexer body;
 } Function;
 
@@ -67,6 +68,9 @@ void gs_image_free(Image *image, AddressSpace *space);
 // As `module` sees it, or with NULL as the host does. The definition if there is one; else NULL or
 // a declaration.
 const Symbol *gs_image_find(const Image *image, const Module *module, Slice name);
+
+// NULL, or the directive of the kernel that a launch of this shape breaks.
+const char *gs_function_objection(const Function *kernel, const LaunchShape *shape);
 
 // For function bodies too. The first reads up to the name, and the second one name with what
 // follows it.

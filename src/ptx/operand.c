@@ -28,18 +28,15 @@ static bool has_prefix(Slice word, const char *prefix) {
     return word.length >= strlen(prefix) && memcmp(word.text, prefix, strlen(prefix)) == 0;
 }
 
-// Those that are the same in every launch. Each block is a cluster of its own.
+// Those that are the same in every launch.
 static bool find_fixed_special(Decoder *decoder, Slice word, uint64_t *value) {
     static const struct {
         const char *names;
         uint64_t value;
     } fixed[] = {
-        {" %tid.w %ctaid.w %ntid.w %nctaid.w %cluster_ctaid.x %cluster_ctaid.y %cluster_ctaid.z "
-         "%cluster_ctarank "
-         "%is_explicit_cluster %current_graph_exec %reserved_smem_offset_begin "
+        {" %tid.w %ctaid.w %ntid.w %nctaid.w %current_graph_exec %reserved_smem_offset_begin "
          "%reserved_smem_offset_0 ",
          0},
-        {" %cluster_nctaid.x %cluster_nctaid.y %cluster_nctaid.z %cluster_nctarank ", 1},
         {" %reserved_smem_offset_1 ", RESERVED_SHARED_BYTES / 2},
         {" %reserved_smem_offset_end %reserved_smem_offset_cap ", RESERVED_SHARED_BYTES},
     };
@@ -58,18 +55,9 @@ static bool find_special(Decoder *decoder, Slice word, Operand *operand) {
         SPECIAL_REGISTERS(ROW)
 #undef ROW
     };
-    static const struct {
-        const char *name;
-        SpecialRegister same_as;
-    } aliases[] = {{"%clusterid.x", REG_CTAID_X},      {"%clusterid.y", REG_CTAID_Y},
-                   {"%clusterid.z", REG_CTAID_Z},      {"%nclusterid.x", REG_NCTAID_X},
-                   {"%nclusterid.y", REG_NCTAID_Y},    {"%nclusterid.z", REG_NCTAID_Z},
-                   {"%aggr_smem_size", REG_TOTAL_SMEM}};
+    if (gs_slice_is(word, "%aggr_smem_size")) word = gs_slice(names[REG_TOTAL_SMEM]);
     for (uint32_t id = REG_TID_X; id < FIRST_DECLARED_REGISTER; id++)
         if (gs_slice_is(word, names[id])) return *operand = register_operand(id), true;
-    for (size_t i = 0; i < COUNT_OF(aliases); i++)
-        if (gs_slice_is(word, aliases[i].name))
-            return *operand = register_operand(aliases[i].same_as), true;
     uint64_t value = 0;
     if (gs_list_has(" %clock %clock64 %clock_hi %globaltimer %globaltimer_lo %globaltimer_hi ",
                     word)) {
@@ -257,7 +245,7 @@ uint32_t gs_decode_result(Decoder *decoder) {
     return decoder->results.count - before;
 }
 
-void gs_decode_address(Decoder *decoder, Instruction *instruction) {
+static Location decode_location(Decoder *decoder) {
     Lexer *lexer = &decoder->lexer;
     const bool in_brackets = gs_lex_accept(lexer, "[");
     Location location = {.base = gs_constant_operand(decoder, 0)};
@@ -268,14 +256,41 @@ void gs_decode_address(Decoder *decoder, Instruction *instruction) {
                               decode_displacement(lexer)};
     } else if (lexer->kind == TOKEN_WORD) {
         location = decode_variable(decoder);
-        if (instruction->form.space == MOD_NONE || location.space == MOD_FRAME)
-            instruction->form.space = (uint8_t)location.space;
     } else {
         location.offset = gs_parse_constant(lexer).bits;
     }
     if (in_brackets) gs_lex_expect(lexer, "]");
+    return location;
+}
+
+void gs_decode_address(Decoder *decoder, Instruction *instruction) {
+    const Location location = decode_location(decoder);
+    if (instruction->form.space == MOD_NONE || location.space == MOD_FRAME)
+        instruction->form.space = (uint8_t)location.space;
     instruction->offset = (int64_t)location.offset;
     APPEND(decoder->arena, decoder->sources, location.base);
+}
+
+void gs_reserve_sources(Decoder *decoder, uint32_t count) {
+    const Operand zero = gs_constant_operand(decoder, 0);
+    while (decoder->sources.count < count) APPEND(decoder->arena, decoder->sources, zero);
+}
+
+void gs_decode_into(Decoder *decoder, uint32_t place, uint32_t count, Type literal_type) {
+    const uint32_t found = gs_decode_source(decoder, literal_type);
+    if (found < count)
+        gs_lex_fail(&decoder->lexer, "an operand needs %u elements, but has %u", count, found);
+    decoder->sources.count -= found;
+    for (uint32_t i = 0; i < count; i++)
+        decoder->sources.items[place + i] = decoder->sources.items[decoder->sources.count + i];
+}
+
+void gs_decode_pointer_into(Decoder *decoder, uint32_t place) {
+    Location location = decode_location(decoder);
+    if (location.space == MOD_PARAM) location.offset += window_base(WINDOW_PARAMETERS);
+    const Operand pointer = address_value(decoder, location);
+    gs_reserve_sources(decoder, place + 1);
+    decoder->sources.items[place] = pointer;
 }
 
 Binding gs_decode_binding(Decoder *decoder, bool is_result) {

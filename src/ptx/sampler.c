@@ -25,7 +25,7 @@ uint8_t *gs_lookup_bytes(const Lookup *lookup, uint64_t address, uint32_t size) 
         seen->width = (uint8_t)size;
         seen->of_lane[lookup->lane] = address;
     }
-    return gs_generic_bytes(lookup->executor, lookup->instruction, lookup->lane, address, size);
+    return generic_bytes(lookup->executor, lookup->instruction, lookup->lane, address, size);
 }
 
 static uint32_t read_channel(const Texture *texture, const uint8_t *bytes, bool is_colour) {

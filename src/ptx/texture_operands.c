@@ -1,12 +1,6 @@
 // The words and operands of texture and surface instructions.
 #include "ptx/decoder.h"
 
-static bool find_word(const char *const *names, size_t count, Slice word, uint8_t *index) {
-    for (size_t i = 0; i < count; i++)
-        if (names[i] && gs_slice_is(word, names[i])) return *index = (uint8_t)i, true;
-    return false;
-}
-
 bool gs_texture_add_word(TextureUse *use, Slice word) {
     static const char *const levels[] = {"base", "level", "grad"};
     static const char *const bounds[] = {"trap", "clamp", "zero"};
@@ -22,33 +16,23 @@ bool gs_texture_add_word(TextureUse *use, Slice word) {
         use->axes = use->is_cube ? 3 : (uint8_t)(word.text[use->is_layered] - '0');
         return true;
     }
-    return find_word(levels, COUNT_OF(levels), word, &use->level) ||
-           find_word(bounds, COUNT_OF(bounds), word, &use->bounds) ||
-           find_word(letters, COUNT_OF(letters), word, &use->letter) ||
-           find_word(queries, COUNT_OF(queries), word, &use->query);
-}
-
-// Decodes a scalar or vector of at least `count` elements, and puts those at `place`.
-static void decode_into(Decoder *decoder, uint32_t place, uint32_t count, Type type) {
-    const uint32_t found = gs_decode_source(decoder, type);
-    if (found < count)
-        gs_lex_fail(&decoder->lexer, "an operand needs %u elements, but has %u", count, found);
-    decoder->sources.count -= found;
-    for (uint32_t i = 0; i < count; i++)
-        decoder->sources.items[place + i] = decoder->sources.items[decoder->sources.count + i];
+    return gs_find_word(levels, COUNT_OF(levels), word, &use->level) ||
+           gs_find_word(bounds, COUNT_OF(bounds), word, &use->bounds) ||
+           gs_find_word(letters, COUNT_OF(letters), word, &use->letter) ||
+           gs_find_word(queries, COUNT_OF(queries), word, &use->query);
 }
 
 static void decode_place(Decoder *decoder, const Instruction *instruction) {
     Lexer *lexer = &decoder->lexer;
     const TextureUse use = instruction->texture;
     gs_lex_expect(lexer, "[");
-    decode_into(decoder, TEXTURE_HANDLE, 1, TYPE_U64);
+    gs_decode_into(decoder, TEXTURE_HANDLE, 1, TYPE_U64);
     if (accesses_texels(instruction)) {
         if (!use.axes) gs_lex_fail(lexer, "the instruction lacks a geometry, such as .2d");
         gs_lex_expect(lexer, ",");
-        decode_into(decoder, use.is_layered ? TEXTURE_LAYER : TEXTURE_COORDINATES,
-                    use.axes + use.is_layered,
-                    instruction->form.second_type == TYPE_F32 ? TYPE_F32 : TYPE_S32);
+        gs_decode_into(decoder, use.is_layered ? TEXTURE_LAYER : TEXTURE_COORDINATES,
+                       use.axes + use.is_layered,
+                       instruction->form.second_type == TYPE_F32 ? TYPE_F32 : TYPE_S32);
     }
     if (gs_lex_at(lexer, ",")) gs_lex_fail(lexer, "a separate sampler is not supported");
     gs_lex_expect(lexer, "]");
@@ -60,13 +44,13 @@ static void decode_sampling(Decoder *decoder, const Instruction *instruction) {
     for (uint32_t i = 0; i < use.level; i++) {
         gs_lex_expect(lexer, ",");
         if (use.level == LEVEL_BY_GRADIENTS)
-            decode_into(decoder, TEXTURE_DETAIL + 3 * i, use.axes, TYPE_F32);
+            gs_decode_into(decoder, TEXTURE_DETAIL + 3 * i, use.axes, TYPE_F32);
         else
-            decode_into(decoder, TEXTURE_DETAIL, 1, instruction->form.second_type);
+            gs_decode_into(decoder, TEXTURE_DETAIL, 1, instruction->form.second_type);
     }
     if (!gs_lex_accept(lexer, ",")) return;
     if (gs_lex_at(lexer, "{") || use.axes > 1)
-        decode_into(decoder, TEXTURE_OFFSETS, use.axes, TYPE_S32);
+        gs_decode_into(decoder, TEXTURE_OFFSETS, use.axes, TYPE_S32);
     if (!gs_lex_at(lexer, ";")) gs_lex_fail(lexer, "depth comparison is not supported");
 }
 
@@ -74,8 +58,7 @@ void gs_decode_texture_operands(Decoder *decoder, const Instruction *instruction
     Lexer *lexer = &decoder->lexer;
     const uint32_t elements = vector_length(instruction->form);
     const bool writes = writes_texels(instruction);
-    const Operand zero = gs_constant_operand(decoder, 0);
-    while (decoder->sources.count < TEXTURE_SOURCES) APPEND(decoder->arena, decoder->sources, zero);
+    gs_reserve_sources(decoder, TEXTURE_SOURCES);
     const uint32_t bytes = elements * type_bytes(instruction->form.type);
     if (bytes > WIDEST_ACCESS || (instruction->opcode == PTX_SURED && !instruction->form.operation))
         gs_lex_fail(lexer, "the access is wider than 16 bytes, or lacks its operation");
@@ -89,7 +72,7 @@ void gs_decode_texture_operands(Decoder *decoder, const Instruction *instruction
     decode_place(decoder, instruction);
     if (writes) {
         gs_lex_expect(lexer, ",");
-        decode_into(decoder, TEXTURE_VALUES, elements, instruction->form.type);
+        gs_decode_into(decoder, TEXTURE_VALUES, elements, instruction->form.type);
     } else if (instruction->opcode != PTX_SULD) {
         decode_sampling(decoder, instruction);
     }

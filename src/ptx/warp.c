@@ -11,6 +11,8 @@ enum {
     // recognised.
     MOST_WATCHFUL_TURNS = 4096,
     MOST_TURNS = 1 << 22,
+    // Turns without a write by anyone, after which a wait at an mbarrier times out.
+    MOST_IDLE_TRIES = 4,
 };
 
 // A turn of a polling loop, as it began.
@@ -25,7 +27,7 @@ typedef struct Run {
     const Observer *observer;
     Attempt attempt;
     uint32_t turns;
-    bool gives_way;
+    bool gives_way, has_moved;
 } Run;
 
 HANDLER(control) {
@@ -69,7 +71,7 @@ static bool take_path(const Executor *executor, Path *taken) {
     for (uint32_t i = warp->path_count; i--;) {
         const Path *path = &warp->paths[i];
         if (path->block != taken->block || path->depth != taken->depth ||
-            !can_run(executor, path) ||
+            !(can_run(executor, path) || path->state == PATH_BLOCKED) ||
             (path->state == PATH_GATHERED) != (taken->state == PATH_GATHERED))
             continue;
         taken->mask |= path->mask;
@@ -221,9 +223,35 @@ static void run_block(Run *run, Path path, const BasicBlock *block) {
     leave_block(run, path, block);
 }
 
+// A test of an mbarrier waits while anything else can happen, so that few fail and are recorded.
+static bool must_wait(Run *run, Path *path, const BasicBlock *block) {
+    Executor *executor = run->executor;
+    const uint32_t mask = guarded_lanes(executor, block->first, path->mask);
+    if (!mask) return false;
+    if (block->first->opcode == PTX_WGMMA_WAIT) return !gs_warpgroup_has_caught_up(executor);
+    if (block->first->opcode == PTX_CLUSTER_WAIT) return !gs_cluster_has_met(executor, mask);
+    if (gs_phases_have_ended(executor, block->first, mask)) return false;
+    path->idle_tries = path->writes == executor->writes ? path->idle_tries + 1 : 0;
+    path->writes = executor->writes;
+    run->has_moved = true;
+    executor->gave_way |= path->idle_tries >= MOST_IDLE_TRIES;
+    if (path->idle_tries < MOST_IDLE_TRIES) return true;
+    path->idle_tries = 0;
+    return false;
+}
+
 static void advance(Run *run, Path path) {
     Executor *executor = run->executor;
     const BasicBlock *block = &executor->code->blocks.items[path.block];
+    if ((block->may_block && must_wait(run, &path, block)) ||
+        (block->needs_whole_warp && path.state != PATH_GATHERED && !block->converges &&
+         path.mask != executor->warp->live)) {
+        path.state = PATH_BLOCKED;
+        run->attempt.header = NULL;
+        put_path(executor, path, path.mask, path.block);
+        return;
+    }
+    run->has_moved = true;
     if (path.state != PATH_GATHERED && block->heads_polling_loop &&
         attempt_failed(run, block, path.mask)) {
         start_spinning(run, &path);
@@ -244,7 +272,7 @@ static void wake_paths(Executor *executor) {
     RunningWarp *warp = executor->warp;
     bool any_can_run = false;
     for (Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
-        if (path->state == PATH_SPINNING) path->state = PATH_READY;
+        if (path->state == PATH_SPINNING || path->state == PATH_BLOCKED) path->state = PATH_READY;
         any_can_run |= can_run(executor, path);
     }
     // Naming a lane that is at a block barrier is undefined, but programs do it: those present go
@@ -282,5 +310,5 @@ bool gs_warp_run(Executor *executor) {
     executor->gave_way |= run.gives_way || executor->polled;
     for (uint32_t i = 0; i < executor->warp->path_count; i++)
         executor->gave_way |= executor->warp->paths[i].state == PATH_SPINNING;
-    return true;
+    return run.has_moved;
 }

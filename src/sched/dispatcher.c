@@ -50,17 +50,30 @@ static bool has_room(const Config *config, const SmView *sm, uint32_t slot, cons
            used->shared_bytes + block->shared_bytes <= config->shared_size;
 }
 
-// The next SM with room, round robin, or NULL if no block can go. As on the hardware, a kernel gets
-// only the room that is left once those before it have started all their blocks.
-static SmView *choose_sm(Dispatcher *dispatcher) {
-    if (!dispatcher->queued || dispatcher->is_full) return NULL;
+// The next SMs with room, round robin: one for each block of a cluster, all in one GPC. As on the
+// hardware, a kernel gets only the room that is left once those before it have started all their
+// blocks.
+static bool choose_sms(Dispatcher *dispatcher, SmView **chosen) {
+    if (!dispatcher->queued || dispatcher->is_full) return false;
     const uint32_t slot = dispatcher->queue[dispatcher->first_queued];
-    for (uint32_t left = dispatcher->sm_count, sm = dispatcher->next_sm; left;
-         left--, sm = sm + 1 == dispatcher->sm_count ? 0 : sm + 1)
-        if (has_room(dispatcher->config, &dispatcher->sms[sm], slot, &dispatcher->grids[slot].plan))
-            return &dispatcher->sms[sm];
+    const GridPlan *plan = &dispatcher->grids[slot].plan;
+    uint64_t tried_gpcs = 0;
+    for (uint32_t first = 0; first < dispatcher->sm_count; first++) {
+        const uint32_t gpc =
+            dispatcher->sms[(dispatcher->next_sm + first) % dispatcher->sm_count].gpc;
+        uint32_t found = 0;
+        for (uint32_t i = first;
+             i < dispatcher->sm_count && !(tried_gpcs & bit_at(gpc)) && (found || i == first);
+             i++) {
+            SmView *sm = &dispatcher->sms[(dispatcher->next_sm + i) % dispatcher->sm_count];
+            if (sm->gpc == gpc && has_room(dispatcher->config, sm, slot, plan))
+                chosen[found++] = sm;
+            if (found == plan->cluster_blocks) return true;
+        }
+        tried_gpcs |= found ? bit_at(gpc) : 0;
+    }
     dispatcher->is_full = true;
-    return NULL;
+    return false;
 }
 
 static void send_command(Dispatcher *dispatcher, SmView *sm, const Packet *command, Cycle now,
@@ -70,28 +83,38 @@ static void send_command(Dispatcher *dispatcher, SmView *sm, const Packet *comma
     set_stalled(dispatcher, sm, false);
 }
 
-// Both return when they could next send.
-static Cycle send_block(Dispatcher *dispatcher, Cycle now, Worker *worker) {
-    SmView *sm = choose_sm(dispatcher);
-    if (!sm) return NEVER;
-    const uint8_t slot = dispatcher->queue[dispatcher->first_queued];
+static void start_block(Dispatcher *dispatcher, SmView *sm, uint8_t slot, Cycle now,
+                        Worker *worker) {
     DispatchedGrid *grid = &dispatcher->grids[slot];
-    const Cycle possible =
-        max_u64(max_u64(dispatcher->send_at, grid->send_at),
-                tick_at(link_credit_time(&sm->commands), dispatcher->unit.period));
-    if (possible > now) return possible;
+    if (grid->plan.sm_of_block) grid->plan.sm_of_block[grid->sent] = (uint16_t)sm->number;
     send_command(dispatcher, sm,
                  &(Packet){.kind = PACKET_START_BLOCK, .block = grid->sent++, .kernel = slot}, now,
                  worker);
     dispatcher->busy_sms += sm->used.blocks == 0;
     for (int i = 0; i < SM_RESOURCES; i++) sm->used.amounts[i] += grid->plan.footprint.amounts[i];
     sm->blocks_of[slot]++;
-    dispatcher->next_sm = (uint32_t)(sm - dispatcher->sms + 1) % dispatcher->sm_count;
+}
+
+// Both return when they could next send. A cluster's blocks leave together, so that each is there
+// before another can send it anything.
+static Cycle send_blocks(Dispatcher *dispatcher, Cycle now, Worker *worker) {
+    SmView *sms[MAX_CLUSTER_BLOCKS];
+    if (!choose_sms(dispatcher, sms)) return NEVER;
+    const uint8_t slot = dispatcher->queue[dispatcher->first_queued];
+    const DispatchedGrid *grid = &dispatcher->grids[slot];
+    const uint32_t count = grid->plan.cluster_blocks;
+    Cycle possible = max_u64(dispatcher->send_at, grid->send_at);
+    for (uint32_t i = 0; i < count; i++)
+        possible = max_u64(possible,
+                           tick_at(link_credit_time(&sms[i]->commands), dispatcher->unit.period));
+    if (possible > now) return possible;
+    for (uint32_t i = 0; i < count; i++) start_block(dispatcher, sms[i], slot, now, worker);
+    dispatcher->next_sm = (uint32_t)(sms[0] - dispatcher->sms + 1) % dispatcher->sm_count;
     if (grid->sent == grid->plan.block_count) {
         dispatcher->first_queued = (dispatcher->first_queued + 1) % KERNEL_SLOTS;
         dispatcher->queued--;
     }
-    return dispatcher->send_at = now + dispatcher->config->launch_block_interval;
+    return dispatcher->send_at = now + count * dispatcher->config->launch_block_interval;
 }
 
 static Cycle send_grants(Dispatcher *dispatcher, Cycle now, Worker *worker) {
@@ -113,7 +136,8 @@ static Cycle send_grants(Dispatcher *dispatcher, Cycle now, Worker *worker) {
 static void release_if_all_wait(Dispatcher *dispatcher) {
     EventBoard *board = &dispatcher->board;
     if (board->parked_count && !board->grant_count &&
-        dispatcher->stalled_sms == dispatcher->busy_sms && !choose_sm(dispatcher))
+        dispatcher->stalled_sms == dispatcher->busy_sms &&
+        !choose_sms(dispatcher, (SmView *[MAX_CLUSTER_BLOCKS]){0}))
         dispatcher->unit.counters[gs_board_release_oldest(board)].released_waits++;
 }
 
@@ -126,7 +150,7 @@ static Cycle run(Unit *unit, const Turn *turn) {
         hear_reports(dispatcher, now, turn->worker);
         release_if_all_wait(dispatcher);
         const Cycle next_grant = send_grants(dispatcher, now, turn->worker);
-        const Cycle next_block = send_block(dispatcher, now, turn->worker);
+        const Cycle next_block = send_blocks(dispatcher, now, turn->worker);
         now = next_tick(
             turn, now,
             min_u64(min_u64(next_grant, next_block), arbiter_next(&dispatcher->reports, now, now)));
@@ -160,14 +184,17 @@ Dispatcher *gs_dispatcher_create(Engine *engine, const Config *config, Arena *ar
     return dispatcher;
 }
 
-void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, LinkEnd *commands,
-                           LinkEnd *reports) {
+void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, uint32_t number,
+                           uint32_t gpc, LinkEnd *commands, LinkEnd *reports) {
+    SmView *sm = &dispatcher->sms[dispatcher->sm_count++];
+    sm->number = number;
+    sm->gpc = gpc;
     const Config *config = dispatcher->config;
     const Time latency = config->icnt_latency * period_of(config->clock_icnt);
     // Credits for as many blocks as an SM can hold.
     const LinkSpec spec = {latency, divide_up(2 * latency, config->sm_max_blocks)};
-    gs_engine_connect(dispatcher->engine, &dispatcher->unit,
-                      &dispatcher->sms[dispatcher->sm_count++].commands, cluster, commands, spec);
+    gs_engine_connect(dispatcher->engine, &dispatcher->unit, &sm->commands, cluster, commands,
+                      spec);
     gs_engine_connect(dispatcher->engine, cluster, reports, &dispatcher->unit,
                       gs_arbiter_add(&dispatcher->reports), spec);
 }

@@ -10,6 +10,8 @@ typedef struct GridPlan {
     uint32_t block_count, blocks_per_sm;
     Footprint footprint;
     EventCount *events;
+    uint32_t cluster_blocks;
+    uint16_t *sm_of_block; // to fill in, if that is more than 1
 } GridPlan;
 
 typedef struct DispatchedGrid {
@@ -21,6 +23,7 @@ typedef struct DispatchedGrid {
 // An SM, as far as the dispatcher has heard.
 typedef struct SmView {
     LinkEnd commands;
+    uint32_t number, gpc;
     Footprint used;
     uint8_t blocks_of[KERNEL_SLOTS];
     uint32_t commands_sent;
@@ -48,8 +51,8 @@ typedef struct Dispatcher {
 
 Dispatcher *gs_dispatcher_create(Engine *engine, const Config *config, Arena *arena);
 // SMs get their first blocks in the order of these calls.
-void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, LinkEnd *commands,
-                           LinkEnd *reports);
+void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, uint32_t number,
+                           uint32_t gpc, LinkEnd *commands, LinkEnd *reports);
 // Launches a kernel at the moment that the last one ended. The engine pauses after any kernel's
 // end.
 void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t slot, const GridPlan *plan);

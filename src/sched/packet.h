@@ -16,6 +16,7 @@ typedef enum PacketKind {
     PACKET_DATA,
     PACKET_ACK,
     PACKET_INVALIDATE, // from a line's home to its copy
+    PACKET_PHASE,      // from one SM to an mbarrier of another
     // Between the dispatcher and an SM.
     PACKET_START_BLOCK,
     PACKET_BLOCK_RETIRED,

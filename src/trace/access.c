@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { TABLE_SLOTS = 2 * MAX_PATTERNS, SIGHTING_SLOTS = 4096 };
+enum { TABLE_SLOTS = 2 * MAX_PATTERNS, SIGHTING_SLOTS = 4096, SPACE_CODES = 8 };
 
 struct PatternTable {
     uint32_t count;
@@ -24,7 +24,7 @@ static void write_lanes(const Lanes *lanes, Bytes *out) {
     for (uint32_t i = 0; i < lanes->count; i++) used_bits |= lanes->offsets[i];
     const uint32_t shift = used_bits ? lowest_bit(used_bits) : 0;
     const uint32_t size = used_bits ? (highest_bit(used_bits) - shift) / 8 + 1 : 0;
-    put_varint(out, lanes->space + SPACE_COUNT * lowest_bit(lanes->width));
+    put_varint(out, lanes->space + SPACE_CODES * lowest_bit(lanes->width));
     put_u32(out, lanes->mask);
     put_varint(out, shift);
     put_varint(out, size);
@@ -36,15 +36,15 @@ static void write_lanes(const Lanes *lanes, Bytes *out) {
 }
 
 void gs_lanes_read(ByteReader *in, Lanes *lanes) {
-    const uint32_t form = get_below(in, (uint64_t)SPACE_COUNT * (lowest_bit(WIDEST_ACCESS) + 1));
-    lanes->space = (uint8_t)(form % SPACE_COUNT);
-    lanes->width = (uint8_t)(1U << (form / SPACE_COUNT));
+    const uint32_t form = get_below(in, (uint64_t)SPACE_CODES * (lowest_bit(WIDEST_ACCESS) + 1));
+    lanes->space = (uint8_t)(form % SPACE_CODES);
+    lanes->width = (uint8_t)(1U << (form / SPACE_CODES));
     lanes->mask = get_u32(in);
     lanes->count = (uint8_t)count_bits(lanes->mask);
     const uint32_t shift = get_below(in, 64);
     const size_t size = get_below(in, sizeof(uint64_t) + 1);
     const ByteReader packed = get_span(in, size * lanes->count);
-    if (lanes->mask == 0) reader_fail(in);
+    if (lanes->mask == 0 || lanes->space >= SPACE_COUNT) reader_fail(in);
     if (in->failed) return;
     uint8_t padded[sizeof lanes->offsets + sizeof(uint64_t)];
     memcpy(padded, packed.at, bytes_left(&packed));

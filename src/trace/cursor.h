@@ -40,9 +40,9 @@ typedef struct BarrierUse {
 } BarrierUse;
 
 static inline BarrierUse cursor_barrier(WarpCursor *cursor) {
-    const uint32_t code = get_below(&cursor->stream, 1 + BLOCK_BARRIERS * (MAX_BLOCK_WARPS + 1));
-    return (BarrierUse){code != 0, (uint8_t)((code - 1) % BLOCK_BARRIERS),
-                        (uint8_t)((code - 1) / BLOCK_BARRIERS)};
+    const uint32_t code = get_below(&cursor->stream, 1 + BARRIER_CODES * (MAX_BLOCK_WARPS + 1));
+    return (BarrierUse){code != 0, (uint8_t)((code - 1) % BARRIER_CODES),
+                        (uint8_t)((code - 1) / BARRIER_CODES)};
 }
 
 static inline uint32_t cursor_duration(WarpCursor *cursor) {

@@ -9,6 +9,11 @@ const char *gs_shape_problem(const LaunchShape *shape) {
         if (shape->grid[axis] > largest_grid[axis])
             return "the grid exceeds 2147483647 x 65535 x 65535";
         if (shape->block[axis] > largest_block[axis]) return "the block exceeds 1024 x 1024 x 64";
+        if (shape->cluster[axis] > MAX_CLUSTER_BLOCKS ||
+            shape_cluster_blocks(shape) > MAX_CLUSTER_BLOCKS)
+            return "a cluster has more than 16 blocks";
+        if (shape->grid[axis] % cluster_side(shape, (uint32_t)axis))
+            return "the grid is not a whole number of clusters";
     }
     if (shape_threads(shape) > MAX_BLOCK_THREADS) return "the block has more than 1024 threads";
     return shape_blocks(shape) > UINT32_MAX ? "the grid has more than 4294967295 blocks" : NULL;
@@ -42,6 +47,7 @@ static void write_command(const Command *command, Bytes *out) {
         put_varint(out, command->launch.kernel);
         for (int axis = 0; axis < 3; axis++) put_varint(out, command->launch.shape.grid[axis]);
         for (int axis = 0; axis < 3; axis++) put_varint(out, command->launch.shape.block[axis]);
+        for (int axis = 0; axis < 3; axis++) put_varint(out, command->launch.shape.cluster[axis]);
         put_varint(out, command->launch.shape.registers);
         put_varint(out, command->launch.shape.shared_bytes);
         put_varint(out, command->launch.operations);
@@ -65,6 +71,7 @@ static Command read_command(Arena *arena, ByteReader *in, uint32_t kernel_count)
         command.launch.kernel = get_below(in, kernel_count);
         for (int axis = 0; axis < 3; axis++) shape->grid[axis] = get_below(in, UINT32_MAX);
         for (int axis = 0; axis < 3; axis++) shape->block[axis] = get_below(in, UINT32_MAX);
+        for (int axis = 0; axis < 3; axis++) shape->cluster[axis] = get_below(in, UINT32_MAX);
         shape->registers = get_below(in, UINT16_MAX);
         shape->shared_bytes = get_below(in, UINT32_MAX);
         command.launch.operations = get_varint(in);

@@ -10,6 +10,8 @@ static void write_operation(const Program *program, const Operation *operation, 
     put_varint(out, operation->kind);
     put_varint(out, operation->flags);
     put_varint(out, operation->ptx_line);
+    put_varint(out, operation->amount);
+    put_varint(out, operation->detail);
     put_varint(out, operation->result_count);
     put_varint(out, operation->source_count);
     for (int i = 0; i < operation->result_count + operation->source_count; i++)
@@ -35,6 +37,10 @@ static void read_operation(Arena *arena, ByteReader *in, Program *program) {
         (operation.kind < OP_LOAD || operation.kind > OP_REDUCE))
         reader_fail(in);
     operation.ptx_line = get_below(in, UINT32_MAX);
+    operation.amount = get_below(in, UINT32_MAX);
+    operation.detail =
+        get_below(in, operation.kind == OP_COMMIT || operation.kind == OP_GROUP_WAIT ? GROUP_COUNT
+                                                                                     : UINT32_MAX);
     operation.result_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
     operation.source_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
     for (int i = 0; i < operation.result_count + operation.source_count; i++)

@@ -9,10 +9,19 @@
 enum {
     MAX_VALUE_SLOTS = 4096,
     MAX_OPERATION_SLOTS = 255,
+    BARRIER_CODES = CLUSTER_BARRIER + 1,
 };
 
 // What the warp's stream holds each time that the operation runs.
-typedef enum Payload { PAYLOAD_NONE, PAYLOAD_ACCESS, PAYLOAD_BARRIER, PAYLOAD_DURATION } Payload;
+typedef enum Payload {
+    PAYLOAD_NONE,
+    PAYLOAD_ACCESS,
+    PAYLOAD_BARRIER,
+    PAYLOAD_DURATION,
+    PAYLOAD_SIGNALS,
+    PAYLOAD_WAITS,
+    PAYLOAD_COPIES
+} Payload;
 
 // The order is part of the file format: add at the end.
 // clang-format off
@@ -36,7 +45,17 @@ typedef enum Payload { PAYLOAD_NONE, PAYLOAD_ACCESS, PAYLOAD_BARRIER, PAYLOAD_DU
     ROW(LOAD, "load", PAYLOAD_ACCESS) \
     ROW(STORE, "store", PAYLOAD_ACCESS) \
     ROW(ATOMIC, "atomic", PAYLOAD_ACCESS) \
-    ROW(REDUCE, "reduce", PAYLOAD_ACCESS)
+    ROW(REDUCE, "reduce", PAYLOAD_ACCESS) \
+    ROW(ASYNC_LOAD, "async_load", PAYLOAD_ACCESS) \
+    ROW(MMA, "mma", PAYLOAD_NONE) \
+    ROW(MMA_FP64, "mma_fp64", PAYLOAD_NONE) \
+    ROW(WGMMA, "wgmma", PAYLOAD_NONE) \
+    ROW(BULK, "bulk", PAYLOAD_COPIES) \
+    ROW(COMMIT, "commit", PAYLOAD_NONE) \
+    ROW(GROUP_WAIT, "group_wait", PAYLOAD_NONE) \
+    ROW(SIGNAL, "signal", PAYLOAD_SIGNALS) \
+    ROW(SIGNAL_AFTER_LOADS, "signal_after_loads", PAYLOAD_SIGNALS) \
+    ROW(PHASE_WAIT, "phase_wait", PAYLOAD_WAITS)
 // clang-format on
 
 typedef enum OperationKind {
@@ -45,6 +64,15 @@ typedef enum OperationKind {
 #undef ROW
         OP_KIND_COUNT
 } OperationKind;
+
+// These work beside the warp that issues them, or wait for those that do.
+static inline bool is_asynchronous(OperationKind kind) {
+    return kind >= OP_WGMMA && kind <= OP_PHASE_WAIT;
+}
+
+// What a warp commits in groups. Committing GROUP_BULK also commits the reading of those copies'
+// sources.
+typedef enum Group { GROUP_LOADS, GROUP_BULK, GROUP_BULK_READS, GROUP_PRODUCTS, GROUP_COUNT } Group;
 
 typedef struct OperationInfo {
     const char *name;
@@ -70,6 +98,8 @@ typedef struct Operation {
     uint8_t result_count, source_count;
     uint32_t first_slot; // in Program.slots: the results, then the sources
     uint32_t ptx_line;
+    uint32_t amount; // a product's multiply-adds, or the groups that a wait leaves unfinished
+    uint32_t detail; // the shared bytes that a wgmma reads, or a Group
 } Operation;
 
 // Operations that a warp always issues from first to last.

@@ -217,7 +217,7 @@ void gs_writer_add_events(WarpWriter *warp, const EventUses *uses, bool are_wait
 }
 
 void gs_writer_add_barrier(WarpWriter *warp, uint32_t barrier, uint32_t threads) {
-    put_varint(&warp->tail, 1 + barrier + (uint64_t)BLOCK_BARRIERS * (threads / WARP_LANES));
+    put_varint(&warp->tail, 1 + barrier + (uint64_t)BARRIER_CODES * (threads / WARP_LANES));
 }
 
 void gs_writer_skip_barrier(WarpWriter *warp) {

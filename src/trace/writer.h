@@ -4,6 +4,7 @@
 #pragma once
 
 #include "trace/access.h"
+#include "trace/async.h"
 #include "trace/events.h"
 #include "trace/index.h"
 
@@ -32,9 +33,9 @@ void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *re
 // Returns the number that launches refer to it by.
 uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Program *program);
 
-// A launch is its blocks, numbered in order of x, then y, then z. A warp is its segments, each
-// followed by the payloads of that segment's operations. The writer fills in the command's
-// operations and contents.
+// A launch is its blocks, numbered cluster by cluster in order of x, then y, then z. A warp is its
+// segments, each followed by the payloads of that segment's operations. The writer fills in the
+// command's operations and contents.
 void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Program *program);
 void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask);
 void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses *addresses);

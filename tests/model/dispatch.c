@@ -27,7 +27,8 @@ static void the_scarcest_resource_sets_occupancy(void) {
         const Occupancy occupancy = gs_occupancy(config, &(LaunchShape){{1, 1, 1},
                                                                         {cases[i].threads, 1, 1},
                                                                         cases[i].registers,
-                                                                        cases[i].shared_bytes});
+                                                                        cases[i].shared_bytes,
+                                                                        {0}});
         set_case("in case %zu", i);
         EXPECT_EQUAL(occupancy.blocks, cases[i].blocks);
         EXPECT_CONTAINS(occupancy.limit, cases[i].limit);

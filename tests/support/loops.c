@@ -40,15 +40,18 @@ static void add_launch(TraceWriter *writer, const Loop *loop) {
         STEP_SLOTS + 1, {operations, loop->step_count, 0}, {slots, 0, 0}, {&segment, 1, 0}};
     for (uint32_t i = 0; i < loop->step_count; i++) {
         const Step *step = &loop->steps[i];
-        operations[i] = (Operation){step->kind,        step->flags,         step->result != 0,
-                                    step->source != 0, program.slots.count, i + 1};
+        operations[i] =
+            (Operation){step->kind,          step->flags, step->result != 0, step->source != 0,
+                        program.slots.count, i + 1,       step->amount,      step->detail};
         if (step->result) slots[program.slots.count++] = step->result;
         if (step->source) slots[program.slots.count++] = step->source;
     }
-    const LaunchShape shape = {{loop->blocks, 1, 1},
-                               {loop->warps * WARP_LANES, 1, 1},
-                               loop->registers,
-                               loop->shared_bytes};
+    const LaunchShape shape = {
+        {loop->blocks, 1, 1},
+        {loop->warps * WARP_LANES, 1, 1},
+        loop->registers,
+        loop->shared_bytes,
+        {loop->cluster_blocks, loop->cluster_blocks != 0, loop->cluster_blocks != 0}};
     const uint32_t kernel = gs_writer_add_kernel(writer, "loop", &program);
     uint8_t events_in_use[] = {1, 1};
     gs_writer_add_copy(writer, 0, loop->copied_bytes);

@@ -13,12 +13,13 @@ typedef struct Step {
     uint8_t space;
     uint64_t base, per_warp, per_trip, per_lane;
     uint32_t barrier_threads;
+    uint32_t amount, detail;
     EventUse event;
 } Step;
 
 typedef struct Loop {
     uint32_t blocks, warps, trips;
-    uint32_t registers, shared_bytes;
+    uint32_t registers, shared_bytes, cluster_blocks;
     uint64_t overlaps;
     bool is_cooperative;
     uint64_t copied_bytes; // from the host to address 0, before the launch

@@ -61,7 +61,7 @@ static void add_setting(CommonOptions *options, const char *setting) {
 }
 
 void take_common_option(CommonOptions *options, int option, const char *help) {
-    options->steers_recording |= option >= OPTION_KERNEL;
+    options->chooses_launches |= option >= OPTION_KERNEL && option < OPTION_LIMIT;
     switch (option) {
     case OPTION_CONFIG: options->config = optarg; break;
     case OPTION_SET: add_setting(options, optarg); break;
@@ -101,17 +101,37 @@ gsim_config *load_config(CommonOptions *options, gsim_error *error) {
     return config;
 }
 
-bool record_program(const CommonOptions *options, const gsim_config *config, char **command,
-                    const char *path, int output, int *exit_status, gsim_error *error) {
+static gsim_recorder *start_recorder(const CommonOptions *options, const gsim_config *config,
+                                     int output, gsim_error *error) {
     gsim_recorder *recorder = gsim_recorder_create(config, error);
-    if (!recorder) return false;
+    if (!recorder) return NULL;
     gsim_recorder_set_output(recorder, output);
     gsim_recorder_set_instruction_limit(recorder, options->instruction_limit);
-    active_recorder = recorder;
-    const bool recorded = gsim_recorder_choose(recorder, &options->choice, error) &&
-                          gsim_recorder_run(recorder, command, path, exit_status, error);
+    return active_recorder = recorder;
+}
+
+static void end_recorder(gsim_recorder *recorder) {
     active_recorder = NULL;
     gsim_recorder_free(recorder);
+}
+
+bool record_program(const CommonOptions *options, const gsim_config *config, char **command,
+                    const char *path, int output, int *exit_status, gsim_error *error) {
+    gsim_recorder *recorder = start_recorder(options, config, output, error);
+    const bool recorded = recorder && gsim_recorder_choose(recorder, &options->choice, error) &&
+                          gsim_recorder_run(recorder, command, path, exit_status, error);
+    end_recorder(recorder);
+    return recorded;
+}
+
+bool record_ptx(const CommonOptions *options, const gsim_config *config, const char *launch_file,
+                const char *path, int output, gsim_error *error) {
+    uint64_t samples = 0;
+    gsim_recorder *recorder = start_recorder(options, config, output, error);
+    const bool recorded =
+        recorder && gsim_recorder_run_ptx(recorder, launch_file, path, &samples, error);
+    end_recorder(recorder);
+    if (recorded && samples) dprintf(output, "PASS: all %" PRIu64 " samples agree\n", samples);
     return recorded;
 }
 

@@ -48,7 +48,7 @@ typedef struct CommonOptions {
     size_t setting_count;
     gsim_launch_choice choice;
     uint64_t instruction_limit;
-    bool steers_recording;
+    bool chooses_launches;
 } CommonOptions;
 
 // These exit on bad usage, and after --help or --version.
@@ -61,6 +61,8 @@ gsim_config *load_config(CommonOptions *options, gsim_error *error);
 // `output` is where the program's standard output goes.
 bool record_program(const CommonOptions *options, const gsim_config *config, char **command,
                     const char *path, int output, int *exit_status, gsim_error *error);
+bool record_ptx(const CommonOptions *options, const gsim_config *config, const char *launch_file,
+                const char *path, int output, gsim_error *error);
 
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Prints the message, and returns the exit status that it calls for.

@@ -3,6 +3,7 @@
 #include "gsim-run/progress.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
@@ -14,6 +15,7 @@
 static const char help[] =
     "Usage: gsim-run [options] app.gtrace\n"
     "       gsim-run [options] -- ./app [arguments]\n"
+    "       gsim-run [options] launch.json      bare PTX\n"
     "Prints the cycles that each kernel takes. A program needs nvcc -arch=sm_90 -cudart shared.\n\n"
     DEVICE_HELP
     "  --list-options         print every option and its value\n"
@@ -97,7 +99,7 @@ static Options parse_options(int argc, char **argv) {
     options.command = optind < argc ? argv + optind : NULL;
     if (!options.lists_options && !options.trace == !options.command)
         fail_usage("give either a trace, or -- and a program");
-    if (options.trace && options.common.steers_recording)
+    if (options.trace && options.common.chooses_launches)
         fail_usage("launches can only be chosen while a program is recorded, not in a trace");
     return options;
 }
@@ -120,10 +122,12 @@ static gsim_trace *record_trace(const Options *options, const gsim_config *confi
     snprintf(path, sizeof path, "%s/gsim-XXXXXX", folder && *folder ? folder : P_tmpdir);
     const int descriptor = mkstemp(path);
     if (descriptor >= 0) close(descriptor);
-    gsim_trace *trace = record_program(&options->common, config, options->command, path,
-                                       STDERR_FILENO, exit_status, error)
-                            ? gsim_trace_open(path, error)
-                            : NULL;
+    const bool recorded =
+        options->command
+            ? record_program(&options->common, config, options->command, path, STDERR_FILENO,
+                             exit_status, error)
+            : record_ptx(&options->common, config, options->trace, path, STDERR_FILENO, error);
+    gsim_trace *trace = recorded ? gsim_trace_open(path, error) : NULL;
     unlink(path);
     return trace;
 }
@@ -186,8 +190,9 @@ static int run(const Options *options, const gsim_config *config) {
     gsim_error error;
     int program_status = 0;
     catch_interrupts();
-    gsim_trace *trace = options->command ? record_trace(options, config, &program_status, &error)
-                                         : gsim_trace_open(options->trace, &error);
+    gsim_trace *trace = options->command || fnmatch("*.json", options->trace, FNM_CASEFOLD) == 0
+                            ? record_trace(options, config, &program_status, &error)
+                            : gsim_trace_open(options->trace, &error);
     if (!trace) return report(&error);
     const int status = time_trace(options, config, trace);
     gsim_trace_close(trace);

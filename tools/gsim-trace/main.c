@@ -8,6 +8,7 @@
 // clang-format off
 static const char help[] =
     "Usage: gsim-trace record [options] -o app.gtrace -- ./app [arguments]\n"
+    "       gsim-trace ptx [options] -o k.gtrace launch.json    bare PTX; exit 1 if its outputs differ\n"
     "       gsim-trace info app.gtrace     a summary\n"
     "       gsim-trace dump app.gtrace     all of it, as text\n"
     "A program needs nvcc -arch=sm_90 -cudart shared. Its output and exit status are passed on.\n\n"
@@ -28,17 +29,38 @@ static int check_recording(const char *path) {
     return status;
 }
 
-static int record(int argc, char **argv) {
+// Returns the trace to write.
+static const char *parse_options(int argc, char **argv, const char *letters,
+                                 CommonOptions *options) {
     static const struct option known[] = {
         COMMON_OPTIONS, {"output", required_argument, NULL, 'o'}, {0}};
-    CommonOptions options = {0};
     const char *path = NULL;
-    for (int option; (option = getopt_long(argc, argv, "+ho:", known, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
         if (option == 'o')
             path = optarg;
         else
-            take_common_option(&options, option, help);
+            take_common_option(options, option, help);
     }
+    return path;
+}
+
+static int record_launch_file(int argc, char **argv) {
+    CommonOptions options = {0};
+    const char *path = parse_options(argc, argv, "ho:", &options);
+    if (!path || optind != argc - 1) fail_usage("ptx needs -o FILE and one launch file");
+    if (options.chooses_launches) fail_usage("ptx records every launch of its file");
+    gsim_error error;
+    gsim_config *config = load_config(&options, &error);
+    catch_interrupts();
+    const bool recorded =
+        config && record_ptx(&options, config, argv[optind], path, STDOUT_FILENO, &error);
+    gsim_config_free(config);
+    return recorded ? EXIT_DONE : report(&error);
+}
+
+static int record(int argc, char **argv) {
+    CommonOptions options = {0};
+    const char *path = parse_options(argc, argv, "+ho:", &options);
     if (!path || optind == argc) fail_usage("record needs -o FILE, then -- and a program");
     gsim_error error;
     gsim_config *config = load_config(&options, &error);
@@ -69,10 +91,11 @@ int main(int argc, char **argv) {
     const char *action = argc > 1 ? argv[1] : "";
     optind = 2;
     if (strcmp(action, "record") == 0) return finish(record(argc, argv));
+    if (strcmp(action, "ptx") == 0) return finish(record_launch_file(argc, argv));
     if (strcmp(action, "info") == 0 || strcmp(action, "dump") == 0)
         return finish(show(argc, argv, action[0] == 'd'));
     if (strcmp(action, "--help") == 0 || strcmp(action, "-h") == 0)
         take_common_option(&(CommonOptions){0}, 'h', help);
     if (strcmp(action, "--version") == 0) take_common_option(&(CommonOptions){0}, 'V', help);
-    fail_usage("the first argument must be record, info or dump");
+    fail_usage("the first argument must be record, ptx, info or dump");
 }

@@ -1,0 +1,23 @@
+#include "base/input.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const char *gs_read_text(Arena *arena, const char *path, size_t most_bytes) {
+    struct stat status;
+    if (stat(path, &status) != 0) gs_raise(arena, GSIM_BAD_INPUT, "%s: %s", path, strerror(errno));
+    const size_t size = (size_t)status.st_size;
+    if (!S_ISREG(status.st_mode) || size > most_bytes)
+        gs_raise(arena, GSIM_BAD_INPUT, "%s: it is not a plain file of at most %zu MiB", path,
+                 most_bytes >> 20);
+    char *text = NEW(arena, char, size + 1);
+    FILE *file = fopen(path, "rbe");
+    const bool is_whole = file && fread(text, 1, size, file) == size;
+    const int cause = errno;
+    if (file) fclose(file);
+    if (!is_whole) gs_raise(arena, GSIM_BAD_INPUT, "%s: %s", path, strerror(cause));
+    if (strlen(text) != size) gs_raise(arena, GSIM_BAD_INPUT, "%s: it is not text in UTF-8", path);
+    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+}

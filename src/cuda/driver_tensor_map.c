@@ -1,0 +1,54 @@
+// The driver's tensor maps, which describe a tensor to the TMA unit.
+#include "cuda/driver.h"
+
+#include "ptx/tensor_map.h"
+
+static cudaError_t store(CUtensorMap *out, const TensorMap *map) {
+    const char *problem = address_of(out) % TENSOR_MAP_ALIGNMENT ? "it is not aligned to 64 bytes"
+                                                                 : gs_tensor_map_problem(map);
+    if (problem) gs_warn("a bad tensor map: %s", problem);
+    REQUIRE(!problem, cudaErrorInvalidValue);
+    memset(out, 0, sizeof *out);
+    memcpy(out, map, sizeof *map);
+    return cudaSuccess;
+}
+
+static cudaError_t encode(CUtensorMap *out, TensorMap map, CUtensorMapDataType type,
+                          const cuuint64_t *sizes, const cuuint64_t *strides, const cuuint32_t *box,
+                          const cuuint32_t *steps) {
+    // PTX numbers three of the types in another order.
+    static const uint8_t elements[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12};
+    REQUIRE(out && sizes && box && steps && (strides || !map.last_dimension),
+            cudaErrorInvalidValue);
+    map.element = type < COUNT_OF(elements) ? elements[type] : UINT8_MAX;
+    for (uint32_t axis = 0; axis <= map.last_dimension && map.last_dimension < MAX_TENSOR_RANK;
+         axis++) {
+        map.sizes[axis] = sizes[axis] > bit_at(32) ? 0 : (uint32_t)min_u64(sizes[axis], UINT32_MAX);
+        map.box[axis] = box[axis];
+        map.steps[axis] = steps[axis];
+        if (axis) map.strides[axis - 1] = strides[axis - 1];
+    }
+    return store(out, &map);
+}
+
+static cudaError_t replace_address(CUtensorMap *out, const void *address) {
+    TensorMap map;
+    REQUIRE(out, cudaErrorInvalidValue);
+    memcpy(&map, out, sizeof map);
+    map.address = address_of(address);
+    return store(out, &map);
+}
+
+DRIVER(cuTensorMapEncodeTiled,
+       ((void)promotion, encode(out,
+                                (TensorMap){.address = address_of(address),
+                                            .last_dimension = rank - 1,
+                                            .interleave = (uint8_t)interleave,
+                                            .swizzle = (uint8_t)swizzle,
+                                            .fills_with_nan = (uint8_t)fill},
+                                type, sizes, strides, box, steps)),
+       CUtensorMap *out, CUtensorMapDataType type, cuuint32_t rank, void *address,
+       const cuuint64_t *sizes, const cuuint64_t *strides, const cuuint32_t *box,
+       const cuuint32_t *steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+       CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill)
+DRIVER(cuTensorMapReplaceAddress, replace_address(out, address), CUtensorMap *out, void *address)
