@@ -150,6 +150,14 @@ static inline bool has_wide_vectors(void) {
 }
 #endif
 
+#define DEFINE_TWICE(name, body)                                                               \
+    static void name(Executor *executor, const Instruction *instruction) {                     \
+        body;                                                                                  \
+    }                                                                                          \
+    WIDE_VECTORS static void name##_wide(Executor *executor, const Instruction *instruction) { \
+        body;                                                                                  \
+    }
+
 static inline int host_rounding(Modifier rounding) {
     return rounding == MOD_RZ   ? FE_TOWARDZERO
            : rounding == MOD_RM ? FE_DOWNWARD
@@ -209,7 +217,10 @@ _Noreturn void gs_fault(Executor *executor, Fault fault, const Instruction *inst
 _Noreturn void gs_fault_stuck(Executor *executor);
 void gs_require_whole_warp(Executor *executor, const Instruction *instruction);
 
-// memory.c. Each faults unless all the bytes may be accessed.
+// memory.c
+Handler gs_choose_access_handler(const Instruction *instruction);
+
+// These fault unless all the bytes may be accessed.
 typedef struct Located {
     uint8_t *bytes;
     uint64_t traced; // the address that the timing model sees

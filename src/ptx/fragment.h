@@ -33,17 +33,8 @@ ALWAYS_INLINE float element_value(uint32_t bits, Type type) {
     case TYPE_F32: return f32_of(bits);
     case TYPE_TF32: return f32_of(bits & 0xFFFFE000);
     case TYPE_BF16: return f32_of(bits << 16);
-    case TYPE_E5M2: bits <<= 8; // fall through
-    case TYPE_F16: {
-        const uint32_t magnitude = (bits & 0x7FFF) << 13, sign = (bits & 0x8000) << 16,
-                       rebias = 112 << 23;
-        // A subnormal number is made by subtraction, since the host is slow to multiply one.
-        const uint32_t small =
-            (uint32_t)f32_bits(f32_of(magnitude + rebias + (1 << 23)) - 0x1p-14F);
-        return f32_of(sign | (magnitude < 1 << 23
-                                  ? small
-                                  : magnitude + (magnitude < 31 << 23 ? rebias : 2 * rebias)));
-    }
+    case TYPE_E5M2: return half_value(bits << 8);
+    case TYPE_F16: return half_value(bits);
     case TYPE_E4M3: return (float)gs_widen(bits & 255, TYPE_E4M3);
     default: return (float)(int32_t)extended(bits, type);
     }

@@ -28,6 +28,7 @@ static bool add_word(Instruction *instruction, Slice word) {
     if (!gs_list_has(known, word) &&
         !(gs_is_matrix_shape(word) && gs_list_has(known, gs_slice("mNnNkN"))))
         return false;
+    if (instruction->opcode != PTX_VOTE && gs_slice_is(word, "uni")) return true;
     if (uses_texture(instruction) && gs_texture_add_word(&instruction->texture, word)) return true;
     if (uses_matrix(instruction) && gs_matrix_add_word(&instruction->matrix, word)) return true;
     const bool names_field =
@@ -60,14 +61,19 @@ static void decode_form(Decoder *decoder, Instruction *instruction, Slice word) 
     Form *form = &instruction->form;
     if (!!form->type + !!form->second_type + !!form->third_type < info->shape[0] - '0')
         refuse(decoder, word, "lacks a type");
-    if (form->mode == MOD_UNI && instruction->opcode != PTX_VOTE) form->mode = MOD_NONE;
+
     // These name no lanes to wait for.
     if (is_among_opcodes(instruction, PTX_MMA, PTX_SETMAXNREG)) form->flags &= ~(uint32_t)FLAG_SYNC;
 }
 
 static Type literal_type(const Instruction *instruction, uint32_t source) {
     const Form form = instruction->form;
-    if (instruction->opcode == PTX_SLCT) return source == 2 ? form.second_type : form.type;
+    const Opcode opcode = instruction->opcode;
+    // Masks, counts and predicates do not have the instruction's type.
+    if (is_barrier(instruction) || (opcode == PTX_VOTE && source == 1)) return TYPE_U32;
+    if ((opcode == PTX_SELP || opcode == PTX_SET || opcode == PTX_SETP) && source == 2)
+        return TYPE_PRED;
+    if (opcode == PTX_SLCT) return source == 2 ? form.second_type : form.type;
     return form.second_type ? form.second_type : form.type;
 }
 

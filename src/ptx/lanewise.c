@@ -122,6 +122,19 @@ ALWAYS_INLINE void run_comparison(Executor *executor, const Instruction *instruc
 MEANING(integer_to_single) {
     return f32_bits((float)(int64_t)extended(in.a, form.second_type));
 }
+MEANING(integer_to_double) {
+    return f64_bits((double)(int64_t)extended(in.a, form.second_type));
+}
+MEANING(half_to_single) {
+    return from_single(form, half_value((uint32_t)in.a));
+}
+MEANING(single_to_integer) {
+    const double value = f32_of(in.a);
+    return (uint64_t)(value >= INT32_MAX  ? INT32_MAX
+                      : value > INT32_MIN ? (int32_t)value
+                      : isnan(value)      ? 0
+                                          : INT32_MIN);
+}
 MEANING(single_to_double) {
     return f64_bits(f32_of(in.a));
 }
@@ -129,42 +142,52 @@ MEANING(double_to_single) {
     return from_single(form, (float)f64_of(in.a));
 }
 
-// ROW(opcode, meaning, type, second type, mode), as plain_form gives them.
+// ROW(opcode, meaning, type, second type, mode, rounding, flags), as plain_form gives them.
 // clang-format off
-#define REAL_FORMS(ROW, type) \
-    ROW(ADD, add, type, NONE, NONE) ROW(SUB, sub, type, NONE, NONE) ROW(MUL, mul, type, NONE, NONE) \
-    ROW(FMA, mad, type, NONE, NONE) ROW(DIV, div, type, NONE, NONE) ROW(NEG, neg, type, NONE, NONE) \
-    ROW(ABS, abs, type, NONE, NONE) ROW(MIN, min, type, NONE, NONE) ROW(MAX, max, type, NONE, NONE) \
-    ROW(SQRT, sqrt, type, NONE, NONE)
+#define PLAIN(ROW, opcode, meaning, type, second, mode) ROW(opcode, meaning, type, second, mode, NONE, 0)
+#define REAL_FORMS(ROW, type, flags) \
+    ROW(ADD, add, type, NONE, NONE, NONE, flags) ROW(SUB, sub, type, NONE, NONE, NONE, flags) \
+    ROW(MUL, mul, type, NONE, NONE, NONE, flags) ROW(FMA, mad, type, NONE, NONE, NONE, flags) \
+    ROW(DIV, div, type, NONE, NONE, NONE, flags) ROW(NEG, neg, type, NONE, NONE, NONE, flags) \
+    ROW(ABS, abs, type, NONE, NONE, NONE, flags) ROW(MIN, min, type, NONE, NONE, NONE, flags) \
+    ROW(MAX, max, type, NONE, NONE, NONE, flags) ROW(SQRT, sqrt, type, NONE, NONE, NONE, flags) \
+    ROW(RCP, rcp, type, NONE, NONE, NONE, flags)
+#define APPROXIMATE_FORMS(ROW, flags) \
+    ROW(DIV, div, F32, NONE, NONE, APPROX, flags) ROW(DIV, div, F32, NONE, NONE, FULL, flags) \
+    ROW(RCP, rcp, F32, NONE, NONE, APPROX, flags) ROW(SQRT, sqrt, F32, NONE, NONE, APPROX, flags) \
+    ROW(RSQRT, rsqrt, F32, NONE, NONE, APPROX, flags) ROW(EX2, ex2, F32, NONE, NONE, APPROX, flags) \
+    ROW(LG2, lg2, F32, NONE, NONE, APPROX, flags)
 #define WORD_FORMS(ROW, type) \
-    ROW(MUL, mul, type, NONE, WIDE) ROW(MUL, mul, type, NONE, HI) ROW(MAD, mad, type, NONE, WIDE) \
-    ROW(MIN, min, type, NONE, NONE) ROW(MAX, max, type, NONE, NONE) ROW(SHR, shr, type, NONE, NONE) \
-    ROW(CVT, cvt, B64, type, NONE) ROW(CVT, integer_to_single, F32, type, NONE)
+    PLAIN(ROW, MUL, mul, type, NONE, WIDE) PLAIN(ROW, MUL, mul, type, NONE, HI) PLAIN(ROW, MAD, mad, type, NONE, WIDE) \
+    PLAIN(ROW, MIN, min, type, NONE, NONE) PLAIN(ROW, MAX, max, type, NONE, NONE) PLAIN(ROW, SHR, shr, type, NONE, NONE) \
+    PLAIN(ROW, DIV, div, type, NONE, NONE) PLAIN(ROW, REM, rem, type, NONE, NONE) PLAIN(ROW, BFE, bfe, type, NONE, NONE) \
+    PLAIN(ROW, CVT, cvt, B64, type, NONE) PLAIN(ROW, CVT, integer_to_single, F32, type, NONE) \
+    PLAIN(ROW, CVT, integer_to_double, F64, type, NONE)
 #define KNOWN_FORMS(ROW) \
-    ROW(MOV, mov, B64, NONE, NONE) ROW(SELP, selp, B64, NONE, NONE) ROW(AND, and, B64, NONE, NONE) \
-    ROW(OR, or, B64, NONE, NONE) ROW(XOR, xor, B64, NONE, NONE) ROW(NOT, not, B64, NONE, NONE) \
-    ROW(ADD, add, B64, NONE, NONE) ROW(SUB, sub, B64, NONE, NONE) ROW(NEG, neg, B64, NONE, NONE) \
-    ROW(MUL, mul, B64, NONE, LO) ROW(MAD, mad, B64, NONE, LO) ROW(SHL, shl, B64, NONE, NONE) \
-    ROW(SHR, shr, U64, NONE, NONE) ROW(SHR, shr, S64, NONE, NONE) ROW(CVT, cvt, U32, U64, NONE) \
-    ROW(CVT, cvt, U32, U16, NONE) ROW(CVT, cvt, U16, U32, NONE) \
-    ROW(CVT, single_to_double, F64, F32, NONE) ROW(CVT, double_to_single, F32, F64, NONE) \
-    REAL_FORMS(ROW, F32) REAL_FORMS(ROW, F64) WORD_FORMS(ROW, U32) WORD_FORMS(ROW, S32)
+    PLAIN(ROW, MOV, mov, B64, NONE, NONE) PLAIN(ROW, SELP, selp, B64, NONE, NONE) PLAIN(ROW, AND, and, B64, NONE, NONE) \
+    PLAIN(ROW, OR, or, B64, NONE, NONE) PLAIN(ROW, XOR, xor, B64, NONE, NONE) PLAIN(ROW, NOT, not, B64, NONE, NONE) \
+    PLAIN(ROW, ADD, add, B64, NONE, NONE) PLAIN(ROW, SUB, sub, B64, NONE, NONE) PLAIN(ROW, NEG, neg, B64, NONE, NONE) \
+    PLAIN(ROW, MUL, mul, B64, NONE, LO) PLAIN(ROW, MAD, mad, B64, NONE, LO) PLAIN(ROW, SHL, shl, B64, NONE, NONE) \
+    PLAIN(ROW, SHR, shr, U64, NONE, NONE) PLAIN(ROW, SHR, shr, S64, NONE, NONE) PLAIN(ROW, CVT, cvt, U32, U64, NONE) \
+    PLAIN(ROW, CVT, cvt, U32, U16, NONE) PLAIN(ROW, CVT, cvt, U16, U32, NONE) PLAIN(ROW, CVT, cvt, U32, U8, NONE) \
+    PLAIN(ROW, ABS, abs, S32, NONE, NONE) PLAIN(ROW, PRMT, prmt, U32, NONE, NONE) \
+    PLAIN(ROW, POPC, popc, U32, NONE, NONE) PLAIN(ROW, MUL, mul, U64, NONE, HI) PLAIN(ROW, SHR, shr, U16, NONE, NONE) \
+    PLAIN(ROW, CVT, single_to_double, F64, F32, NONE) PLAIN(ROW, CVT, double_to_single, F32, F64, NONE) \
+    PLAIN(ROW, CVT, half_to_single, F32, F16, NONE) ROW(CVT, single_to_integer, S32, F32, NONE, RZI, 0) \
+    REAL_FORMS(ROW, F32, 0) REAL_FORMS(ROW, F32, FLAG_FTZ) REAL_FORMS(ROW, F64, 0) \
+    APPROXIMATE_FORMS(ROW, 0) APPROXIMATE_FORMS(ROW, FLAG_FTZ) WORD_FORMS(ROW, U32) WORD_FORMS(ROW, S32)
 #define COMPARED_TYPES(ROW) ROW(U16) ROW(S16) ROW(U32) ROW(S32) ROW(U64) ROW(S64) ROW(F32) ROW(F64)
 // clang-format on
 
-#define DEFINE_TWICE(name, body)                                                               \
-    static void name(Executor *executor, const Instruction *instruction) {                     \
-        body;                                                                                  \
-    }                                                                                          \
-    WIDE_VECTORS static void name##_wide(Executor *executor, const Instruction *instruction) { \
-        body;                                                                                  \
+#define FORM_OF(first, second, modifier, round, set)                                \
+    {                                                                               \
+        .type = TYPE_##first, .second_type = TYPE_##second, .mode = MOD_##modifier, \
+        .rounding = MOD_##round, .flags = (set)                                     \
     }
-#define FORM_OF(first, second, modifier) \
-    { .type = TYPE_##first, .second_type = TYPE_##second, .mode = MOD_##modifier }
-#define DEFINE_FORM(opcode, meaning, type, second, mode) \
-    DEFINE_TWICE(                                        \
-        run_##opcode##type##second##mode,                \
-        run_known(executor, instruction, meaning_##meaning, (Form)FORM_OF(type, second, mode)))
+#define DEFINE_FORM(opcode, meaning, type, second, mode, rounding, flags) \
+    DEFINE_TWICE(run_##opcode##type##second##mode##rounding##flags,       \
+                 run_known(executor, instruction, meaning_##meaning,      \
+                           (Form)FORM_OF(type, second, mode, rounding, flags)))
 #define DEFINE_COMPARISON(type) \
     DEFINE_TWICE(compare_##type, run_comparison(executor, instruction, TYPE_##type))
 KNOWN_FORMS(DEFINE_FORM)
@@ -175,11 +198,12 @@ static const struct {
     Form form;
     Handler plain, wide;
 } known_forms[] = {
-#define LIST_FORM(opcode, meaning, type, second, mode)                            \
-    {PTX_##opcode, FORM_OF(type, second, mode), run_##opcode##type##second##mode, \
-     run_##opcode##type##second##mode##_wide},
+#define LIST_FORM(opcode, meaning, type, second, mode, rounding, flags) \
+    {PTX_##opcode, FORM_OF(type, second, mode, rounding, flags),        \
+     run_##opcode##type##second##mode##rounding##flags,                 \
+     run_##opcode##type##second##mode##rounding##flags##_wide},
 #define LIST_COMPARISON(type) \
-    {PTX_SETP, FORM_OF(type, NONE, NONE), compare_##type, compare_##type##_wide},
+    {PTX_SETP, FORM_OF(type, NONE, NONE, NONE, 0), compare_##type, compare_##type##_wide},
     KNOWN_FORMS(LIST_FORM) COMPARED_TYPES(LIST_COMPARISON)};
 
 // Whether the low bits of the result come from the low bits of the sources alone.
@@ -203,6 +227,8 @@ static Form plain_form(Opcode opcode, Form form) {
 }
 
 Handler gs_choose_handler(const Instruction *instruction) {
+    if (is_load(instruction) || instruction->opcode == PTX_ST)
+        return gs_choose_access_handler(instruction);
     const bool is_copy = instruction->opcode == PTX_CVTA &&
                          window_of_space(instruction->form.space) == WINDOW_GLOBAL;
     const Opcode opcode = is_copy ? PTX_MOV : instruction->opcode;

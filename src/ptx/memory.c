@@ -165,8 +165,8 @@ static Extent likely_extent(Executor *executor, const Instruction *instruction, 
     return extent_of_allocation(found);
 }
 
-Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
-                       uint8_t **bytes) {
+ALWAYS_INLINE Event *locate_lanes(Executor *executor, const Instruction *instruction,
+                                  uint32_t width, uint8_t **bytes) {
     const uint32_t mask = executor->mask;
     const uint64_t *base = source_lanes(executor, instruction, 0),
                    offset = (uint64_t)instruction->offset;
@@ -201,10 +201,15 @@ Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint3
     return event;
 }
 
-static Event *locate(Executor *executor, const Instruction *instruction, uint8_t **bytes) {
-    return gs_locate_lanes(executor, instruction,
-                           type_bytes(instruction->form.type) * vector_length(instruction->form),
-                           bytes);
+Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
+                       uint8_t **bytes) {
+    return locate_lanes(executor, instruction, width, bytes);
+}
+
+ALWAYS_INLINE Event *locate(Executor *executor, const Instruction *instruction, uint8_t **bytes) {
+    return locate_lanes(executor, instruction,
+                        type_bytes(instruction->form.type) * vector_length(instruction->form),
+                        bytes);
 }
 
 static uint32_t element_bytes(const Instruction *instruction) {
@@ -216,13 +221,26 @@ static uint32_t element_count(const Instruction *instruction) {
 
 ALWAYS_INLINE uint64_t read_bytes(const uint8_t *bytes, uint32_t size) {
     uint64_t value = 0;
+    uint32_t word = 0; // a copy of its own size lets loops over words vectorise
+    if (size == sizeof word) return memcpy(&word, bytes, sizeof word), word;
     memcpy(&value, bytes, size);
     return value;
 }
 
-ALWAYS_INLINE void gather(uint64_t *lanes, uint32_t mask, uint8_t *const *bytes, uint32_t offset,
-                          uint32_t size, uint64_t sign) {
-    if (mask == ALL_LANES)
+ALWAYS_INLINE bool are_adjacent(uint8_t *const *bytes, uint32_t size) {
+    uintptr_t differences = 0;
+    for (uintptr_t lane = 0; lane < WARP_LANES; lane++)
+        differences |= (uintptr_t)bytes[lane] - (uintptr_t)bytes[0] - lane * size;
+    return !differences;
+}
+
+ALWAYS_INLINE void gather(uint64_t *restrict lanes, uint32_t mask, uint8_t *const *bytes,
+                          uint32_t offset, uint32_t size, uint64_t sign) {
+    if (mask == ALL_LANES && are_adjacent(bytes, size)) {
+        const uint8_t *restrict first = bytes[0] + offset;
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            lanes[lane] = (read_bytes(first + lane * size, size) ^ sign) - sign;
+    } else if (mask == ALL_LANES)
         for (uint32_t lane = 0; lane < WARP_LANES; lane++)
             lanes[lane] = (read_bytes(bytes[lane] + offset, size) ^ sign) - sign;
     else
@@ -232,7 +250,11 @@ ALWAYS_INLINE void gather(uint64_t *lanes, uint32_t mask, uint8_t *const *bytes,
 
 ALWAYS_INLINE void scatter(const uint64_t *lanes, uint32_t mask, uint8_t *const *bytes,
                            uint32_t offset, uint32_t size) {
-    FOR_EACH_BIT (lane, mask) memcpy(bytes[lane] + offset, &lanes[lane], size);
+    if (mask == ALL_LANES)
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            memcpy(bytes[lane] + offset, &lanes[lane], size);
+    else
+        FOR_EACH_BIT (lane, mask) memcpy(bytes[lane] + offset, &lanes[lane], size);
 }
 
 // Lets warp.c tell a loop that keeps seeing the same thing from one that is getting somewhere.
@@ -246,7 +268,7 @@ static void note_strong_read(Executor *executor, const Instruction *instruction,
     executor->polled |= instruction->poll == POLL_WAIT && event->addresses.space == SPACE_GLOBAL;
 }
 
-static bool load_parameter(Executor *executor, const Instruction *instruction) {
+ALWAYS_INLINE bool load_parameter(Executor *executor, const Instruction *instruction) {
     if (instruction->form.space != MOD_PARAM || !instruction->sources[0].is_constant ||
         instruction->result_count != 1)
         return false;
@@ -263,7 +285,7 @@ static bool load_parameter(Executor *executor, const Instruction *instruction) {
     return true;
 }
 
-HANDLER(load) {
+ALWAYS_INLINE void load(Executor *executor, const Instruction *instruction) {
     if (load_parameter(executor, instruction)) return;
     uint8_t *bytes[WARP_LANES];
     const Event *event = locate(executor, instruction, bytes);
@@ -284,7 +306,7 @@ HANDLER(load) {
         note_strong_read(executor, instruction, event);
 }
 
-HANDLER(store) {
+ALWAYS_INLINE void store(Executor *executor, const Instruction *instruction) {
     uint8_t *bytes[WARP_LANES];
     Event *event = locate(executor, instruction, bytes);
     const uint32_t size = element_bytes(instruction);
@@ -301,6 +323,25 @@ HANDLER(store) {
     }
     event->changed = event->addresses.mask;
     executor->writes += event->addresses.space != SPACE_LOCAL;
+}
+
+HANDLER(load) {
+    load(executor, instruction);
+}
+HANDLER(store) {
+    store(executor, instruction);
+}
+WIDE_VECTORS static void load_wide(Executor *executor, const Instruction *instruction) {
+    load(executor, instruction);
+}
+WIDE_VECTORS static void store_wide(Executor *executor, const Instruction *instruction) {
+    store(executor, instruction);
+}
+
+Handler gs_choose_access_handler(const Instruction *instruction) {
+    return !has_wide_vectors()    ? gs_opcodes[instruction->opcode].handler
+           : is_load(instruction) ? load_wide
+                                  : store_wide;
 }
 
 // Returns whether memory changed.

@@ -41,6 +41,7 @@ double gs_widen(uint64_t bits, Type type) {
     if (type == TYPE_F64) return f64_of(bits);
     if (type == TYPE_F32 || type == TYPE_TF32) return f32_of(bits);
     if (type == TYPE_BF16) return f32_of(bits << 16);
+    if (type == TYPE_F16) return half_value((uint32_t)bits);
     const Format format = format_of(type);
     const uint64_t magnitude = bits & (sign_bit(type) - 1),
                    fraction = magnitude & low_bits((uint64_t)format.fraction_bits);

@@ -57,6 +57,16 @@ ALWAYS_INLINE uint64_t f64_bits(double value) {
         .bits;
 }
 
+ALWAYS_INLINE float half_value(uint32_t bits) {
+    const uint32_t magnitude = (bits & 0x7FFF) << 13, sign = (bits & 0x8000) << 16,
+                   rebias = 112 << 23;
+    // A subnormal number is made by subtraction, since the host is slow to multiply one.
+    const uint32_t small = (uint32_t)f32_bits(f32_of(magnitude + rebias + (1 << 23)) - 0x1p-14F);
+    return f32_of(
+        sign |
+        (magnitude < 1 << 23 ? small : magnitude + (magnitude < 31 << 23 ? rebias : 2 * rebias)));
+}
+
 // Every floating-point type fits in a double exactly.
 double gs_widen(uint64_t bits, Type type);
 // Rounds once, by MOD_RN, RNA, RZ, RM or RP, whatever the host's mode. NaN becomes the canonical

@@ -28,13 +28,11 @@ uint8_t *gs_lookup_bytes(const Lookup *lookup, uint64_t address, uint32_t size) 
     return generic_bytes(lookup->executor, lookup->instruction, lookup->lane, address, size);
 }
 
-static uint32_t read_channel(const Texture *texture, const uint8_t *bytes, bool is_colour) {
-    static const Type types[][3] = {{TYPE_S8, TYPE_S16, TYPE_S32},
-                                    {TYPE_U8, TYPE_U16, TYPE_U32},
-                                    {TYPE_NONE, TYPE_F16, TYPE_F32}};
+static uint32_t read_narrow_channel(const Texture *texture, const uint8_t *bytes, bool is_colour) {
+    static const Type types[][2] = {
+        {TYPE_S8, TYPE_S16}, {TYPE_U8, TYPE_U16}, {TYPE_NONE, TYPE_F16}};
     const Type type = types[texture->kind][texture->channel_bytes / 2];
-    uint64_t bits = 0;
-    memcpy(&bits, bytes, texture->channel_bytes);
+    const uint64_t bits = texture->channel_bytes == 1 ? *bytes : *(const uint16_t *)bytes;
     if (type == TYPE_F16) return (uint32_t)f32_bits((float)gs_widen(bits, type));
     if (!texture->normalizes_values) return (uint32_t)extended(bits, type);
     double value = fmax(-1, (double)(int64_t)extended(bits, type) /
@@ -53,7 +51,8 @@ static int64_t within_edges(int64_t index, int64_t size, EdgeMode edge) {
     return edge == EDGE_BORDER ? -1 : index < 0 ? 0 : size - 1;
 }
 
-static Texel fetch(const Lookup *lookup, const TextureLevel *level, const int64_t indices[3]) {
+ALWAYS_INLINE Texel fetch(const Lookup *lookup, const TextureLevel *level,
+                          const int64_t indices[3]) {
     const Texture *texture = lookup->texture;
     int64_t place[3] = {0, 0, min_u32(lookup->slice, level->size[2] - 1)};
     Texel texel = {{0}};
@@ -69,7 +68,10 @@ static Texel fetch(const Lookup *lookup, const TextureLevel *level, const int64_
                              (uint64_t)place[0] * texel_bytes(texture);
     const uint8_t *bytes = gs_lookup_bytes(lookup, address, texel_bytes(texture));
     for (uint32_t i = 0; i < texture->channels; i++)
-        texel.channels[i] = read_channel(texture, bytes + i * texture->channel_bytes, i < 3);
+        texel.channels[i] =
+            texture->channel_bytes == 4
+                ? ((const uint32_t *)bytes)[i]
+                : read_narrow_channel(texture, bytes + i * texture->channel_bytes, i < 3);
     return texel;
 }
 
@@ -79,17 +81,22 @@ typedef struct Corners {
     double weights[3];
 } Corners;
 
-static Corners corners_of(const Lookup *lookup, const TextureLevel *level, bool blends) {
+ALWAYS_INLINE Corners corners_of(const Lookup *lookup, const TextureLevel *level, bool blends) {
     const bool scales = !lookup->is_exact && (lookup->texture->normalizes_coordinates ||
                                               lookup->instruction->texture.is_cube);
     Corners corners = {0};
     for (uint32_t axis = 0; axis < lookup->axes; axis++) {
         double position = lookup->coordinates[axis];
         if (scales) position = (float)(position * level->size[axis]);
-        position = isnan(position) ? 0 : fmax(-0x1p40, fmin(0x1p40, position));
-        if (blends) position = floor((position - 0.5) * WEIGHT_STEPS + 0.5) / WEIGHT_STEPS;
-        corners.first[axis] = (int64_t)floor(position) + lookup->offsets[axis];
-        corners.weights[axis] = position - floor(position);
+        position = fabs(position) < 0x1p40 ? position
+                   : isnan(position)       ? 0
+                                           : copysign(0x1p40, position);
+        const double exact_steps =
+            (blends ? position - 0.5 + 0.5 / WEIGHT_STEPS : position) * WEIGHT_STEPS;
+        const int64_t steps = (int64_t)exact_steps - ((double)(int64_t)exact_steps > exact_steps),
+                      fraction = steps & (WEIGHT_STEPS - 1);
+        corners.first[axis] = (steps - fraction) / WEIGHT_STEPS + lookup->offsets[axis];
+        corners.weights[axis] = (double)fraction / WEIGHT_STEPS;
     }
     return corners;
 }
@@ -129,6 +136,7 @@ static Texel sample_level(const Lookup *lookup, const TextureLevel *level) {
 
 Texel gs_sample(const Lookup *lookup, double level) {
     const Texture *texture = lookup->texture;
+    if (texture->level_count == 1) return sample_level(lookup, texture->levels);
     level = fmin(fmax(level + texture->level_bias, texture->least_level), texture->most_level);
     level =
         floor(fmin(fmax(level, 0), texture->level_count - 1) * WEIGHT_STEPS + 0.5) / WEIGHT_STEPS;

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+enum { ROW_BYTES = 32 }; // of A, in any one product
+
 // A matrix in shared memory, as lines of `span` bytes in groups of eight.
 typedef struct Descriptor {
     uint32_t start, span;
@@ -11,8 +13,8 @@ typedef struct Descriptor {
     bool runs_along_k;
 } Descriptor;
 
-static Descriptor read_descriptor(Executor *executor, const Instruction *instruction, Matrix matrix,
-                                  uint32_t line_bytes) {
+static Descriptor read_descriptor(Executor *executor, const Instruction *instruction,
+                                  Matrix matrix) {
     static const uint32_t spans[] = {16, 128, 64, 32};
     const uint64_t bits =
         source_lanes(executor, instruction, PRODUCT_A_DESCRIPTOR + matrix - MATRIX_A)[0];
@@ -23,14 +25,13 @@ static Descriptor read_descriptor(Executor *executor, const Instruction *instruc
     const Descriptor descriptor = {(bits & 0x3FFF) * 16,     spans[bits >> 62],
                                    swaps ? stride : leading, swaps ? leading : stride,
                                    bits >> 49 & 7,           !is_transposed};
-    const bool starts_pattern =
-        (descriptor.start / 128 - descriptor.phase) % (descriptor.span / 16) == 0;
-    if (!starts_pattern || descriptor.start % min_u32(line_bytes, descriptor.span))
-        gs_fault(executor, FAULT_MISALIGNED, instruction, 0,
-                 "the descriptor of matrix %c, 0x%" PRIx64
-                 ", is misaligned: its tile at 0x%x does not start a %u-byte swizzle pattern, "
-                 "which repeats every %u bytes",
-                 "DAB"[matrix], bits, descriptor.start, descriptor.span, 8 * descriptor.span);
+    // A tile need not start a pattern: the swizzle goes by address, here as in a tensor copy.
+    if (descriptor.runs_along_k && descriptor.start % min_u32(ROW_BYTES, descriptor.span))
+        gs_fault(
+            executor, FAULT_MISALIGNED, instruction, 0,
+            "the descriptor of matrix %c, 0x%" PRIx64
+            ", is misaligned: a swizzled tile must start at a multiple of %d bytes, not at 0x%x",
+            "DAB"[matrix], bits, ROW_BYTES, descriptor.start);
     return descriptor;
 }
 
@@ -79,9 +80,7 @@ ALWAYS_INLINE void read_known(Executor *executor, const Instruction *instruction
 static void read_matrix(Executor *executor, const Instruction *instruction, Matrix matrix,
                         Reading reading) {
     const Type type = instruction->matrix.types[matrix];
-    const bool is_transposed =
-        source_lanes(executor, instruction, PRODUCT_TRANSPOSES + matrix - MATRIX_A)[0] & 1;
-    reading.descriptor = read_descriptor(executor, instruction, matrix, is_transposed ? 16 : 32);
+    reading.descriptor = read_descriptor(executor, instruction, matrix);
     WITH_KNOWN_TYPE(type, read_known(executor, instruction, &reading, known));
 }
 

@@ -92,6 +92,8 @@ __global__ void reals() {
     GIVES(NOT_A_NUMBER, "min.NaN.f32 %0, %1, %2", 0x7FC00000, ONE, 0);
     GIVES(MINUS, "min.f32 %0, %1, %2", 0, MINUS, 0);
     GIVES(ONE, "set.ltu.f32.f32 %0, %1, %2", NOT_A_NUMBER, ONE, 0);
+    GIVES(5, "selp.f32 %0, %1, %2, 1", 5, 6, 0);
+    GIVES(ONE, "set.eq.and.f32.f32 %0, %1, %2, 1", ONE, ONE, 0);
     GIVES(5, "slct.b32.f32 %0, %1, %2, %3", 5, 6, MINUS);
 }
 
@@ -108,6 +110,9 @@ __global__ void across_lanes() {
           lane, 2, 0);
     GIVES(77, "setp.eq.u32 p, %1, 5; @p mov.b32 t, %2; shfl.sync.idx.b32 %0, t, 5, 31, -1", lane,
           77, 0);
+    GIVES(1, "setp.eq.u32 q, %1, 9; vote.sync.any.pred p, q, 0xFFFFFFFF; selp.b32 %0, 1, 0, p",
+          lane, 0, 0);
+    GIVES(1, "setp.eq.u32 q, %1, 9; bar.red.or.pred p, 3, 32, q; selp.b32 %0, 1, 0, p", lane, 0, 0);
     EXPECT_EQUAL(__match_any_sync(~0U, lane % 4), 0x11111111U << lane % 4);
     if (lane % 2) {
         EXPECT_EQUAL(__ballot_sync(0xAAAAAAAA, lane < 8), 0xAA);
