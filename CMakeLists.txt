@@ -61,6 +61,8 @@ endforeach()
 add_executable(minimal examples/minimal.c)
 target_link_libraries(minimal PRIVATE gsim_shared)
 
+configure_file(python/gsim_triton.py share/gsim/python/gsim_triton.py COPYONLY)
+
 if(GSIM_CUDA)
   include(cmake/StandIns.cmake)
 endif()

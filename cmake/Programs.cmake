@@ -6,8 +6,13 @@ separate_arguments(nvcc_flags UNIX_COMMAND "${GSIM_NVCC_FLAGS}")
 set(programs ${PROJECT_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${programs})
 
-# Further arguments go to nvcc.
+set(hopper_flags "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]" -I${PROJECT_SOURCE_DIR}/workloads)
+
+# Further arguments go to nvcc. One that names an architecture replaces the usual one.
 function(add_program group name source)
+  if(ARGN MATCHES "arch=")
+    list(FILTER nvcc_flags EXCLUDE REGEX "^-arch")
+  endif()
   add_custom_command(OUTPUT ${programs}/${name} DEPENDS ${source} DEPFILE ${programs}/${name}.d
     COMMAND ${GSIM_NVCC} -O3 -std=c++17 -cudart shared ${nvcc_flags} ${source} ${ARGN}
             -MD -MF ${programs}/${name}.d -o ${programs}/${name} VERBATIM)
@@ -21,4 +26,9 @@ file(GLOB workload_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/workloads/*.c
 foreach(source ${workload_sources})
   cmake_path(GET source STEM name)
   add_program(workloads ${name} ${source})
+endforeach()
+file(GLOB hopper_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/workloads/hopper/*.cu)
+foreach(source ${hopper_sources})
+  cmake_path(GET source STEM name)
+  add_program(workloads ${name} ${source} ${hopper_flags})
 endforeach()

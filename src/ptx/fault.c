@@ -60,9 +60,13 @@ void gs_fault_stuck(Executor *executor) {
         const RunningWarp *warp = &executor->block->warps[number];
         for (const Path *path = warp->paths;
              path < warp->paths + warp->path_count && told_count < MOST_PLACES; path++) {
-            const Instruction *place = path->state == PATH_AT_BARRIER
-                                           ? path->waits_at
-                                           : executor->code->blocks.items[path->block].first;
+            const BasicBlock *block = &executor->code->blocks.items[path->block];
+            // A loop around a wait may start with a few other instructions.
+            if (!block->may_block && !block->control &&
+                executor->code->blocks.items[block->next].may_block)
+                block = &executor->code->blocks.items[block->next];
+            const Instruction *place =
+                path->state == PATH_AT_BARRIER ? path->waits_at : block->first;
             bool is_new = true;
             for (uint32_t i = 0; i < told_count; i++) is_new &= told[i] != place;
             if (!is_new) continue;
@@ -71,8 +75,7 @@ void gs_fault_stuck(Executor *executor) {
             if (path->state == PATH_AT_BARRIER)
                 gs_error_append(error, "barrier %u can never complete, in ", path->barrier);
             else
-                gs_error_append(error, "%s, in ",
-                                waited_for(&executor->code->blocks.items[path->block]));
+                gs_error_append(error, "%s, in ", waited_for(block));
             append_place(executor, place, (uint32_t)number * WARP_LANES + lowest_bit(path->mask));
         }
     }

@@ -1,4 +1,5 @@
 // Random kernels on random hardware: no way of running the model may change a result.
+#include "core/occupancy.h"
 #include "support/loops.h"
 
 #include <stdlib.h>
@@ -46,6 +47,12 @@ static gsim_config *random_config(void) {
         {"dram.read_queue", 1, 16},
         {"dram.write_queue", 1, 16},
         {"dram.latency", 1, 30},
+        {"tensor.queue", 1, 3},
+        {"tma.copies", 1, 4},
+        {"tma.latency", 0, 60},
+        {"tma.interval", 1, 40},
+        {"peer.latency", 1, 40},
+        {"peer.width", 8, 64},
     };
     static const char *const schedulers[] = {"greedy_youngest", "greedy_oldest", "round_robin",
                                              "two_level"};
@@ -86,7 +93,52 @@ static Step random_step(void) {
     return step;
 }
 
-static Loop random_loop(void) {
+static Step random_async_step(void) {
+    static const Step kinds[] = {
+        {.kind = OP_MMA, .amount = 2048, .result = 1},
+        {.kind = OP_WGMMA, .amount = 8192, .detail = 4096},
+        {.kind = OP_ASYNC_LOAD},
+        {.kind = OP_COMMIT},
+        {.kind = OP_COMMIT},
+        {.kind = OP_GROUP_WAIT},
+        {.kind = OP_GROUP_WAIT, .amount = 1},
+        {.kind = OP_BULK, .copy = BULK_STORE},
+        {.kind = OP_BULK, .copy = BULK_REDUCE},
+        {.kind = OP_BULK, .copy = BULK_TO_PEER},
+        {.kind = OP_LOAD, .space = SPACE_CLUSTER, .result = 2},
+        {.kind = OP_STORE, .space = SPACE_CLUSTER},
+        {.kind = OP_ATOMIC, .space = SPACE_CLUSTER, .result = 1},
+        {.kind = OP_LOAD, .space = SPACE_SHARED, .result = 2},
+        {.kind = OP_FENCE, .flags = OP_GPU_SCOPE},
+    };
+    Step step = kinds[between(0, COUNT_OF(kinds) - 1)];
+    if (step.kind == OP_COMMIT || step.kind == OP_GROUP_WAIT)
+        step.detail = between(0, GROUP_COUNT - 1);
+    step.source = (uint8_t)between(0, 2);
+    step.base = cluster_address(between(0, 1), 0);
+    step.per_lane = 16 * between(0, 40);
+    step.rows = between(1, 8);
+    step.row_bytes = 16 * between(1, 20);
+    return step;
+}
+
+// On each trip, every warp signals every block of its cluster in one of three ways, and waits for
+// all.
+static void make_asynchronous(Loop *loop, const Config *config) {
+    static const OperationKind signals[] = {OP_SIGNAL, OP_SIGNAL_AFTER_LOADS, OP_BULK};
+    const bool pairs_fit =
+        gs_resident_blocks(config, &(LaunchShape){{2, 1, 1}, {32, 1, 1}, .cluster = {2, 1, 1}});
+    loop->cluster_blocks = pairs_fit ? between(1, 2) : 1;
+    loop->blocks *= loop->cluster_blocks;
+    loop->step_count = MOST_STEPS;
+    for (uint32_t i = 0; i < MOST_STEPS; i++) loop->steps[i] = random_async_step();
+    loop->steps[between(0, MOST_STEPS - 2)] = (Step){signals[between(0, 2)], .phase = {3, 1, 0},
+                                                     .rows = 3, .row_bytes = 160, .per_lane = 1024};
+    loop->steps[MOST_STEPS - 1] =
+        (Step){OP_PHASE_WAIT, .phase = {0, 1, loop->warps * loop->cluster_blocks}};
+}
+
+static Loop random_loop(const Config *config) {
     Loop loop = {.step_count = MOST_STEPS / 2, .registers = 32};
     loop.blocks = between(1, 12);
     loop.warps = between(1, 4);
@@ -95,6 +147,7 @@ static Loop random_loop(void) {
     loop.overlaps = between(0, 3);
     loop.copied_bytes = between(0, 8192);
     for (uint32_t i = 0; i < loop.step_count; i++) loop.steps[i] = random_step();
+    if (between(0, 2) == 0) make_asynchronous(&loop, config);
     return loop;
 }
 
@@ -124,7 +177,7 @@ static void check_seed(uint32_t seed) {
     state = hash_u32(seed);
     gsim_config *config = random_config();
     Loop loops[KERNELS];
-    for (int i = 0; i < KERNELS; i++) loops[i] = random_loop();
+    for (int i = 0; i < KERNELS; i++) loops[i] = random_loop(config);
     gsim_trace *trace = trace_of_loops(loops, KERNELS);
     gsim_error error;
     set_case("with seed %u", seed);

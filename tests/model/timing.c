@@ -11,23 +11,11 @@
 #define ONE_BANK ONE_SLICE "dram.banks=1\n dram.bank_groups=1\n"
 
 enum {
-    TRIPS = 64,
     L1_HIT = 30,
     L2_HIT = L1_HIT + 4 * 40 + 50, // two hops each way, and the slice
     ROW_HIT = L2_HIT + 2 * 45 + 15,
     ROW_MISS = ROW_HIT + 19 + 17,
 };
-
-// What TRIPS more trips cost, which leaves out the launch and the first misses.
-static uint64_t extra_cycles(Loop loop, const char *settings) {
-    loop.trips = TRIPS;
-    const uint64_t shorter = cycles_of(loop, settings);
-    loop.trips = 2 * TRIPS;
-    return cycles_of(loop, settings) - shorter;
-}
-
-#define EXPECT_PER_TRIP(loop, settings, cycles) \
-    EXPECT_EQUAL(extra_cycles(loop, settings), (uint64_t)(cycles)*TRIPS)
 
 static Loop independent(Step step, uint32_t warps) {
     return (Loop){1, warps, TRIPS, .step_count = 1, .steps = {step}};

@@ -7,11 +7,18 @@ static void add_payload(TraceWriter *writer, WarpWriter *warp, const Step *step,
     const Payload payload = gs_operation_info[step->kind].payload;
     if (payload == PAYLOAD_BARRIER) gs_writer_add_barrier(warp, 0, step->barrier_threads);
     if (payload == PAYLOAD_DURATION) gs_writer_add_duration(warp, (uint32_t)step->base);
+    const uint64_t base = step->base + warp_number * step->per_warp + trip * step->per_trip;
+    const PhaseUse phase = {step->phase.ranks, step->phase.barrier,
+                            step->phase.signals * (uint32_t)(trip + 1)};
+    if (payload == PAYLOAD_SIGNALS || payload == PAYLOAD_WAITS)
+        gs_phases_write(&phase, 1, payload == PAYLOAD_WAITS, &warp->tail);
+    if (payload == PAYLOAD_COPIES)
+        gs_copies_write(&(BulkCopy){step->copy, phase, 1}, 1,
+                        &(RowRun){base, step->per_lane, step->row_bytes, step->rows}, &warp->tail);
     if (payload != PAYLOAD_ACCESS) return;
     Addresses addresses = {.mask = UINT32_MAX, .space = step->space, .width = 4};
     for (uint64_t lane = 0; lane < WARP_LANES; lane++)
-        addresses.of_lane[lane] = step->base + warp_number * step->per_warp +
-                                  trip * step->per_trip + lane * step->per_lane;
+        addresses.of_lane[lane] = base + lane * step->per_lane;
     gs_writer_add_access(writer, warp, &addresses);
     if (step->flags & (OP_WAITS | OP_SIGNALS))
         gs_writer_add_events(warp, &(EventUses){1, {step->event}}, step->flags & OP_WAITS);
@@ -106,4 +113,11 @@ uint64_t counter_of(Loop loop, const char *settings, const char *name) {
 
 uint64_t cycles_of(Loop loop, const char *settings) {
     return counter_of(loop, settings, NULL);
+}
+
+uint64_t extra_cycles(Loop loop, const char *settings) {
+    loop.trips = TRIPS;
+    const uint64_t shorter = cycles_of(loop, settings);
+    loop.trips = 2 * TRIPS;
+    return cycles_of(loop, settings) - shorter;
 }

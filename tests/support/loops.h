@@ -15,6 +15,9 @@ typedef struct Step {
     uint32_t barrier_threads;
     uint32_t amount, detail;
     EventUse event;
+    PhaseUse phase; // a wait is for its `signals` on each trip
+    BulkKind copy;
+    uint32_t rows, row_bytes; // of a bulk copy, `per_lane` apart
 } Step;
 
 typedef struct Loop {
@@ -35,3 +38,10 @@ gsim_config *config_with(const char *settings);
 gsim_results *try_loops(const Loop *loops, size_t count, const char *settings, gsim_error *error);
 uint64_t cycles_of(Loop loop, const char *settings);
 uint64_t counter_of(Loop loop, const char *settings, const char *name);
+
+enum { TRIPS = 64 };
+
+// What TRIPS more trips cost, which leaves out the launch and the first misses.
+uint64_t extra_cycles(Loop loop, const char *settings);
+#define EXPECT_PER_TRIP(loop, settings, cycles) \
+    EXPECT_EQUAL(extra_cycles(loop, settings), (uint64_t)(cycles)*TRIPS)

@@ -1,0 +1,195 @@
+"""Runs and times a @triton.jit kernel on gsim, with no GPU. docs/triton.md has an example."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import triton
+from numpy.typing import NDArray
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
+
+# Triton and launch files give these the same names.
+ELEMENT_TYPES = {
+    "float16": "fp16", "bfloat16": "bf16", "float32": "fp32", "float64": "fp64",
+    "int8": "i8", "int16": "i16", "int32": "i32", "int64": "i64",
+    "uint8": "u8", "uint16": "u16", "uint32": "u32", "uint64": "u64", "bool": "u8",
+}  # fmt: skip
+
+
+class SimulationError(RuntimeError):
+    """gsim refused the kernel, or the kernel faulted."""
+
+
+@dataclass(frozen=True)
+class Run:
+    outputs: dict[str, NDArray[Any]]
+    """A copy of every array argument as the kernel left it, by parameter name."""
+    results: dict[str, Any]
+    """What gsim-run --json writes."""
+    ptx: str
+
+    @property
+    def cycles(self) -> int:
+        return int(self.results["cycles"])
+
+
+def _type_of(name: str, value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        if value.dtype.name not in ELEMENT_TYPES or not value.dtype.isnative:
+            raise TypeError(f"{name}: arrays of {value.dtype} are not supported")
+        if not (value.flags.c_contiguous or value.flags.f_contiguous) or not value.size:
+            raise ValueError(f"{name}: the array must be contiguous, and not empty")
+        return "*" + ELEMENT_TYPES[value.dtype.name]
+    if isinstance(value, (int, np.integer)):
+        return "i32" if -(2**31) <= value < 2**31 else "i64"
+    if isinstance(value, (float, np.floating)):
+        return "fp32"
+    raise TypeError(f"{name}: pass a NumPy array or a number, not a {type(value).__name__}")
+
+
+def _compile(
+    kernel: Any, values: Mapping[str, Any], options: Mapping[str, Any]
+) -> tuple[Any, dict[str, str]]:
+    """Specialises as a real launch does: on arguments that are 1, or multiples of 16."""
+    signature: dict[str, str] = {}
+    constants: dict[str, Any] = {}
+    hints: dict[tuple[int], list[list[Any]]] = {}
+    for index, parameter in enumerate(kernel.params):
+        name, value = parameter.name, values[parameter.name]
+        is_whole = isinstance(value, (int, np.integer)) and not parameter.do_not_specialize
+        if (
+            parameter.is_constexpr
+            or value is None
+            or isinstance(value, bool)
+            or (is_whole and value == 1)
+        ):
+            signature[name], constants[name] = "constexpr", value
+            continue
+        signature[name] = _type_of(name, value)
+        if isinstance(value, np.ndarray) or (is_whole and value % 16 == 0):
+            hints[(index,)] = [["tt.divisibility", 16]]
+    source = ASTSource(kernel, signature, constants, hints)
+    return triton.compile(
+        source, target=GPUTarget("cuda", 90, 32), options=dict(options)
+    ), signature
+
+
+def _count_registers(ptx: Path) -> int:
+    command = [triton.knobs.nvidia.ptxas.path, "-v", "-arch=sm_90a", "-o", os.devnull, ptx]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return max(int(count) for count in re.findall(r"Used (\d+) registers", report))
+
+
+def _describe(name: str, kind: str, value: Any, folder: Path) -> dict[str, Any]:
+    if not isinstance(value, np.ndarray):
+        return {
+            "name": name,
+            "kind": "scalar",
+            "type": kind,
+            "value": float(value) if kind == "fp32" else int(value),
+        }
+    (folder / f"{name}.bin").write_bytes(value.tobytes(order="A"))
+    fill = {"kind": "file", "path": f"{name}.bin"}
+    return {
+        "name": name,
+        "kind": "buffer",
+        "dtype": kind[1:],
+        "count": value.size,
+        "fill": fill,
+        "save": f"{name}.bin",
+    }
+
+
+def _scratch(size: int) -> dict[str, Any]:
+    buffer = {
+        "name": "scratch",
+        "kind": "buffer",
+        "dtype": "u8",
+        "count": size,
+        "fill": {"kind": "zero"},
+    }
+    return buffer if size else {"kind": "null"}
+
+
+def _run_gsim(arguments: Sequence[str]) -> dict[str, Any]:
+    # This file is installed in share/gsim/python.
+    own_commands = Path(__file__).resolve().parent.parent.parent.parent / "bin"
+    command = shutil.which("gsim-run", path=own_commands) or "gsim-run"
+    finished = subprocess.run(
+        [command, "--json", "-", *arguments], capture_output=True, text=True, check=False
+    )
+    if finished.returncode:
+        raise SimulationError(finished.stderr.strip())
+    print(finished.stderr, end="")
+    results: dict[str, Any] = json.loads(finished.stdout)
+    return results
+
+
+def simulate(
+    kernel: Any, grid: Grid, *arguments: Any, gsim_options: Sequence[str] = (), **keywords: Any
+) -> Run:
+    """Like kernel[grid](*arguments, **keywords), with NumPy arrays in place of tensors.
+
+    Keywords that are not the kernel's, such as num_warps, go to the compiler. gsim_options go to
+    gsim-run, as in ["--cold", "--set", "l2.size=25MiB"].
+    """
+    if not isinstance(kernel, triton.JITFunction):
+        raise TypeError(
+            "pass the @triton.jit function itself; under @triton.autotune, that is its .fn"
+        )
+    options = {key: keywords.pop(key) for key in list(keywords) if key not in kernel.arg_names}
+    bound = kernel.signature.bind(*arguments, **keywords)
+    bound.apply_defaults()
+    values = dict(bound.arguments)
+    compiled, signature = _compile(kernel, values, options)
+    facts = compiled.metadata
+    if unknown := [key for key in options if not hasattr(facts, key)]:
+        raise TypeError(
+            f"{unknown[0]} is neither a parameter of the kernel nor an option of Triton"
+        )
+    sides = [*map(int, grid(values) if callable(grid) else grid), 1, 1][:3]
+    sides[0] *= facts.num_ctas
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "kernel.ptx").write_text(compiled.asm["ptx"])
+        parameters = [
+            _describe(key, kind, values[key], folder)
+            for key, kind in signature.items()
+            if kind != "constexpr"
+        ]
+        blocks = sides[0] * sides[1] * sides[2]
+        launch = {
+            "entry": facts.name,
+            "grid": sides,
+            "block": [32 * facts.num_warps, 1, 1],
+            "dynamic_shared_bytes": facts.shared,
+            "registers_per_thread": _count_registers(folder / "kernel.ptx"),
+            "parameters": [
+                *parameters,
+                _scratch(blocks * facts.global_scratch_size),
+                _scratch(blocks * facts.profile_scratch_size),
+            ],
+        }
+        (folder / "launch.json").write_text(json.dumps(launch))
+        results = _run_gsim([*gsim_options, str(folder / "launch.json")])
+        outputs = {
+            key: np.fromfile(folder / f"{key}.bin", value.dtype).reshape(
+                value.shape, order="F" if np.isfortran(value) else "C"
+            )
+            for key, value in values.items()
+            if isinstance(value, np.ndarray)
+        }
+    return Run(outputs, results, compiled.asm["ptx"])

@@ -1,0 +1,64 @@
+import unittest
+
+import gsim_triton
+import numpy as np
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def scale(x, out, count, factor, BLOCK: tl.constexpr = 128):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out + at, tl.load(x + at, at < count) * factor, at < count)
+
+
+@triton.jit
+def matmul_by_tma(a, b, out, size, TILE: tl.constexpr):
+    left = tl.make_tensor_descriptor(a, [size, size], [size, 1], [TILE, TILE])
+    right = tl.make_tensor_descriptor(b, [size, size], [size, 1], [TILE, TILE])
+    result = tl.make_tensor_descriptor(out, [size, size], [size, 1], [TILE, TILE])
+    row, column = tl.program_id(0) * TILE, tl.program_id(1) * TILE
+    sums = tl.zeros((TILE, TILE), tl.float32)
+    for k in range(0, size, TILE):
+        sums = tl.dot(left.load([row, k]), right.load([k, column]), sums)
+    result.store([row, column], sums.to(out.dtype.element_ty))
+
+
+class Simulate(unittest.TestCase):
+    def test_outputs_and_results(self):
+        x = np.asfortranarray(np.arange(1000, dtype=np.float32).reshape(10, 100))
+        out = np.zeros_like(x)
+        run = gsim_triton.simulate(
+            scale,
+            lambda values: (triton.cdiv(1000, values["BLOCK"]),),
+            x,
+            out,
+            1000,
+            factor=0.5,
+            gsim_options=["--cold"],
+        )
+        np.testing.assert_array_equal(run.outputs["out"], x / 2)
+        self.assertFalse(out.any())
+        self.assertEqual(run.results["dram_read_bytes"], 4000)
+
+    def test_descriptors_that_the_kernel_makes(self):
+        for dtype in (np.float16, np.float32):
+            a, b = np.random.default_rng(1).integers(-2, 3, (2, 208, 208)).astype(dtype)
+            run = gsim_triton.simulate(matmul_by_tma, (4, 4), a, b, np.zeros_like(a), 208, TILE=64)
+            np.testing.assert_array_equal(run.outputs["out"], a @ b)
+            self.assertEqual(run.results["bulk_bytes"], (2 * 4 + 1) * a.nbytes)
+
+    def test_mistakes(self):
+        x = np.zeros(100, np.float32)
+        with self.assertRaisesRegex(
+            gsim_triton.SimulationError, "out-of-bounds read.*test_triton.py"
+        ):
+            gsim_triton.simulate(scale, (1,), x, x, 128, 2.0)
+        with self.assertRaisesRegex(TypeError, "num_wraps"):
+            gsim_triton.simulate(scale, (1,), x, x, 100, 2.0, num_wraps=2)
+        with self.assertRaisesRegex(ValueError, "contiguous"):
+            gsim_triton.simulate(scale, (1,), x[::2], x, 50, 2.0)
+
+
+if __name__ == "__main__":
+    unittest.main()
