@@ -32,10 +32,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET zlib inih jansson)
 
-file(READ configs/h100.cfg h100_bytes HEX)
-string(REGEX REPLACE "(..)" "0x\\1," h100_bytes "${h100_bytes}")
-file(CONFIGURE OUTPUT builtin_config.c CONTENT "const unsigned char gs_builtin_h100[] = {${h100_bytes} 0};\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS configs/h100.cfg)
+include(cmake/BuiltinConfigs.cmake)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cuda/[^/]*$")

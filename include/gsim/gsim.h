@@ -24,7 +24,7 @@ GSIM_API const char *gsim_version(void);
 
 typedef struct gsim_config gsim_config;
 
-/* From a .cfg file, or the built-in "h100". A file lists what differs from the h100. */
+/* From a .cfg file, or a built-in one: h100, h100-base, h100-pcie, h200 or a100. */
 GSIM_API gsim_config *gsim_config_load(const char *file_or_name, gsim_error *error);
 /* For example ("l2.size", "25 MiB"). Rules that span options are checked when the config is used.
  */
@@ -33,6 +33,8 @@ GSIM_API bool gsim_config_set(gsim_config *config, const char *key, const char *
 /* In bytes, MHz, ns or cycles. */
 GSIM_API bool gsim_config_get(const gsim_config *config, const char *key, uint64_t *value,
                               gsim_error *error);
+/* The silicon that the config, or its base, has been compared with. Empty if none. */
+GSIM_API const char *gsim_config_checked_against(const gsim_config *config);
 /* A Markdown table of every option, with its value, range and meaning. */
 GSIM_API void gsim_config_print(const gsim_config *config, FILE *stream);
 GSIM_API void gsim_config_free(gsim_config *config);
@@ -50,7 +52,9 @@ GSIM_API size_t gsim_trace_launch_count(const gsim_trace *trace);
 /* Fails if a launch was refused or faulted when it was recorded. */
 GSIM_API bool gsim_trace_check_launches(const gsim_trace *trace, gsim_error *error);
 GSIM_API void gsim_trace_print_info(const gsim_trace *trace, FILE *stream);
-GSIM_API bool gsim_trace_dump(const gsim_trace *trace, FILE *stream, gsim_error *error);
+/* As text: each launch's operations, and the paths of its first `most_blocks` blocks. */
+GSIM_API bool gsim_trace_dump(const gsim_trace *trace, uint64_t most_blocks, FILE *stream,
+                              gsim_error *error);
 GSIM_API void gsim_trace_close(gsim_trace *trace);
 
 /* ---- Recording ---- */

@@ -3,6 +3,7 @@
 #include "report/results.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 const char *gsim_version(void) {
     return GSIM_VERSION;
@@ -32,4 +33,8 @@ void gsim_config_print(const gsim_config *config, FILE *stream) {
 
 void gsim_config_free(gsim_config *config) {
     free(config);
+}
+
+const char *gsim_config_checked_against(const gsim_config *config) {
+    return strcasecmp(config->checked_against, "nothing") == 0 ? "" : config->checked_against;
 }

@@ -13,6 +13,7 @@ typedef struct Dump {
     const Trace *trace;
     const Command *command;
     FILE *stream;
+    uint64_t most_blocks;
     Arena arena;
     Launch launch;
     Bytes block;
@@ -147,7 +148,8 @@ static void print_launch(void *context) {
             print_operation(program, &program->operations.items[segment.first_operation + i],
                             dump->stream);
     }
-    for (uint32_t block = 0; block < shape_blocks(&launch->shape); block++) {
+    for (uint32_t block = 0; block < min_u64(shape_blocks(&launch->shape), dump->most_blocks);
+         block++) {
         if (!gs_launch_take_block(launch, block, &dump->block, dump->arena.error))
             gs_reraise(&dump->arena);
         ByteReader bytes = reader_of(dump->block.data, dump->block.size);
@@ -159,9 +161,9 @@ static void print_launch(void *context) {
     }
 }
 
-static bool dump_launch(const Trace *trace, const Command *command, FILE *stream,
-                        gsim_error *error) {
-    Dump dump = {.trace = trace, .command = command, .stream = stream};
+static bool dump_launch(const Trace *trace, const Command *command, uint64_t most_blocks,
+                        FILE *stream, gsim_error *error) {
+    Dump dump = {.most_blocks = most_blocks, .trace = trace, .command = command, .stream = stream};
     const bool printed = gs_arena_try(&dump.arena, error, print_launch, &dump);
     gs_launch_close(&dump.launch);
     gs_bytes_free(&dump.block);
@@ -170,7 +172,8 @@ static bool dump_launch(const Trace *trace, const Command *command, FILE *stream
     return printed;
 }
 
-bool gsim_trace_dump(const gsim_trace *trace, FILE *stream, gsim_error *error) {
+bool gsim_trace_dump(const gsim_trace *trace, uint64_t most_blocks, FILE *stream,
+                     gsim_error *error) {
     gsim_trace_print_info(trace, stream);
     fputc('\n', stream);
     for (uint32_t i = 0; i < trace->index.commands.count; i++) {
@@ -178,7 +181,8 @@ bool gsim_trace_dump(const gsim_trace *trace, FILE *stream, gsim_error *error) {
         if (command->kind == COMMAND_COPY)
             fprintf(stream, "copy %" PRIu64 " bytes to 0x%" PRIx64 "\n", command->copy.size,
                     command->copy.address);
-        if (command->kind == COMMAND_LAUNCH && !dump_launch(trace, command, stream, error))
+        if (command->kind == COMMAND_LAUNCH &&
+            !dump_launch(trace, command, most_blocks, stream, error))
             return false;
     }
     return true;

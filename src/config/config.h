@@ -31,6 +31,7 @@ typedef struct gsim_config {
 #define OPTION(section, name, unit, least, most, meaning) uint64_t section##_##name;
 #include "config/options.def"
 #undef OPTION
+    char checked_against[200]; // which silicon, in words
 } Config;
 
 typedef struct Option {
@@ -40,7 +41,7 @@ typedef struct Option {
     size_t offset;
 } Option;
 
-enum { OPTION_COUNT = sizeof(Config) / sizeof(uint64_t) };
+enum { OPTION_COUNT = offsetof(Config, checked_against) / sizeof(uint64_t) };
 extern const Option gs_options[OPTION_COUNT];
 
 static inline uint64_t option_value(const Config *config, const Option *option) {

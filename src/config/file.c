@@ -4,18 +4,25 @@
 
 #include <errno.h>
 #include <ini.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_FILE = 1 << 20 };
+enum { LONGEST_FILE = 1 << 20, DEEPEST_BASE = 16 };
 
-// The build generates this from configs/h100.cfg.
-extern const unsigned char gs_builtin_h100[];
+// The build generates this from configs/: each name and then its text, the h100 first, ending in
+// NULL.
+extern const char *const gs_builtin_configs[];
+
+static bool load(Config *config, const char *file_or_name, const char *named_in, int depth,
+                 gsim_error *error);
 
 typedef struct Parse {
     Config *config;
-    const char *rest;
+    const char *origin, *rest;
+    int depth;
+    bool has_settings;
     int line, failed_line;
     int line_of[OPTION_COUNT];
     gsim_error *error;
@@ -41,8 +48,18 @@ static char *next_line(char *line, int capacity, void *stream) {
     return NULL;
 }
 
+// NOLINTBEGIN(misc-no-recursion): the depth of bases is limited
 static bool apply_setting(Parse *parse, const char *section, const char *name, const char *value) {
     char key[512];
+    const bool is_first = !parse->has_settings;
+    parse->has_settings = true;
+    if (!*section && strcasecmp(name, "base") == 0)
+        return is_first ? load(parse->config, value, parse->origin, parse->depth + 1, parse->error)
+                        : FAIL(parse->error, GSIM_BAD_INPUT, "'base' must be the first setting");
+    if (!*section && strcasecmp(name, "checked_against") == 0)
+        return snprintf(parse->config->checked_against, sizeof parse->config->checked_against, "%s",
+                        value),
+               true;
     section += strspn(section, " \t");
     int length = (int)strlen(section);
     while (length && strchr(" \t", section[length - 1])) length--;
@@ -64,8 +81,10 @@ static int on_setting(void *user, const char *section, const char *name, const c
     return !parse->failed_line;
 }
 
-static bool apply_text(Config *config, const char *text, const char *origin, gsim_error *error) {
-    Parse parse = {.config = config, .rest = text, .error = error};
+static bool apply_text(Config *config, const char *text, const char *origin, int depth,
+                       gsim_error *error) {
+    Parse parse = {
+        .config = config, .origin = origin, .depth = depth, .rest = text, .error = error};
     const int bad_line = ini_parse_stream(next_line, &parse, on_setting, &parse);
     if (!bad_line && !parse.failed_line) return true;
     if (bad_line && bad_line != parse.failed_line)
@@ -74,12 +93,7 @@ static bool apply_text(Config *config, const char *text, const char *origin, gsi
     return false;
 }
 
-bool gs_config_from_text(Config *config, const char *text, const char *origin, gsim_error *error) {
-    return apply_text(config, (const char *)gs_builtin_h100, "h100", error) &&
-           apply_text(config, text, origin, error);
-}
-
-static bool load_file(Config *config, FILE *file, const char *path, gsim_error *error) {
+static bool load_file(Config *config, FILE *file, const char *path, int depth, gsim_error *error) {
     char *text = calloc(LONGEST_FILE + 2, 1);
     if (!text) return FAIL_NO_MEMORY(error);
     const size_t size = fread(text, 1, LONGEST_FILE + 1, file);
@@ -89,21 +103,47 @@ static bool load_file(Config *config, FILE *file, const char *path, gsim_error *
                                                  : NULL;
     const bool loaded =
         problem ? FAIL(error, GSIM_BAD_INPUT, "cannot read config %s: %s", path, problem)
-                : gs_config_from_text(config, text, path, error);
+                : apply_text(config, text, path, depth, error);
     free(text);
     return loaded;
 }
 
-bool gs_config_load(Config *config, const char *file_or_name, gsim_error *error) {
-    if (strcasecmp(file_or_name, "h100") == 0)
-        return gs_config_from_text(config, "", "h100", error);
-    FILE *file = fopen(file_or_name, "rbe");
-    if (!file)
-        return FAIL(error, GSIM_BAD_INPUT, "cannot read config %s: %s (the built-in one is h100)",
-                    file_or_name, strerror(errno));
-    const bool loaded = load_file(config, file, file_or_name, error);
+// A file that another names is looked for beside that one.
+static bool load(Config *config, const char *file_or_name, const char *named_in, int depth,
+                 gsim_error *error) {
+    if (depth > DEEPEST_BASE)
+        return FAIL(error, GSIM_BAD_INPUT, "the bases are more than %d deep, or form a circle",
+                    DEEPEST_BASE);
+    for (const char *const *builtin = gs_builtin_configs; *builtin; builtin += 2)
+        if (strcasecmp(file_or_name, builtin[0]) == 0)
+            return apply_text(config, builtin[1], builtin[0], depth, error);
+    char path[PATH_MAX];
+    const int folder = file_or_name[0] != '/' && strrchr(named_in, '/')
+                           ? (int)(strrchr(named_in, '/') + 1 - named_in)
+                           : 0;
+    snprintf(path, sizeof path, "%.*s%s", folder, named_in, file_or_name);
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        gs_error_set(error, GSIM_BAD_INPUT, "cannot read config %s: %s; the built-in ones are",
+                     path, strerror(errno));
+        for (const char *const *builtin = gs_builtin_configs; *builtin; builtin += 2)
+            gs_error_append(error, " %s", *builtin);
+        return false;
+    }
+    const bool loaded = load_file(config, file, path, depth, error);
     fclose(file);
     return loaded;
+}
+// NOLINTEND(misc-no-recursion)
+
+bool gs_config_from_text(Config *config, const char *text, const char *origin, gsim_error *error) {
+    return load(config, gs_builtin_configs[0], "", 0, error) &&
+           apply_text(config, text, origin, 0, error);
+}
+
+bool gs_config_load(Config *config, const char *file_or_name, gsim_error *error) {
+    return load(config, gs_builtin_configs[0], "", 0, error) &&
+           load(config, file_or_name, "", 0, error);
 }
 
 char *gs_config_to_text(const Config *config) {

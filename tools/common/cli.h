@@ -30,7 +30,7 @@ enum {
     {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}
 
 #define DEVICE_HELP \
-    "  --config FILE|NAME     the hardware; default: the built-in h100\n" \
+    "  --config FILE|NAME     the hardware: h100 (default), h100-base, h100-pcie, h200 or a100\n" \
     "  --set KEY=VALUE        change one option, such as l2.size=25MiB; repeatable\n"
 #define RECORDING_HELP \
     "Which launches of a program to record (the others still execute):\n" \

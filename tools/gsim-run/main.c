@@ -167,6 +167,8 @@ static int time_trace(const Options *options, const gsim_config *config, const g
         say("warning: timing on %" PRIu64
             " SMs, but the program was shown %u, and may have sized its grids for that",
             sms, gsim_trace_sms(trace));
+    if (!*gsim_config_checked_against(config))
+        say("warning: this config has not been checked against any silicon");
     if (!gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
     gsim_results *results = simulate(options, config, trace, &error);
     int status = results && write_results(options, results, &error) &&

@@ -10,7 +10,7 @@ static const char help[] =
     "Usage: gsim-trace record [options] -o app.gtrace -- ./app [arguments]\n"
     "       gsim-trace ptx [options] -o k.gtrace launch.json    bare PTX; exit 1 if its outputs differ\n"
     "       gsim-trace info app.gtrace     a summary\n"
-    "       gsim-trace dump app.gtrace     all of it, as text\n"
+    "       gsim-trace dump [--blocks N] app.gtrace    as text; of each launch, the first N blocks\n"
     "A program needs nvcc -arch=sm_90 -cudart shared. Its output and exit status are passed on.\n\n"
     "  -o, --output FILE      the trace to write\n"
     DEVICE_HELP "\n"
@@ -75,14 +75,22 @@ static int record(int argc, char **argv) {
 }
 
 static int show(int argc, char **argv, bool in_full) {
-    if (argc == 3 && strcmp(argv[2], "--help") == 0)
-        take_common_option(&(CommonOptions){0}, 'h', help);
-    if (argc != 3) fail_usage("%s needs one trace", argv[1]);
+    static const struct option known[] = {
+        {"blocks", required_argument, NULL, 'b'}, {"help", no_argument, NULL, 'h'}, {0}};
+    uint64_t blocks = UINT64_MAX;
+    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        if (option == 'b')
+            blocks = parse_count("--blocks", optarg, 0, INT64_MAX);
+        else
+            take_common_option(&(CommonOptions){0}, option, help);
+    }
+    if (optind != argc - 1) fail_usage("%s needs one trace", in_full ? "dump" : "info");
     gsim_error error;
-    gsim_trace *trace = gsim_trace_open(argv[2], &error);
+    gsim_trace *trace = gsim_trace_open(argv[optind], &error);
     if (trace && !in_full) gsim_trace_print_info(trace, stdout);
-    const int status =
-        trace && (!in_full || gsim_trace_dump(trace, stdout, &error)) ? EXIT_DONE : report(&error);
+    const int status = trace && (!in_full || gsim_trace_dump(trace, blocks, stdout, &error))
+                           ? EXIT_DONE
+                           : report(&error);
     gsim_trace_close(trace);
     return status;
 }
