@@ -35,6 +35,7 @@ endfunction()
 add_command_test(timing)
 add_command_test(bad_input)
 add_command_test(bare_ptx)
+add_command_test(lowering)
 add_command_test(docs)
 
 if(TARGET gsim-cuda)

@@ -73,6 +73,7 @@ typedef struct gsim_launch_choice {
     bool wait_for_profiler_start; /* only between cudaProfilerStart and cudaProfilerStop */
     uint64_t skip, count;         /* of the launches that pass those tests; a count of 0 is all */
     bool kill;                    /* end the program once `count` is reached */
+    bool drop_others;             /* do not execute the others, whose outputs are then missing */
 } gsim_launch_choice;
 
 GSIM_API bool gsim_recorder_choose(gsim_recorder *recorder, const gsim_launch_choice *choice,

@@ -22,7 +22,7 @@ typedef struct Dump {
 
 static void print_operation(const Program *program, const Operation *operation, FILE *stream) {
     static const char *const flag_names[] = {"bypass_l1", "float", "increment", "arrive_only",
-                                             "gpu_scope", "waits", "signals"};
+                                             "gpu_scope", "waits", "signals",   "guard"};
     fprintf(stream, "    %s", gs_operation_info[operation->kind].name);
     FOR_EACH_BIT (flag, operation->flags) fprintf(stream, ".%s", flag_names[flag]);
     if (operation->amount || operation->detail)
@@ -122,9 +122,10 @@ static void print_warp(Dump *dump) {
     CursorState state;
     while ((state = gs_cursor_refill(&dump->cursor, dump->trace, dump->arena.error)) ==
            CURSOR_READY) {
-        const uint32_t number = cursor_segment(&dump->cursor, program);
-        const Segment segment = program->segments.items[number];
-        fprintf(dump->stream, "    segment %u, lanes %08x\n", number, dump->cursor.mask);
+        const SegmentUse use = cursor_segment(&dump->cursor, program);
+        const Segment segment = program->segments.items[use.number];
+        fprintf(dump->stream, "    segment %u, lanes %08x%s\n", use.number, dump->cursor.mask,
+                use.jumped ? ", after a jump" : "");
         for (uint32_t i = 0; i < segment.count; i++)
             print_payload(dump, &program->operations.items[segment.first_operation + i]);
         if (ferror(dump->stream))

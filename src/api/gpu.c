@@ -32,6 +32,7 @@ typedef struct Load {
     uint32_t slot;
     const Trace *trace;
     const Command *command;
+    bool is_cold;
 } Load;
 
 static void launch(void *context) {
@@ -47,14 +48,15 @@ static void launch(void *context) {
                            kernel->occupancy.footprint,
                            NEW_PADDED(arena, EventCount, bytes_left(&kernel->launch.events)),
                            kernel->cluster_blocks,
-                           kernel->sm_of_block};
+                           kernel->sm_of_block,
+                           load->is_cold};
     gs_dispatcher_launch(gpu->dispatcher, load->slot, &plan);
 }
 
 bool gs_gpu_launch(Gpu *gpu, uint32_t slot, const Trace *trace, const Command *command,
-                   gsim_error *error) {
+                   bool is_cold, gsim_error *error) {
     return gs_arena_try(&gpu->kernel_arenas[slot], error, launch,
-                        &(Load){gpu, slot, trace, command});
+                        &(Load){gpu, slot, trace, command, is_cold});
 }
 
 static void unload_kernel(Gpu *gpu, uint64_t slot) {

@@ -19,7 +19,7 @@ typedef struct Gpu {
 bool gs_gpu_build(Gpu *gpu, const Config *config, const EngineOptions *options, gsim_error *error);
 // The engine pauses when a kernel has ended, and the dispatcher then lists its slot.
 bool gs_gpu_launch(Gpu *gpu, uint32_t slot, const Trace *trace, const Command *command,
-                   gsim_error *error);
+                   bool is_cold, gsim_error *error);
 // Frees the slot of a kernel that has ended, and returns what it counted.
 Counters gs_gpu_finish(Gpu *gpu, uint32_t slot);
 void gs_gpu_destroy(Gpu *gpu);

@@ -39,7 +39,8 @@ static void start_launch(Playback *playback, PlayedLaunch *launch) {
             gs_memory_note_copy(gpu->memory, playback->next_copy->copy.address,
                                 playback->next_copy->copy.size);
     const uint32_t slot = lowest_bit(~gpu->used_slots);
-    if (!gs_gpu_launch(gpu, slot, playback->trace, launch->command, results->arena.error))
+    if (!gs_gpu_launch(gpu, slot, playback->trace, launch->command, results->cold,
+                       results->arena.error))
         fail_in(playback, launch);
     results->kernels.items[launch->result].start_cycle = gpu->dispatcher->last_end;
     launch->state = LAUNCH_RUNNING;
@@ -66,6 +67,8 @@ static void finish_ended_launches(Playback *playback) {
         KernelResult *kernel = &results->kernels.items[playback->in_slot[slot]->result];
         kernel->cycles = dispatcher->grids[slot].ended_at - kernel->start_cycle;
         kernel->counters = gs_gpu_finish(playback->gpu, (uint32_t)slot);
+        kernel->counters.thread_instructions =
+            playback->in_slot[slot]->command->launch.thread_operations;
         gs_counters_add(&results->total.counters, &kernel->counters);
         playback->in_slot[slot]->state = LAUNCH_ENDED;
     }

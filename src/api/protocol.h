@@ -6,7 +6,7 @@
 #define ENV_CONFIG "GSIM_RECORD_CONFIG" // the text of a .cfg
 #define ENV_KERNEL "GSIM_RECORD_KERNEL" // a regular expression, if launches are chosen by name
 #define ENV_CHOICE "GSIM_RECORD_CHOICE" // a gsim_launch_choice's numbers, as below
-#define CHOICE_FORMAT "%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %d"
+#define CHOICE_FORMAT "%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %d %d"
 
 // Back to the recorder, as files.
 #define CLAIM_FILE "claim" // made by the first process to use CUDA

@@ -133,7 +133,7 @@ static char **make_environment(Recording *recording) {
     APPEND(arena, variables,
            format_text(recording, ENV_CHOICE "=" CHOICE_FORMAT, choice->skip, choice->count,
                        recorder->instruction_limit, choice->first_only, choice->kill,
-                       choice->wait_for_profiler_start));
+                       choice->wait_for_profiler_start, choice->drop_others));
     if (choice->kernel)
         APPEND(arena, variables, format_text(recording, ENV_KERNEL "=%s", choice->kernel));
     char *config = gs_config_to_text(&recorder->config);

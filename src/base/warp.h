@@ -35,6 +35,9 @@ static inline uint32_t cluster_offset(uint64_t address) {
     return address & 0xFFFFFF;
 }
 
+// Set in a traced address of SPACE_GLOBAL that is in the host's memory.
+#define HOST_ADDRESS (UINT64_C(1) << 47)
+
 // One warp-wide memory access.
 typedef struct Addresses {
     uint32_t mask;

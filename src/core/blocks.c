@@ -23,15 +23,29 @@ static __attribute__((noinline)) bool refill(Sm *sm, uint32_t number, Cycle now)
     return state == CURSOR_READY;
 }
 
+// Only the first run after a jump can be late: the rest is fetched ahead.
+static void fetch(Sm *sm, Warp *warp, SegmentUse use, Segment segment) {
+    const Config *config = sm->config;
+    const uint32_t last = (segment.first_operation + segment.count - 1) / FETCH_RUN;
+    uint32_t run = segment.first_operation / FETCH_RUN;
+    if (use.changed_lanes) warp->issue_at += config->branch_divergence_latency;
+    if (use.jumped)
+        warp->issue_at = max_u64(warp->issue_at + config->branch_jump_latency,
+                                 small_cache_read(&sm->instructions, warp->kernel->serial, run++,
+                                                  warp->issue_at + config->icache_miss_latency));
+    for (; run <= last; run++) small_cache_read(&sm->instructions, warp->kernel->serial, run, 0);
+}
+
 bool gs_sm_next_segment(Sm *sm, uint32_t number, Cycle now) {
     Warp *warp = &sm->warps[number];
     if (cursor_needs_refill(&warp->cursor) && !refill(sm, number, now)) return false;
     const Program *program = &warp->kernel->launch.program;
-    const Segment segment = program->segments.items[cursor_segment(&warp->cursor, program)];
+    const SegmentUse use = cursor_segment(&warp->cursor, program);
+    const Segment segment = program->segments.items[use.number];
+    fetch(sm, warp, use, segment);
     warp->next = warp->kernel->operations + segment.first_operation;
     warp->segment_end = warp->next + segment.count;
     warp->counters->warp_instructions += segment.count;
-    warp->counters->thread_instructions += (uint64_t)segment.count * count_bits(warp->cursor.mask);
     return true;
 }
 
@@ -87,7 +101,11 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
         gs_cursor_start(&warp->cursor, &bytes);
     }
     sm->live |= block->warps;
-    gs_sm_resume(sm, block->warps, now + sm->config->launch_block_latency, now);
+    FOR_EACH_BIT (warp, block->warps) {
+        const Cycle start = max_u64(now, sm->launcher_free_at);
+        sm->launcher_free_at = start + sm->config->launch_warp_interval;
+        gs_sm_resume(sm, bit_at(warp), start + sm->config->launch_block_latency, now);
+    }
 }
 
 void gs_sm_run_out_of_memory(Sm *sm, Cycle now) {

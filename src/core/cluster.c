@@ -103,6 +103,8 @@ static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, K
     sm->async_warps = NEW_PADDED(arena, AsyncWarp, SM_WARPS);
     sm->tma = NEW_PADDED(arena, Tma, 1);
     sm->async_at = NEVER;
+    sm->instructions = small_cache_of(config->icache_size / INSTRUCTION_BYTES / FETCH_RUN, arena);
+    sm->constants = small_cache_of(config->constant_cache_size / CONSTANT_LINE_BYTES, arena);
     gs_lsu_init(&sm->lsu, config, arena);
     gs_l1_init(&sm->l1, config, number, half_of_gpc(&memory->topology, gpc), cluster->unit.counters,
                arena);

@@ -25,25 +25,59 @@ static uint32_t number_of(LaneSet *set, uint32_t key) {
     return set->count - 1;
 }
 
-Layout gs_layout_of(const Lanes *lanes, Divisor banks) {
+// Whether each lane has the same address as the one whose number differs by `bit`, if both take
+// part.
+static bool pairs_agree(const Lanes *lanes, uint32_t bit) {
+    FOR_EACH_BIT (lane, lanes->mask)
+        if ((lanes->mask >> (lane ^ bit) & 1) &&
+            lanes->offsets[count_bits(lanes->mask & low_bits(lane))] !=
+                lanes->offsets[count_bits(lanes->mask & low_bits(lane ^ bit))])
+            return false;
+    return true;
+}
+
+// Of the `count` lanes from the `first` that takes part.
+static Layout layout_of_part(const Lanes *lanes, uint32_t first, uint32_t count, Divisor banks) {
     const uint32_t words = max_u32(1, lanes->width / BANK_BYTES);
     uint8_t words_in[MOST_BANKS] = {0}, lanes_in[MOST_BANKS] = {0};
-    // A wide access returns 8 bytes per lane per pass at best, even when all lanes share them.
-    uint32_t passes = max_u32(1, words / 2), atomic_passes = 1;
-    bool contiguous = true;
+    uint32_t passes = 0, atomic_passes = 0;
     LaneSet seen;
     clear_set(&seen);
-    for (uint32_t i = 0; i < lanes->count; i++) {
-        const uint32_t first = (uint32_t)(lanes->offsets[i] / BANK_BYTES), known = seen.count;
-        const bool is_new = number_of(&seen, first) == known;
-        contiguous &= lanes->offsets[i] == lanes->offsets[0] + (uint64_t)i * lanes->width;
-        for (uint32_t word = first; word != first + words; word++) {
+    for (uint32_t i = first; i < first + count; i++) {
+        const uint32_t start = (uint32_t)(lanes->offsets[i] / BANK_BYTES), known = seen.count;
+        const bool is_new = number_of(&seen, start) == known;
+        for (uint32_t word = start; word != start + words; word++) {
             const uint32_t bank = word - divide(word, banks) * banks.value;
             passes = max_u32(passes, words_in[bank] += is_new);
             atomic_passes = max_u32(atomic_passes, ++lanes_in[bank]);
         }
     }
-    return (Layout){(uint8_t)seen.count, (uint8_t)passes, (uint8_t)atomic_passes, contiguous};
+    return (Layout){(uint8_t)seen.count, (uint8_t)passes, (uint8_t)atomic_passes, false};
+}
+
+// Shared memory serves wide accesses by half or quarter warps, and two of those at once if
+// neighbouring lanes share their addresses.
+static uint32_t wide_shared_passes(const Lanes *lanes, Divisor banks) {
+    const uint32_t part = (uint32_t)WARP_LANES * BANK_BYTES / lanes->width *
+                          (pairs_agree(lanes, 1) || pairs_agree(lanes, 2) ? 2U : 1U);
+    uint32_t passes = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane += part)
+        passes += layout_of_part(lanes, count_bits(lanes->mask & low_bits(lane)),
+                                 count_bits(lanes->mask >> lane & low_bits(part)), banks)
+                      .passes;
+    return passes;
+}
+
+Layout gs_layout_of(const Lanes *lanes, Divisor banks) {
+    Layout layout = layout_of_part(lanes, 0, lanes->count, banks);
+    // The L1 returns 8 bytes per lane per pass at best, even when all lanes share them.
+    layout.passes = (uint8_t)(lanes->space == SPACE_SHARED && lanes->width > BANK_BYTES
+                                  ? wide_shared_passes(lanes, banks)
+                                  : max_u32(layout.passes, lanes->width / 8));
+    layout.contiguous = true;
+    for (uint32_t i = 0; i < lanes->count; i++)
+        layout.contiguous &= lanes->offsets[i] == lanes->offsets[0] + (uint64_t)i * lanes->width;
+    return layout;
 }
 
 static uint32_t line_of(uint64_t address) {

@@ -49,13 +49,24 @@ void gs_sm_deliver(Sm *sm, uint32_t number, const TimedOperation *operation, Cyc
     gs_sm_finish_load(sm, number, now);
 }
 
-// The constant cache answers one address at a time. Returns the cycles that this adds.
-static Cycle replay_constant(Sm *sm, Warp *warp, const TimedOperation *operation) {
+// The constant cache answers one address at a time. Returns the cycles that this and misses add.
+static Cycle read_constants(Sm *sm, Subcore *subcore, Warp *warp, const TimedOperation *operation,
+                            Cycle now) {
     Lanes scratch;
     const Access access = cursor_access(&warp->cursor, warp->kernel->launch.patterns, &scratch);
     if (!access.lanes) return 0;
     warp->counters->constant_loads++;
-    return (Cycle)(gs_lsu_layout(sm, warp, &access).distinct - 1) * operation->interval;
+    const uint32_t distinct = gs_lsu_layout(sm, warp, &access).distinct;
+    const Cycle replays = (Cycle)(distinct - 1) * operation->interval;
+    subcore->pipe_free_at[PIPE_CONSTANT] += replays;
+    Cycle filled_at = now;
+    for (uint32_t i = 0; i < (distinct == 1 ? 1U : access.lanes->count); i++)
+        filled_at = max_u64(filled_at,
+                            small_cache_read(&sm->constants, warp->kernel->serial,
+                                             (uint32_t)((access.base + access.lanes->offsets[i]) /
+                                                        CONSTANT_LINE_BYTES),
+                                             now + sm->config->constant_miss_latency));
+    return replays + filled_at - now;
 }
 
 static void issue_special(Sm *sm, Subcore *subcore, uint32_t number,
@@ -63,12 +74,11 @@ static void issue_special(Sm *sm, Subcore *subcore, uint32_t number,
     Warp *warp = &sm->warps[number];
     Cycle ready_at = now + operation->latency, issue_at = now + operation->stall;
     if (operation->pipe == PIPE_LSU) {
-        if (gs_lsu_enqueue(sm, number, operation) && operation->kind != OP_ASYNC_LOAD)
+        if (gs_lsu_enqueue(sm, number, operation, now) && operation->kind != OP_ASYNC_LOAD)
             ready_at = NEVER;
+        issue_at = max_u64(issue_at, warp->issue_at);
     } else if (operation->kind == OP_CONSTANT) {
-        const Cycle replays = replay_constant(sm, warp, operation);
-        ready_at += replays;
-        subcore->pipe_free_at[PIPE_CONSTANT] += replays;
+        ready_at += read_constants(sm, subcore, warp, operation, now);
     } else if (operation->pipe == PIPE_TENSOR) {
         warp->counters->tensor_cycles += operation->interval;
     } else if (operation->kind == OP_SLEEP) {

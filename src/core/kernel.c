@@ -36,7 +36,10 @@ static Cost cost_of(const Operation *operation, const Config *c) {
     case OP_SPECIAL: return (Cost){PIPE_SPECIAL, c->special_latency, c->special_interval, 1};
     case OP_PARAMETER:
     case OP_CONSTANT: return (Cost){PIPE_CONSTANT, c->constant_latency, c->constant_interval, 1};
-    case OP_BRANCH: return (Cost){PIPE_BRANCH, 1, c->branch_interval, c->branch_latency};
+    case OP_BRANCH:
+        return (Cost){PIPE_BRANCH, 1, c->branch_interval,
+                      c->branch_latency +
+                          (operation->amount ? c->branch_jump_latency + c->branch_latency : 0)};
     case OP_FENCE:
         return (Cost){PIPE_BRANCH, 1, c->branch_interval,
                       operation->flags & OP_GPU_SCOPE ? c->fence_gpu_latency
@@ -64,7 +67,8 @@ static TimedOperation time_operation(const Program *program, const Operation *op
     const Cost cost = cost_of(operation, config);
     TimedOperation timed = {
         .result = SLOT_DISCARD,
-        .latency = (uint16_t)cost.latency,
+        .latency = (uint16_t)(cost.latency +
+                              (operation->flags & OP_GUARD ? config->branch_guard_latency : 0)),
         .interval = (uint16_t)cost.interval,
         .stall = (uint16_t)cost.stall,
         .kind = operation->kind,
@@ -102,6 +106,23 @@ static TimedOperation time_operation(const Program *program, const Operation *op
     return timed;
 }
 
+static bool is_fma(uint32_t pipe) {
+    return pipe == PIPE_IMAD || pipe == PIPE_FP32;
+}
+
+// Whether the first reader is in another pipe. One further off than the latency does not wait.
+static bool crosses_pipes(const TimedOperation *writer, const TimedOperation *end) {
+    enum { FURTHEST_READER = 8 };
+    if (writer->pipe > PIPE_FP32 || (writer->flags & OP_GUARD)) return false;
+    for (const TimedOperation *reader = writer + 1;
+         reader < end && reader - writer <= FURTHEST_READER; reader++)
+        for (int i = 0; i < INLINE_WAITS; i++)
+            if (reader->waits[i] == writer->result)
+                return reader->pipe != writer->pipe &&
+                       !(is_fma(reader->pipe) && is_fma(writer->pipe));
+    return false;
+}
+
 static const TimedOperation *time_program(const Program *program, const Config *config,
                                           Arena *arena) {
     const Operation *operations = program->operations.items;
@@ -114,6 +135,9 @@ static const TimedOperation *time_program(const Program *program, const Config *
     TimedOperation *timed = NEW_PADDED(arena, TimedOperation, program->operations.count);
     for (uint32_t i = 0; i < program->operations.count; i++)
         timed[i] = time_operation(program, &operations[i], late, config, arena);
+    for (uint32_t i = 0; i < program->operations.count; i++)
+        if (crosses_pipes(&timed[i], timed + program->operations.count))
+            timed[i].latency += (uint16_t)config->sm_crossing_latency;
     return timed;
 }
 

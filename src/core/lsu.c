@@ -3,23 +3,24 @@
 
 // Local memory lies above all global addresses, in a window per resident warp.
 #define LOCAL_BASE (UINT64_C(1) << ADDRESS_BITS)
+#define HOST_BASE ((uint64_t)FIRST_HOST_LINE * LINE_BYTES)
 enum { LOCAL_WARP_BYTES = 4 << 20 };
 
 void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena) {
     const uint32_t size = 1U << highest_bit(2 * config->lsu_queue - 1),
-                   loads = (uint32_t)config->l1_misses + 1;
+                   loads = (uint32_t)config->lsu_loads;
     *lsu = (Lsu){
         .queue = NEW_PADDED(arena, QueuedAccess, size),
         // An access is written in one piece, so the ring has room for one to run over its end.
         .lines = NEW_PADDED(arena, LineUse, (size_t)(size + 1) * WARP_LANES),
         .loads = NEW_PADDED(arena, OpenLoad, loads),
-        .load_count = (uint16_t)loads,
+        .swapped = NEW_PADDED(arena, SwappedWord, SWAPPED_WORDS),
+        .load_limit = loads,
         .capacity = (uint32_t)config->lsu_queue,
         .mask = size - 1,
         .line_mask = size * WARP_LANES - 1,
         .banks = divisor_of(config->shared_banks),
     };
-    for (uint32_t i = 0; i < loads; i++) lsu->loads[i].missing = (uint16_t)(i + 1);
 }
 
 Layout gs_lsu_layout(const Sm *sm, const Warp *warp, const Access *access) {
@@ -27,17 +28,37 @@ Layout gs_lsu_layout(const Sm *sm, const Warp *warp, const Access *access) {
                                          : warp->kernel->layouts[access->pattern];
 }
 
-static bool returns_data(const TimedOperation *operation) {
+static bool has_result(const TimedOperation *operation) {
     return operation->kind != OP_STORE && operation->kind != OP_REDUCE;
 }
 static bool is_atomic(const TimedOperation *operation) {
     return operation->kind == OP_ATOMIC || operation->kind == OP_REDUCE;
 }
 
-static void plan_shared(Sm *sm, Layout layout, QueuedAccess *queued) {
+// Of all the lanes that loop on one word, in any warp, one succeeds per round trip. Each failure
+// costs passes too.
+static uint32_t plan_swap_loop(Sm *sm, const Access *access, Layout layout, Warp *warp, Cycle now) {
+    Cycle done = now;
+    for (uint32_t i = 0; i < access->lanes->count; i++) {
+        const uint32_t word = (uint32_t)(access->base + access->lanes->offsets[i]) / 4 +
+                              ((uint32_t)warp->block << 24);
+        SwappedWord *entry = &sm->lsu.swapped[scale_to(hash_u32(word), SWAPPED_WORDS)];
+        *entry = (SwappedWord){word, max_u64(now, entry->word == word ? entry->free_at : 0) +
+                                         sm->config->shared_swap_latency};
+        done = max_u64(done, entry->free_at);
+    }
+    warp->issue_at = done + sm->config->shared_latency;
+    return layout.atomic_passes * (uint32_t)sm->config->shared_swap_passes;
+}
+
+static void plan_shared(Sm *sm, const Access *access, QueuedAccess *queued, Cycle now) {
+    const Layout layout = gs_lsu_layout(sm, &sm->warps[queued->warp], access);
     const TimedOperation *operation = queued->operation;
     uint32_t passes = layout.passes;
-    if (is_atomic(operation))
+    if (is_atomic(operation) && (operation->flags & OP_FLOAT))
+        passes =
+            min_u32(plan_swap_loop(sm, access, layout, &sm->warps[queued->warp], now), UINT16_MAX);
+    else if (is_atomic(operation))
         passes = max_u32(operation->flags & OP_INCREMENT ? layout.passes : layout.atomic_passes,
                          (uint32_t)sm->config->shared_atomic_passes);
     queued->passes = (uint16_t)passes;
@@ -55,7 +76,8 @@ static void place_local(const Sm *sm, uint32_t warp, Access *access, Lanes *plac
                              LOCAL_WARP_BYTES;
         i++;
     }
-    *access = (Access){LOCAL_BASE + ((uint64_t)sm->number * SM_WARPS + warp) * LOCAL_WARP_BYTES,
+    *access = (Access){LOCAL_BASE + ((uint64_t)sm->number * SM_WARPS + warp) * LOCAL_WARP_BYTES %
+                                        (HOST_BASE - LOCAL_BASE),
                        placed, NO_PATTERN};
 }
 
@@ -79,6 +101,8 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
         (uint8_t)(is_atomic(operation) ? gs_coalesce_atomic(access->base, access->lanes, lines)
                                        : gs_coalesce(access->base, access->lanes, layout, lines));
     queued->passes = layout.passes;
+    queued->operands = (uint8_t)((operation->flags & OP_FLOAT ? OPERANDS_FLOAT : 0) |
+                                 (access->lanes->width == 8 ? OPERANDS_WIDE : 0));
     queued->packet_kind = packet_kinds[operation->kind];
     queued->l1_use = cached ? L1_CACHE : L1_BYPASS;
     lsu->next_line += queued->line_count;
@@ -88,12 +112,12 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
         : is_atomic(operation) ? &counters->global_atomics
         : reads                ? &counters->global_loads
                                : &counters->global_stores);
-    if (returns_data(operation)) return;
+    if (has_result(operation)) return;
     warp->stores += queued->line_count;
     sm->tenants[warp->slot].unfinished += queued->line_count;
 }
 
-bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation) {
+bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation, Cycle now) {
     Lsu *lsu = &sm->lsu;
     Warp *warp = &sm->warps[number];
     QueuedAccess *queued = &lsu->queue[(lsu->head + lsu->count) & lsu->mask];
@@ -105,10 +129,12 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation) {
         if (!access.lanes) return false;
         if (access.lanes->space == SPACE_LOCAL)
             place_local(sm, number, &access, &scratch);
+        else if (access.base & HOST_ADDRESS)
+            access.base = HOST_BASE + (access.base & low_bits(ADDRESS_BITS - 1));
         else
             access.base &= low_bits(ADDRESS_BITS);
         if (access.lanes->space == SPACE_SHARED && operation->kind != OP_ASYNC_LOAD)
-            plan_shared(sm, gs_lsu_layout(sm, warp, &access), queued);
+            plan_shared(sm, &access, queued, now);
         else
             plan_lines(sm, &access, queued);
     }
@@ -119,18 +145,13 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation) {
     lsu->count++;
     sm->tenants[warp->slot].unfinished++;
     // A store to another SM needs its block until it has been sent.
-    warp->loads += returns_data(operation) || queued->is_remote;
+    warp->loads += has_result(operation) || queued->is_remote;
     sm->first_subcore = (number + 1) % sm->subcore_count;
-    return returns_data(operation);
+    return has_result(operation);
 }
 
-static void line_arrived(Sm *sm, uint16_t number, Cycle now) {
-    Lsu *lsu = &sm->lsu;
-    OpenLoad *load = &lsu->loads[number];
-    if (--load->missing) return;
-    load->missing = lsu->free_load;
-    lsu->free_load = number;
-    const Cycle ready_at = max_u64(now, load->earliest) + sm->config->l1_latency;
+static void return_data(Sm *sm, const OpenLoad *load, Cycle now) {
+    const Cycle ready_at = take_banks(&sm->lsu, load->passes, now) - 1 + sm->config->l1_latency;
     if (load->operation->kind != OP_ASYNC_LOAD) {
         gs_sm_deliver(sm, load->warp, load->operation, ready_at, now);
         return;
@@ -139,6 +160,16 @@ static void line_arrived(Sm *sm, uint16_t number, Cycle now) {
                    ready_at + sm->config->lsu_copy_latency, now);
     gs_group_leave(sm, load->warp, GROUP_SIGNALLED_LOADS, load->groups[1], now, now);
     gs_sm_finish_load(sm, load->warp, now);
+}
+
+static void line_arrived(Sm *sm, uint16_t number, Cycle now) {
+    Lsu *lsu = &sm->lsu;
+    if (--lsu->loads[number].missing) return;
+    while (lsu->open_loads && !lsu->loads[lsu->first_load].missing) {
+        return_data(sm, &lsu->loads[lsu->first_load], now);
+        lsu->first_load =
+            --lsu->open_loads && lsu->first_load + 1 < lsu->load_limit ? lsu->first_load + 1 : 0;
+    }
 }
 
 static void store_acknowledged(Sm *sm, uint16_t warp, uint8_t slot, Cycle now) {
@@ -166,22 +197,23 @@ static void receive(Sm *sm, const Packet *reply, Cycle now) {
     if (reply->kind != PACKET_DATA) answer(sm, reply, false, now);
     for (const Packet *request;
          reply->kind == PACKET_DATA && (request = miss_release(&sm->l1.misses, reply->tag));) {
-        if (request->tag >= TMA_TAG)
+        if (request->tag >= TMA_TAG) {
             sm->l1.fill_free_at = now + divide_up(payload_bytes(reply), sm->config->tma_width);
+            sm->l1.filled = sm->l1.fill_free_at * sm->l1.fill_width;
+        }
         answer(sm, request, true, now);
     }
 }
 
-static void begin_head(Lsu *lsu, const QueuedAccess *head, Cycle now) {
+static void begin_head(Lsu *lsu, const QueuedAccess *head) {
     lsu->head_begun = true;
-    lsu->banks_free_at = now + head->passes;
     lsu->head_tag = head->warp;
-    if (!returns_data(head->operation)) return;
-    lsu->head_tag = lsu->free_load;
-    lsu->free_load = lsu->loads[lsu->head_tag].missing;
+    if (!has_result(head->operation)) return;
+    const uint32_t place = lsu->first_load + lsu->open_loads++;
+    lsu->head_tag = (uint16_t)(place < lsu->load_limit ? place : place - lsu->load_limit);
     lsu->loads[lsu->head_tag] = (OpenLoad){head->operation,
-                                           lsu->banks_free_at - 1,
                                            head->line_count,
+                                           (uint8_t)head->passes,
                                            head->warp,
                                            {head->groups[0], head->groups[1]}};
 }
@@ -189,11 +221,9 @@ static void begin_head(Lsu *lsu, const QueuedAccess *head, Cycle now) {
 // Returns whether the head's last line has been looked up.
 static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
     Lsu *lsu = &sm->lsu;
-    // Only loads from other SMs can use up the table, since they take no place among the L1's
-    // misses.
-    lsu->refused = !lsu->head_begun && lsu->free_load == lsu->load_count;
+    lsu->refused = !lsu->head_begun && lsu->open_loads == lsu->load_limit;
     if (lsu->refused) return false;
-    if (!lsu->head_begun) begin_head(lsu, head, now);
+    if (!lsu->head_begun) begin_head(lsu, head);
     for (uint64_t tags = sm->config->l1_tags; tags && head->line_count; tags--) {
         const LineUse *use = head->lines;
         const Packet request = {.line = use->line,
@@ -203,15 +233,15 @@ static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
                                 .sectors = use->sectors,
                                 .partial = use->partial,
                                 .passes = use->passes,
-                                .is_float = (head->operation->flags & OP_FLOAT) != 0};
+                                .operands = head->operands};
         const L1Outcome outcome =
             head->is_remote ? gs_peer_access(sm, &sm->blocks[sm->warps[head->warp].block], &request)
-                            : gs_l1_access(&sm->l1, &request, head->l1_use);
+                            : gs_l1_access(&sm->l1, &request, head->l1_use, now);
         lsu->refused = outcome == L1_REFUSED;
         if (lsu->refused) return false;
         head->lines++;
         head->line_count--;
-        if (outcome == L1_HIT) answer(sm, &request, returns_data(head->operation), now);
+        if (outcome == L1_HIT) answer(sm, &request, has_result(head->operation), now);
     }
     return head->line_count == 0;
 }
@@ -223,12 +253,11 @@ static void serve_head(Sm *sm, Cycle now) {
     if (head->lines) {
         if (!look_up_lines(sm, head, now)) return;
         lsu->head_begun = false;
-        if (head->is_remote && !returns_data(head->operation))
-            gs_sm_finish_load(sm, head->warp, now);
-        lsu->free_at = max_u64(lsu->free_at, lsu->banks_free_at);
+        if (head->is_remote && !has_result(head->operation)) gs_sm_finish_load(sm, head->warp, now);
+        if (!has_result(head->operation)) lsu->free_at = take_banks(lsu, head->passes, now);
     } else {
-        lsu->free_at = now + head->passes;
-        if (returns_data(head->operation))
+        lsu->free_at = take_banks(lsu, head->passes, now);
+        if (has_result(head->operation))
             gs_sm_deliver(sm, head->warp, head->operation,
                           lsu->free_at - 1 + sm->config->shared_latency, now);
     }
@@ -248,5 +277,6 @@ void gs_lsu_tick(Sm *sm, Cycle now) {
         lsu->refused = false;
     }
     if (lsu->count && !lsu->refused && lsu->free_at <= now) serve_head(sm, now);
+    if (sm->l1.held.count) gs_l1_release_store(&sm->l1, now);
     if (outbox_send(&sm->l1.outbox, now, period, sm->worker)) lsu->refused = false;
 }

@@ -5,12 +5,13 @@
 #pragma once
 
 #include "core/async.h"
+#include "core/small_cache.h"
 #include "mem/l1.h"
 #include "sched/warp_policy.h"
 #include "sched/wheel.h"
 #include "trace/cursor.h"
 
-enum { MAX_SUBCORES = 8 };
+enum { MAX_SUBCORES = 8, CONSTANT_LINE_BYTES = 64, INSTRUCTION_BYTES = 16, FETCH_RUN = 32 };
 
 typedef struct Warp {
     _Alignas(64) const TimedOperation *next, *segment_end;
@@ -58,27 +59,36 @@ typedef struct QueuedAccess {
     const LineUse *lines; // those still to look up; NULL if it needs the banks only
     uint16_t passes;
     uint8_t warp, line_count;
-    uint8_t packet_kind, l1_use, slot;
+    uint8_t packet_kind, operands, l1_use, slot;
     bool is_remote;    // its lines are in SPACE_CLUSTER
     uint8_t groups[2]; // of an asynchronous load: its GROUP_LOADS and GROUP_SIGNALLED_LOADS
 } QueuedAccess;
 
-// A load or atomic that has left the queue's head and still lacks lines.
+// A load or atomic whose lines are being looked up or fetched. These return their data in order, so
+// a hit waits for any warp's earlier miss.
 typedef struct OpenLoad {
     const TimedOperation *operation;
-    Cycle earliest;
-    uint16_t missing; // when free, the next free one
+    uint8_t missing, passes;
     uint8_t warp, groups[2];
 } OpenLoad;
+
+enum { SWAPPED_WORDS = 256 };
+
+// A shared word that compare-and-swap loops have lately worked on.
+typedef struct SwappedWord {
+    uint32_t word;
+    Cycle free_at;
+} SwappedWord;
 
 typedef struct Lsu {
     QueuedAccess *queue;
     LineUse *lines; // a ring in the queue's order
     OpenLoad *loads;
+    SwappedWord *swapped;
     uint32_t capacity, mask, head, count;
     uint32_t line_mask, next_line;
-    uint16_t free_load, load_count;
-    uint16_t head_tag; // a store's warp, or a load's place in `loads`
+    uint32_t first_load, open_loads, load_limit; // a ring
+    uint16_t head_tag;                           // a store's warp, or a load's place in `loads`
     bool head_begun, refused;
     Cycle free_at, banks_free_at;
     Divisor banks;
@@ -97,7 +107,7 @@ typedef struct Sm {
     Worker *worker; // of the present turn
     Cycle due, exchange_at, async_at;
     bool has_peers; // a block of a cluster has run here
-    Cycle barriers_free_at;
+    Cycle barriers_free_at, launcher_free_at;
     uint32_t number, gpc, subcore_count, first_subcore;
 
     LinkEnd commands, reports;
@@ -109,6 +119,7 @@ typedef struct Sm {
     uint64_t draining;  // a mask of the slots whose blocks here have all retired
     uint64_t l1_serial; // of the kernel for which the L1 was last emptied
 
+    SmallCache instructions, constants;
     Lsu lsu;
     L1 l1;
     Subcore subcores[MAX_SUBCORES];
@@ -149,8 +160,9 @@ void gs_sm_finish_load(Sm *sm, uint32_t warp, Cycle now);
 // lsu.c
 void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena);
 Layout gs_lsu_layout(const Sm *sm, const Warp *warp, const Access *access);
-// Returns false if no lane takes part, so that nothing was queued.
-bool gs_lsu_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation);
+// Returns false if no lane takes part, so that nothing was queued. May put off the warp's
+// `issue_at`.
+bool gs_lsu_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycle now);
 void gs_lsu_tick(Sm *sm, Cycle now);
 // Takes data or an acknowledgement from another SM.
 void gs_lsu_answer(Sm *sm, const Packet *reply, Cycle now);
@@ -180,10 +192,9 @@ bool gs_peer_send(Sm *sm, const Block *block, uint32_t rank, Packet packet);
 L1Outcome gs_peer_access(Sm *sm, const Block *block, const Packet *request);
 Cycle gs_peers_tick(Sm *sm, Cycle now);
 
-// For the others that use the banks, ahead of the load-store unit's queue. Returns when they are
-// done.
+// Returns when these passes through the banks are done.
 static inline Cycle take_banks(Lsu *lsu, uint32_t passes, Cycle now) {
-    return lsu->free_at = max_u64(lsu->free_at, now) + passes;
+    return lsu->banks_free_at = max_u64(lsu->banks_free_at, now) + passes;
 }
 
 static inline Cycle lsu_next(const Lsu *lsu) {

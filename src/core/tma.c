@@ -46,7 +46,7 @@ void gs_tma_answer(Sm *sm, uint16_t tag, Cycle now) {
 }
 
 // Returns false if there is no room for it yet.
-static bool send_line(Sm *sm, Transfer *transfer, uint64_t address, uint32_t bytes) {
+static bool send_line(Sm *sm, Transfer *transfer, uint64_t address, uint32_t bytes, Cycle now) {
     static const uint8_t packet_kinds[BULK_KIND_COUNT] = {PACKET_READ, PACKET_WRITE, PACKET_REDUCE,
                                                           PACKET_WRITE};
     const Warp *warp = &sm->warps[transfer->warp];
@@ -61,7 +61,7 @@ static bool send_line(Sm *sm, Transfer *transfer, uint64_t address, uint32_t byt
         .passes = (uint8_t)(transfer->copy.kind == BULK_REDUCE ? count_sectors(use.sectors) : 0)};
     const L1Outcome outcome = transfer->copy.kind == BULK_TO_PEER
                                   ? gs_peer_access(sm, &sm->blocks[warp->block], &request)
-                                  : gs_l1_access(&sm->l1, &request, L1_UNSEEN);
+                                  : gs_l1_access(&sm->l1, &request, L1_UNSEEN, now);
     transfer->unanswered += outcome == L1_PENDING;
     return outcome != L1_REFUSED;
 }
@@ -71,7 +71,7 @@ static void send_next(Sm *sm, Transfer *transfer, Cycle now) {
     RowRun *run = fifo_front(&tma->queue);
     const uint64_t address = run->address + tma->row_done;
     const uint32_t bytes = min_u32(run->bytes - tma->row_done, LINE_BYTES - address % LINE_BYTES);
-    if (!send_line(sm, transfer, address, bytes)) return;
+    if (!send_line(sm, transfer, address, bytes, now)) return;
     if (transfer->copy.kind != BULK_LOAD) take_banks(&sm->lsu, 1, now);
     tma->row_done += bytes;
     if (tma->row_done < run->bytes) return;

@@ -149,11 +149,13 @@ cudaError_t gs_launch_run(const KernelLaunch *launch, Order *order) {
     grid.resident_blocks = gs_resident_blocks(&gs_session.config, &grid.shape);
     grid.workspace =
         launch->is_cooperative
-            ? gs_space_allocate(space, WORKSPACE_BYTES, ALLOCATION_ALIGNMENT, ALLOCATION_PINNED)
+            ? gs_space_allocate(space, WORKSPACE_BYTES, ALLOCATION_ALIGNMENT, ALLOCATION_VARIABLE)
             : 0;
     REQUIRE(grid.workspace || !launch->is_cooperative, cudaErrorMemoryAllocation);
     const Fault fault = gs_choose_launch(kernel) ? record(kernel, grid, order, &error)
-                                                 : gs_grid_run(&gs_session.device, &grid, &error);
+                        : gs_session.choice.drop_others
+                            ? FAULT_NONE
+                            : gs_grid_run(&gs_session.device, &grid, &error);
     if (grid.workspace) gs_space_free(space, gs_space_find(space, grid.workspace, 1));
     if (fault) gs_session.fault = record_failure(launch->kernel, codes[fault], &error);
     return cudaSuccess;

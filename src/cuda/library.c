@@ -38,6 +38,7 @@ static bool add_source(Library *library, gsim_error *error) {
     if (gs_is_fatbin(library->source)) return add_fatbin(library, library->source, true, error);
     if (strncmp(library->source, "\xB1\x43\x62\x46", sizeof wrapper->magic) != 0)
         return gs_image_add(&library->image, library->origin, library->source, error);
+    library->image.is_relocatable = wrapper->version == 2;
     bool added = add_fatbin(library, wrapper->fatbin, true, error);
     for (size_t i = 0; added && wrapper->version == 2 && wrapper->units && wrapper->units[i]; i++)
         added = add_fatbin(library, wrapper->units[i], false, error);

@@ -57,15 +57,17 @@ static bool claim_recording(gsim_error *error) {
 
 static void read_choice(void) {
     gsim_launch_choice *choice = &gs_session.choice;
-    int first = 0, kill = 0, from_start = 0;
+    int first = 0, kill = 0, from_start = 0, drop_others = 0;
     const char *numbers = getenv(ENV_CHOICE);
     const char *kernel = getenv(ENV_KERNEL);
     if (numbers) // NOLINTNEXTLINE(cert-err34-c): the recorder wrote them
         (void)sscanf(numbers, CHOICE_FORMAT, &choice->skip, &choice->count,
-                     &gs_session.device.instruction_limit, &first, &kill, &from_start);
+                     &gs_session.device.instruction_limit, &first, &kill, &from_start,
+                     &drop_others);
     choice->kernel = kernel ? strdup(kernel) : NULL;
     choice->first_only = first;
     choice->kill = kill;
+    choice->drop_others = drop_others;
     choice->wait_for_profiler_start = from_start;
 }
 

@@ -60,8 +60,8 @@ static void find_alignments(Graph *graph) {
 static void note_appearance(Graph *graph, Operand operand, uint32_t region, bool writes) {
     if (operand.is_constant || operand.id < FIRST_DECLARED_REGISTER) return;
     RegisterState *state = &graph->registers[operand.id];
-    state->is_lasting |= state->region ? state->region != region + 1 : !writes;
-    state->region = region + 1;
+    state->is_lasting |= state->pass ? state->pass != region + 1 : !writes;
+    state->pass = region + 1;
 }
 
 void gs_analyse_registers(Graph *graph) {
@@ -78,7 +78,7 @@ void gs_analyse_registers(Graph *graph) {
                 note_appearance(graph, instruction->results[i], region, true);
         }
     }
-    for (uint32_t id = 0; id < code->register_count; id++) graph->registers[id].region = 0;
+    for (uint32_t id = 0; id < code->register_count; id++) graph->registers[id].pass = 0;
     find_alignments(graph);
 }
 

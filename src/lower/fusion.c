@@ -49,6 +49,7 @@ static const char *joint_recipe(const Instruction *second, Role first, bool is_o
     if (first == ROLE_PRODUCT) return "i";
     if (first == ROLE_SHIFT) return is_long ? "aa" : "e";
     if (first == ROLE_WIDENING) return "aa";
+    if (first == ROLE_OFFSET && second->sources[1].is_constant) return is_long ? "ae" : "e";
     return is_only_reader && (first == ROLE_SUM || first == ROLE_OFFSET) ? (is_long ? "aa" : "a")
                                                                          : NULL;
 }
@@ -63,13 +64,14 @@ Value gs_fuse(Graph *graph, const Value *sources) {
                                  ? NULL
                                  : joint_recipe(instruction, first->role, info->reads == 1);
         if (!recipe) continue;
-        const bool is_comparison = first->role == ROLE_COMPARISON;
+        const bool is_comparison = first->role == ROLE_COMPARISON,
+                   was_offset = first->role == ROLE_OFFSET;
         const Value inputs[] = {first->inputs[0], first->inputs[1], sources[!i],
                                 sources[instruction->source_count]};
         const Value fused = gs_follow_recipe(graph, recipe, inputs, COUNT_OF(inputs));
         // The address may still take the constant as its own displacement.
         if (!is_comparison && role_of(instruction) == ROLE_OFFSET)
-            gs_note_role(graph, fused, sources);
+            gs_note_role(graph, fused, was_offset ? inputs : sources);
         return fused;
     }
     return NO_VALUE;

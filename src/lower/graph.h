@@ -29,14 +29,14 @@ typedef struct Node {
     uint8_t event_offset;    // among its instruction's
     uint32_t amount, detail; // as in an Operation
     bool fits_either_pipe;   // the ALU or the IMAD
-    bool is_uniform, has_effect, is_live;
+    bool is_uniform, has_effect, is_live, has_one_lane;
     Role role;
     Value inputs[2]; // of its role
     Value twin;      // an earlier node that is needed whenever this one is
     Values sources;
     VECTOR(uint32_t) registers; // in which it leaves its result for other regions
     const Instruction *instruction;
-    uint32_t block;
+    uint32_t block, turn;
 } Node;
 
 typedef struct RegisterState {
@@ -45,7 +45,7 @@ typedef struct RegisterState {
     bool is_alias;           // it always holds `value`
     uint8_t parameter_bytes; // not 0: it always holds a kernel parameter
     uint8_t aligned_bits;    // low bits that are known to be 0
-    uint32_t region;         // plus one: where `value` holds
+    uint32_t pass;           // in which `value` holds
     Value value;
 } RegisterState;
 
@@ -60,6 +60,8 @@ typedef struct Graph {
 
     // Of the region in hand.
     uint32_t region, block;
+    uint32_t pass;        // counts the versions of all regions from 1
+    uint32_t turn, turns; // of an unrolled loop
     const Instruction *instruction;
     Value predicate;
     VECTOR(Node) nodes;
@@ -86,6 +88,7 @@ void gs_analyse_registers(Graph *graph);
 uint32_t gs_aligned_bits(const Graph *graph, Operand operand);
 
 // values.c
+bool gs_is_uniform(const Graph *graph, Value value);
 Value gs_add_node(Graph *graph, OperationKind kind, Value a, Value b);
 void gs_add_source(Graph *graph, Value node, Value source);
 Value gs_read(Graph *graph, Operand operand);
@@ -115,6 +118,9 @@ Value gs_read_address(Graph *graph, Operand address);
 
 // select_async.c
 void gs_select_asynchronous(Graph *graph);
+
+// unroll.c: asked once the region has been scheduled for one turn.
+bool gs_is_unrolled(const Graph *graph, const Region *region);
 
 // schedule.c
 void gs_schedule(Graph *graph);

@@ -5,7 +5,7 @@ typedef struct Lowering {
     Graph graph;
     Values values;        // for Program.slots
     uint32_t first_value; // the id of the region's first node
-    uint32_t *rewritten;  // per register: the region, plus one, that has already replaced its value
+    uint32_t *rewritten;  // per register: the pass that has already replaced its value
     uint32_t alu_count, imad_count;
 } Lowering;
 
@@ -34,7 +34,7 @@ static OperationKind choose_pipe(Lowering *lowering, const Node *node) {
     return takes_imad ? OP_IMAD : OP_ALU;
 }
 
-static void add_operation(Lowering *lowering, Region *region, const Node *node) {
+static void add_operation(Lowering *lowering, Version *version, const Node *node) {
     Graph *graph = &lowering->graph;
     Operation operation = {.kind = (uint8_t)choose_pipe(lowering, node),
                            .flags = node->flags,
@@ -49,35 +49,63 @@ static void add_operation(Lowering *lowering, Region *region, const Node *node) 
     for (uint32_t i = 0; i < min_u32(node->sources.count, MAX_OPERATION_SLOTS); i++) {
         const Value source = node->sources.items[i];
         // The compiler would have kept a register's old value in another, and it is ready by now.
-        if (!node_of(graph, source) && lowering->rewritten[source] == graph->region + 1) continue;
+        if (!node_of(graph, source) && lowering->rewritten[source] == graph->pass) continue;
         add_slot(lowering,
                  node_of(graph, source) ? id_of(lowering, node_of(graph, source)) : source);
         operation.source_count++;
     }
     for (uint32_t i = 0; i < node->registers.count; i++)
-        lowering->rewritten[node->registers.items[i]] = graph->region + 1;
+        lowering->rewritten[node->registers.items[i]] = graph->pass;
     APPEND(graph->arena, graph->lowered->program.operations, operation);
     const Payload payload = gs_operation_info[node->kind].payload;
     if (payload)
-        APPEND(graph->arena, region->payloads,
+        APPEND(graph->arena, version->payloads,
                (PayloadSource){node->instruction, node->instruction->event + node->event_offset,
-                               (uint8_t)payload, node->flags, node->merged_width});
+                               (uint8_t)payload, node->flags, node->merged_width,
+                               (uint8_t)node->turn, node->has_one_lane});
 }
 
-static void lower_region(Lowering *lowering) {
+static void add_costs(const Graph *graph) {
+    for (uint32_t i = 0; i < graph->order.count; i++) {
+        const Node *node = &graph->nodes.items[graph->order.items[i]];
+        BlockCost *cost = &graph->lowered->costs[node->block];
+        cost->operations++;
+        cost->ends_in_jump |= node->instruction == graph->code->blocks.items[node->block].control &&
+                              (node->kind == OP_BRANCH || node->kind == OP_EXIT);
+    }
+}
+
+static void lower_version(Lowering *lowering, Version *version, uint32_t turns) {
     Graph *graph = &lowering->graph;
     Program *program = &graph->lowered->program;
-    Region *region = &graph->lowered->regions.items[graph->region];
+    graph->pass++;
+    graph->turns = turns;
     gs_select_operations(graph);
     gs_schedule(graph);
-    region->segment = graph->order.count ? program->segments.count : NOT_FOUND;
+    version->operations = graph->order.count;
+    version->segment = graph->order.count ? program->segments.count : NOT_FOUND;
     if (graph->order.count)
         APPEND(graph->arena, program->segments,
                (Segment){program->operations.count, graph->order.count});
     lowering->alu_count = lowering->imad_count = 0;
     for (uint32_t i = 0; i < graph->order.count; i++)
-        add_operation(lowering, region, &graph->nodes.items[graph->order.items[i]]);
+        add_operation(lowering, version, &graph->nodes.items[graph->order.items[i]]);
     lowering->first_value += graph->nodes.count;
+}
+
+static void lower_region(Lowering *lowering) {
+    Graph *graph = &lowering->graph;
+    Lowered *lowered = graph->lowered;
+    Region *region = &lowered->regions.items[graph->region];
+    lower_version(lowering, &region->versions[0], 1);
+    add_costs(graph);
+    region->is_unrolled = gs_is_unrolled(graph, region);
+    if (!region->is_unrolled) return;
+    for (uint32_t i = 1; i < UNROLLED_VERSIONS; i++)
+        lower_version(lowering, &region->versions[i], 1U << i);
+    for (uint32_t i = 0; i < region->versions[0].payloads.count; i++)
+        lowered->held_events =
+            max_u32(lowered->held_events, region->versions[0].payloads.items[i].event + 1);
 }
 
 static void lower_kernel(void *context) {
@@ -86,6 +114,7 @@ static void lower_kernel(void *context) {
     graph->merged_into = NEW(graph->arena, Value, graph->code->event_count);
     lowering->rewritten = NEW(graph->arena, uint32_t, graph->code->register_count);
     lowering->first_value = graph->code->register_count;
+    graph->lowered->costs = NEW(graph->arena, BlockCost, graph->code->blocks.count);
     gs_form_regions(graph);
     gs_analyse_registers(graph);
     for (; graph->region < graph->lowered->regions.count; graph->region++) lower_region(lowering);

@@ -10,21 +10,38 @@ typedef struct PayloadSource {
     const Instruction *instruction;
     uint32_t event;
     uint8_t payload, flags;
-    uint8_t width; // of a load that stands for its neighbours too; otherwise 0
+    uint8_t width;     // of a load that stands for its neighbours too; otherwise 0
+    uint8_t turn;      // of an unrolled loop
+    bool has_one_lane; // that acts for the others
 } PayloadSource;
+
+typedef struct Version {
+    uint32_t segment; // NOT_FOUND if it costs nothing
+    uint32_t operations;
+    VECTOR(PayloadSource) payloads;
+} Version;
+
+enum { UNROLLED_VERSIONS = 3, UNROLLED_TURNS = 1 << (UNROLLED_VERSIONS - 1) };
 
 // Consecutive basic blocks that become one segment, their branches replaced by predicates.
 typedef struct Region {
     uint32_t first_block, last_block;
-    uint32_t segment; // NOT_FOUND if it costs nothing
-    VECTOR(PayloadSource) payloads;
+    bool is_unrolled; // it is a whole loop, and has versions for 2 and 4 turns too
+    Version versions[UNROLLED_VERSIONS];
 } Region;
+
+typedef struct BlockCost {
+    uint32_t operations;
+    bool ends_in_jump; // which counts only for the lanes that take it
+} BlockCost;
 
 typedef struct Lowered {
     Arena arena;
     Program program;
     VECTOR(Region) regions;
     uint32_t *region_of_block;
+    BlockCost *costs;     // per basic block
+    uint32_t held_events; // one more than the highest event of an unrolled loop
 } Lowered;
 
 // `lowered` starts as zeroes. Free its arena even if this fails. `registers` is per thread.

@@ -2,7 +2,8 @@
 //   a ALU   i IMAD   e either of those   f FP32   h FP16   d FP64   s SFU   p special   b branch
 //   u uniform   x shuffle
 // A small letter waits for the step before it. A capital runs beside the chain, and only the last
-// step waits for it. Slow paths, for subnormal numbers and the like, are not charged.
+// step waits for it. Slow paths, for subnormal numbers and the like, are not charged, but the
+// branch that jumps over one is.
 #include "lower/graph.h"
 
 static bool is_power_of_two(const Code *code, Operand operand) {
@@ -148,6 +149,7 @@ static Value add_step(Graph *graph, char letter) {
     const Value step =
         gs_add_node(graph, kinds[strchr(letters, letter) - letters], NO_VALUE, NO_VALUE);
     node_of(graph, step)->fits_either_pipe = letter == 'e';
+    node_of(graph, step)->amount = letter == 'b';
     return step;
 }
 
@@ -161,6 +163,8 @@ Value gs_follow_recipe(Graph *graph, const char *recipe, const Value *sources, u
             gs_add_source(graph, step, sources[i]);
         if (is_beside) continue;
         gs_add_source(graph, step, chain);
+        if (*letter == 'b' && node_of(graph, chain)->kind == OP_ALU)
+            node_of(graph, chain)->flags |= OP_GUARD;
         chain = step;
     }
     // The halves of a 64-bit result are independent, so the second only keeps the first alive.

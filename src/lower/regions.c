@@ -17,6 +17,17 @@ static uint32_t rough_cost(const Code *code, const BasicBlock *block) {
     return halves / 2;
 }
 
+// ptxas keeps the branch around such a copy, so the warp waits for its load there.
+static bool stores_after_global_load(const BasicBlock *block) {
+    bool has_loaded = false;
+    for (const Instruction *instruction = block->first; instruction < block->end; instruction++) {
+        if (has_loaded && instruction->opcode == PTX_ST) return true;
+        has_loaded |= is_load(instruction) && (instruction->form.space == MOD_GLOBAL ||
+                                               instruction->form.space == MOD_NONE);
+    }
+    return false;
+}
+
 static bool only_branches_forward(const BasicBlock *block, uint32_t number) {
     if (block->control && block->control->opcode != PTX_BRA) return false;
     return block->next > number && (!block->target_count || block->targets[0] > number);
@@ -48,7 +59,8 @@ static uint32_t find_join(const Code *code, uint32_t fork) {
         const uint32_t cost = rough_cost(code, block);
         total += max_u32(cost, 1);
         if (cost > LONGEST_PREDICATED_BLOCK || total > MOST_PREDICATED_OPERATIONS ||
-            block->converges || block->may_block || !is_only_entered_from(code, number, fork))
+            stores_after_global_load(block) || block->converges || block->may_block ||
+            !is_only_entered_from(code, number, fork))
             return NOT_FOUND;
     }
     return join;

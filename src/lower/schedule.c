@@ -39,7 +39,7 @@ static uint32_t expected_latency(const Node *node) {
     case OP_MMA_FP64:
     case OP_SHUFFLE: return 20;
     case OP_FP64: return 8;
-    default: return 4;
+    default: return node->flags & OP_GUARD ? 13 : 4;
     }
 }
 
@@ -79,7 +79,7 @@ static void order_memory(Scheduler *scheduler, const Node *node, uint32_t number
 
 static void link_tasks(Scheduler *scheduler) {
     const Graph *graph = scheduler->graph;
-    for (uint32_t number = 0, product_wait = NOT_FOUND; number < graph->nodes.count; number++) {
+    for (uint32_t number = 0, boundary = NOT_FOUND; number < graph->nodes.count; number++) {
         const Node *node = &graph->nodes.items[number];
         scheduler->tasks[number].is_placed = !node->is_live;
         if (!node->is_live) continue;
@@ -90,9 +90,15 @@ static void link_tasks(Scheduler *scheduler) {
                          expected_latency(source));
         }
         order_memory(scheduler, node, number);
-        // Anything after it may read a wgmma's results.
-        add_edge(scheduler, product_wait, number, 0);
-        if (node->kind == OP_GROUP_WAIT && node->detail == GROUP_PRODUCTS) product_wait = number;
+        add_edge(scheduler, boundary, number, 0);
+        // Nothing moves across the branch around a slow path.
+        for (uint32_t earlier = boundary + 1;
+             node->kind == OP_BRANCH && node->amount && earlier < number; earlier++)
+            if (graph->nodes.items[earlier].is_live) add_edge(scheduler, earlier, number, 0);
+        // Anything after a wait for products may read their results.
+        if ((node->kind == OP_BRANCH && node->amount) ||
+            (node->kind == OP_GROUP_WAIT && node->detail == GROUP_PRODUCTS))
+            boundary = number;
     }
     for (uint32_t number = graph->nodes.count; number--;) {
         Task *task = &scheduler->tasks[number];

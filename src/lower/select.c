@@ -8,8 +8,12 @@ static const Region *region_of(const Graph *graph) {
 }
 
 static Value read_guard(Graph *graph) {
-    if (graph->instruction->is_guarded) return gs_read(graph, graph->instruction->guard);
-    return graph->is_predicated[graph->block] ? graph->predicate : NO_VALUE;
+    const Value guard = graph->instruction->is_guarded ? gs_read(graph, graph->instruction->guard)
+                        : graph->is_predicated[graph->block] ? graph->predicate
+                                                             : NO_VALUE;
+    Node *node = node_of(graph, guard);
+    if (node && node->kind <= OP_UNIFORM) node->flags |= OP_GUARD;
+    return guard;
 }
 
 Value gs_add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
@@ -99,7 +103,8 @@ static void merge_neighbours(Graph *graph, Value load) {
     const uint32_t bytes = access_bytes(first),
                    alignment = 1U << lowest_bit(bit_at(gs_aligned_bits(graph, first->sources[0])) |
                                                 (uint64_t)first->offset);
-    if (first->form.space != MOD_SHARED || first->is_guarded || is_strong(first) || bytes < 4)
+    if (first->form.space != MOD_SHARED || first->is_guarded || is_strong(first) || bytes < 4 ||
+        graph->code->image->is_relocatable)
         return;
     uint32_t count = 1;
     while (count * bytes < alignment &&
@@ -113,7 +118,11 @@ static void merge_neighbours(Graph *graph, Value load) {
 static uint32_t atomic_flags(const Graph *graph) {
     const Instruction *instruction = graph->instruction;
     const Operand operand = instruction->sources[1];
-    if (is_float(instruction->form.type)) return OP_FLOAT;
+    const bool is_swap =
+        instruction->form.operation == MOD_CAS || instruction->form.operation == MOD_EXCH;
+    if (!is_swap && (is_float(instruction->form.type) || (instruction->form.space == MOD_SHARED &&
+                                                          type_bits(instruction->form.type) == 64)))
+        return OP_FLOAT;
     const bool adds_one = instruction->form.operation == MOD_ADD && operand.is_constant &&
                           graph->code->constants.items[operand.id] == 1;
     return adds_one && !instruction->result_is_read && instruction->form.space == MOD_SHARED
@@ -135,24 +144,55 @@ Value gs_read_address(Graph *graph, Operand address) {
                : value;
 }
 
+// If all lanes name one address, ptxas has them combine their operands, and one does the atomic.
+// Returns the recipe for that, or NULL.
+static const char *aggregation_recipe(Graph *graph, Value address, bool returns) {
+    const Instruction *instruction = graph->instruction;
+    const Form form = instruction->form;
+    if (!gs_is_uniform(graph, address) || is_float(form.type) || instruction->poll ||
+        graph->code->has_polls || form.operation == MOD_CAS || form.operation == MOD_EXCH ||
+        form.operation == MOD_INC || form.operation == MOD_DEC ||
+        (returns && form.operation != MOD_ADD) || (atomic_flags(graph) & OP_INCREMENT))
+        return NULL;
+    if (gs_is_uniform(graph, gs_read(graph, instruction->sources[1]))) return "PuUua";
+    return type_bits(form.type) != 32 ? NULL : returns ? "PAxixixixixi" : "PUUpea";
+}
+
+static Value select_atomic(Graph *graph, Value address) {
+    const Instruction *instruction = graph->instruction;
+    const bool returns = instruction->result_is_read || instruction->form.operation == MOD_CAS ||
+                         instruction->form.operation == MOD_EXCH;
+    const char *aggregation = aggregation_recipe(graph, address, returns);
+    const bool loops = instruction->form.space == MOD_SHARED && (atomic_flags(graph) & OP_FLOAT);
+    const char *recipe = aggregation ? aggregation : loops ? "Ueafa" : NULL;
+    const Value operand = gs_read(graph, instruction->sources[1]);
+    const Value combined = recipe ? gs_follow_recipe(graph, recipe, &operand, 1) : NO_VALUE;
+    const Value value =
+        gs_add_effect(graph, returns ? OP_ATOMIC : OP_REDUCE,
+                      atomic_flags(graph) | event_flags(graph->code, instruction), address, 1);
+    gs_add_source(graph, value, combined);
+    node_of(graph, value)->has_one_lane = aggregation != NULL;
+    return aggregation && returns ? gs_follow_recipe(graph, "AUxe", &value, 1) : value;
+}
+
 static void select_access(Graph *graph) {
     const Instruction *instruction = graph->instruction;
     const Form form = instruction->form;
     if (graph->merged_into[instruction->event]) {
         gs_write_results(graph, graph->merged_into[instruction->event]);
+        graph->merged_into[instruction->event] = NO_VALUE;
         return;
     }
     const Value address = gs_read_address(graph, instruction->sources[0]);
     if (form.flags & FLAG_RELEASE)
         gs_add_effect(graph, OP_FENCE, form.flags & FLAG_BLOCK_SCOPE ? 0 : OP_GPU_SCOPE, NO_VALUE,
                       instruction->source_count);
-    Value value;
     if (is_atomic(instruction)) {
-        const bool returns =
-            instruction->result_is_read || form.operation == MOD_CAS || form.operation == MOD_EXCH;
-        value =
-            gs_add_effect(graph, returns ? OP_ATOMIC : OP_REDUCE, atomic_flags(graph), address, 1);
-    } else if (!is_load(instruction)) {
+        gs_write_results(graph, select_atomic(graph, address));
+        return;
+    }
+    Value value;
+    if (!is_load(instruction)) {
         value = gs_add_effect(graph, OP_STORE, 0, address, 1);
     } else {
         const bool bypasses =
@@ -207,7 +247,9 @@ static void select_branch(Graph *graph) {
         if (graph->instruction->is_guarded) graph->predicate = read_guard(graph);
         return;
     }
-    if (!graph->instruction->is_guarded && block->targets[0] == graph->block + 1) return;
+    if (graph->turn + 1 < graph->turns ||
+        (!graph->instruction->is_guarded && block->targets[0] == graph->block + 1))
+        return;
     const Value guard = read_guard(graph);
     // Lanes that may part need the point at which they meet again to be set, and later waited at.
     const bool may_diverge = guard &&
@@ -258,8 +300,7 @@ static void add_prologue(Graph *graph) {
         node_of(graph, gs_follow_recipe(graph, "pUu", NULL, 0))->has_effect = true;
 }
 
-void gs_select_operations(Graph *graph) {
-    graph->nodes.count = graph->written.count = 0;
+static void select_turn(Graph *graph) {
     graph->predicate = NO_VALUE;
     for (graph->block = region_of(graph)->first_block; graph->block <= region_of(graph)->last_block;
          graph->block++) {
@@ -268,5 +309,10 @@ void gs_select_operations(Graph *graph) {
         if (graph->block == 0 && block->predecessor_count == 1) add_prologue(graph);
         for (; graph->instruction < block->end; graph->instruction++) select_instruction(graph);
     }
+}
+
+void gs_select_operations(Graph *graph) {
+    graph->nodes.count = graph->written.count = 0;
+    for (graph->turn = 0; graph->turn < graph->turns; graph->turn++) select_turn(graph);
     gs_finish_values(graph);
 }

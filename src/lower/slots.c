@@ -10,11 +10,13 @@ typedef struct Span {
 static uint32_t first_place_of_region(const Graph *graph, uint32_t region) {
     const Lowered *lowered = graph->lowered;
     const Program *program = &lowered->program;
-    while (region < lowered->regions.count && lowered->regions.items[region].segment == NOT_FOUND)
+    while (region < lowered->regions.count &&
+           lowered->regions.items[region].versions[0].segment == NOT_FOUND)
         region++;
     if (region == lowered->regions.count) return program->slots.count;
     return program->operations
-        .items[program->segments.items[lowered->regions.items[region].segment].first_operation]
+        .items[program->segments.items[lowered->regions.items[region].versions[0].segment]
+                   .first_operation]
         .first_slot;
 }
 

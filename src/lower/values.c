@@ -2,7 +2,7 @@
 // dropped.
 #include "lower/graph.h"
 
-static bool is_uniform(const Graph *graph, Value value) {
+bool gs_is_uniform(const Graph *graph, Value value) {
     const Node *node = node_of(graph, value);
     return node ? node->is_uniform : value == NO_VALUE || graph->registers[value].is_uniform;
 }
@@ -12,7 +12,7 @@ void gs_add_source(Graph *graph, Value node, Value source) {
     for (uint32_t i = 0; i < user->sources.count; i++)
         if (user->sources.items[i] == source) return;
     if (source != NO_VALUE) APPEND(graph->arena, user->sources, source);
-    user->is_uniform &= is_uniform(graph, source);
+    user->is_uniform &= gs_is_uniform(graph, source);
 }
 
 Value gs_add_node(Graph *graph, OperationKind kind, Value a, Value b) {
@@ -23,7 +23,8 @@ Value gs_add_node(Graph *graph, OperationKind kind, Value a, Value b) {
            (Node){.kind = kind,
                   .is_uniform = has_uniform_form,
                   .instruction = graph->instruction,
-                  .block = graph->block});
+                  .block = graph->block,
+                  .turn = graph->turn});
     gs_add_source(graph, value, a);
     gs_add_source(graph, value, b);
     return value;
@@ -51,9 +52,9 @@ Value gs_read(Graph *graph, Operand operand) {
         operand.id = state->value;
         state = &graph->registers[operand.id];
     }
-    if (state->region == graph->region + 1) return state->value;
+    if (state->pass == graph->pass) return state->value;
     if (!state->parameter_bytes && operand.id >= FIRST_DECLARED_REGISTER) return operand.id;
-    state->region = graph->region + 1;
+    state->pass = graph->pass;
     return state->value = fetch(graph, operand.id);
 }
 
@@ -63,8 +64,8 @@ static bool is_conditional(const Graph *graph) {
 
 static void set_value(Graph *graph, uint32_t id, Value value) {
     RegisterState *state = &graph->registers[id];
-    if (state->region != graph->region + 1) APPEND(graph->arena, graph->written, id);
-    state->region = graph->region + 1;
+    if (state->pass != graph->pass) APPEND(graph->arena, graph->written, id);
+    state->pass = graph->pass;
     state->value = value;
 }
 
@@ -72,7 +73,7 @@ void gs_write(Graph *graph, Operand result, Value value) {
     if (result.id < FIRST_DECLARED_REGISTER) return;
     const RegisterState *state = &graph->registers[result.id];
     // The lanes that skip this write keep the earlier one, so readers need both.
-    if (is_conditional(graph) && state->region == graph->region + 1 && node_of(graph, value)) {
+    if (is_conditional(graph) && state->pass == graph->pass && node_of(graph, value)) {
         if (state->value < value)
             gs_add_source(graph, value, state->value);
         else if (state->value > value)

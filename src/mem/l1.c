@@ -11,12 +11,15 @@ void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counte
         .misses = miss_table_of(config->l1_misses, arena),
         .outbox = outbox_of(config->l1_miss_queue, config->l1_store_width, arena),
         .map = map,
-        .fill_width = divisor_of(config->l1_fill_width),
+        .fill_width = config->l1_fill_width,
         .miss_limit = (uint32_t)config->l1_misses,
         .queue_limit = (uint32_t)config->l1_miss_queue,
+        .fetch_limit = (uint32_t)config->l1_fetch_limit,
         .half = half,
         .endpoint = sm_endpoint(&map, sm),
         .counters = counters,
+        .held = {.capacity = (uint32_t)config->l1_held_stores,
+                 .cycles = (uint32_t)config->l1_hold_time},
     };
 }
 
@@ -35,6 +38,7 @@ static void send_down(L1 *l1, Packet request) {
 static void fetch(L1 *l1, Packet request, Fetch needed) {
     request.tag = needed.tag;
     request.sectors = needed.sectors;
+    l1->fetching += sector_bytes(needed.sectors);
     if (needed.sectors) send_down(l1, request);
 }
 
@@ -42,7 +46,7 @@ static bool can_send(const L1 *l1) {
     return l1->outbox.count < l1->queue_limit;
 }
 static bool can_miss(const L1 *l1) {
-    return can_send(l1) && l1->misses.waiting < l1->miss_limit;
+    return can_send(l1) && l1->misses.waiting < l1->miss_limit && l1->fetching < l1->fetch_limit;
 }
 
 static L1Outcome read_cached(L1 *l1, const Packet *request) {
@@ -77,15 +81,52 @@ static void note_write(L1 *l1, const Packet *request, L1Use use) {
         cache_validate(set, way, use == L1_CACHE ? request->sectors : whole_sectors(request));
 }
 
-L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use) {
+static void send_oldest_store(L1 *l1) {
+    HeldStores *held = &l1->held;
+    send_down(l1, held->stores[held->first]);
+    held->first = --held->count ? (held->first + 1) % MAX_HELD_STORES : 0;
+}
+
+void gs_l1_release_store(L1 *l1, Cycle now) {
+    if (l1->held.due[l1->held.first] <= now && can_send(l1)) send_oldest_store(l1);
+}
+
+static L1Outcome hold_store(L1 *l1, const Packet *store, Cycle now) {
+    HeldStores *held = &l1->held;
+    for (uint32_t i = held->first + held->count; i-- > held->first;) {
+        Packet *earlier = &held->stores[i % MAX_HELD_STORES];
+        if (held->lines[i % MAX_HELD_STORES] != store->line || earlier->tag != store->tag ||
+            earlier->kernel != store->kernel)
+            continue;
+        const uint32_t whole = whole_sectors(earlier) | whole_sectors(store);
+        earlier->sectors |= store->sectors;
+        earlier->partial = (uint8_t)(earlier->sectors & ~whole);
+        return L1_HIT;
+    }
+    if (held->count == held->capacity && !can_send(l1)) return L1_REFUSED;
+    if (held->count == held->capacity) send_oldest_store(l1);
+    const uint32_t place = (held->first + held->count++) % MAX_HELD_STORES;
+    held->lines[place] = store->line;
+    held->due[place] = now + held->cycles;
+    held->stores[place] = *store;
+    return L1_PENDING;
+}
+
+L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use, Cycle now) {
     if (request->kind == PACKET_READ && use == L1_CACHE) return read_cached(l1, request);
-    const bool returns_data = request->kind == PACKET_READ || request->kind == PACKET_ATOMIC;
-    if (returns_data ? !can_miss(l1) : !can_send(l1)) return L1_REFUSED;
+    if (request->kind == PACKET_WRITE && request->partial && l1->held.capacity &&
+        use != L1_UNSEEN) {
+        const L1Outcome outcome = hold_store(l1, request, now);
+        if (outcome != L1_REFUSED) note_write(l1, request, use);
+        return outcome;
+    }
+
+    if (returns_data(request) ? !can_miss(l1) : !can_send(l1)) return L1_REFUSED;
     if (request->kind != PACKET_READ)
         note_write(l1, request, use);
     else if (use != L1_UNSEEN)
         l1->counters[request->kernel].l1_read_sectors += count_sectors(request->sectors);
-    if (returns_data)
+    if (returns_data(request))
         fetch(l1, *request, miss_wait(&l1->misses, NULL, 0, request, request->sectors));
     else
         send_down(l1, *request);

@@ -4,18 +4,30 @@
 #include "mem/miss_table.h"
 #include "sched/outbox.h"
 
+enum { MAX_HELD_STORES = 64 };
+
+// Stores that cover part of a sector wait here a while, for their warp's next ones to join them.
+typedef struct HeldStores {
+    uint32_t first, count, capacity, cycles;
+    uint32_t lines[MAX_HELD_STORES];
+    Cycle due[MAX_HELD_STORES];
+    Packet stores[MAX_HELD_STORES];
+} HeldStores;
+
 typedef struct L1 {
     Cache cache;
     MissTable misses;
     Outbox outbox;
     LinkEnd requests, replies;
     AddressMap map;
-    Divisor fill_width;
+    uint64_t fill_width;
+    uint64_t filled; // the bytes that the fill path has carried or let pass idle since cycle 0
     Cycle fill_free_at;
-    uint32_t miss_limit, queue_limit;
+    uint32_t miss_limit, queue_limit, fetching, fetch_limit; // the last two in bytes
     uint32_t half; // of the L2, which its SM is nearest to
     uint16_t endpoint;
     Counters *counters; // per kernel slot
+    HeldStores held;
 } L1;
 
 void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counters *counters,
@@ -32,19 +44,26 @@ typedef enum L1Use {
 typedef enum L1Outcome { L1_HIT, L1_PENDING, L1_REFUSED } L1Outcome;
 
 // A load or an atomic comes back from miss_release; a store or a reduction as an ACK with its tag.
-L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use);
+// A store that joins another is a hit.
+L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use, Cycle now);
+// Sends the oldest held store on, if it is due and there is room.
+void gs_l1_release_store(L1 *l1, Cycle now);
 
 // Takes a reply that has arrived, if the fill path is free.
 static inline bool l1_receive(L1 *l1, Cycle now, Time period, Worker *worker, Packet *reply) {
     if (link_arrival_time(&l1->replies) > now * period || l1->fill_free_at > now) return false;
     *reply = *link_peek(&l1->replies);
     link_pop(&l1->replies, now * period, worker);
-    l1->fill_free_at = now + transfer_cycles(payload_bytes(reply), l1->fill_width);
+    l1->filled = max_u64(l1->filled, now * l1->fill_width) + payload_bytes(reply);
+    l1->fill_free_at = max_u64(now + 1, l1->filled / l1->fill_width);
+    l1->fetching -= payload_bytes(reply);
     if (reply->kind == PACKET_DATA) miss_fill(&l1->misses, reply);
     return true;
 }
 
 static inline Cycle l1_next(const L1 *l1, Cycle now, Time period) {
     const Cycle reply = max_u64(tick_at(link_arrival_time(&l1->replies), period), l1->fill_free_at);
-    return min_u64(reply, outbox_next(&l1->outbox, now, period));
+    const Cycle store =
+        l1->held.count && l1->outbox.count < l1->queue_limit ? l1->held.due[l1->held.first] : NEVER;
+    return min_u64(min_u64(reply, store), outbox_next(&l1->outbox, now, period));
 }

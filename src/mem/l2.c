@@ -13,7 +13,7 @@ static bool is_sm(const L2Slice *slice, uint32_t endpoint) {
 }
 
 static void reply(L2Slice *slice, const Packet *request) {
-    const bool returns_data = request->kind == PACKET_READ || request->kind == PACKET_ATOMIC;
+
     const uint32_t target = request->reply_to;
     LinkEnd *link = is_sm(slice, target)
                         ? &slice->gpcs[slice->gpc_of_sm[target - sm_endpoint(&slice->map, 0)]]
@@ -23,7 +23,7 @@ static void reply(L2Slice *slice, const Packet *request) {
                          .target = request->reply_to,
                          .tag = request->tag,
                          .kernel = request->kernel,
-                         .kind = returns_data ? PACKET_DATA : PACKET_ACK,
+                         .kind = returns_data(request) ? PACKET_DATA : PACKET_ACK,
                          .sectors = request->sectors});
 }
 
@@ -42,14 +42,26 @@ static void ask_dram(L2Slice *slice, PacketKind kind, uint32_t line, Fetch fetch
                          .sectors = fetch.sectors});
 }
 
+// The evicted line's dirty neighbours go with it and stay as clean lines, since they share a row.
+static void write_back(L2Slice *slice, uint32_t evicted, uint8_t kernel) {
+    const uint32_t first = evicted - evicted % slice->cleaned_lines;
+    for (uint32_t line = first; line < first + slice->cleaned_lines; line++) {
+        const Place home = home_place(&slice->map, line);
+        if (home.owner != slice->number) continue;
+        CacheSet *set = set_of(slice, home);
+        const uint32_t way = cache_find(set, line);
+        if (way == NO_WAY || !set->ways[way].dirty) continue;
+        ask_dram(slice, PACKET_WRITE, line, (Fetch){.sectors = set->ways[way].dirty}, kernel);
+        set->ways[way].dirty = 0;
+    }
+}
+
 static uint32_t claim_way(L2Slice *slice, CacheSet *set, const Packet *request) {
     const uint32_t line = request->line;
     uint32_t way = cache_find(set, line);
     if (way == NO_WAY) {
         way = cache_oldest(&slice->cache, set);
-        if (set->ways[way].dirty)
-            ask_dram(slice, PACKET_WRITE, set->tags[way] - 1,
-                     (Fetch){.sectors = set->ways[way].dirty}, request->kernel);
+        if (set->ways[way].dirty) write_back(slice, set->tags[way] - 1, request->kernel);
         cache_replace(set, way, line);
     }
     cache_touch(set, way);
@@ -92,7 +104,8 @@ static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) 
         reply(slice, request);
         return;
     }
-    const Fetch fetch = miss_wait(&slice->misses, set, way, request, missing);
+    const Fetch fetch = miss_wait(&slice->misses, set, way, request,
+                                  slice->fetched_with[missing] & ~set->ways[way].valid);
     if (fetch.sectors) ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
 }
 
@@ -126,6 +139,13 @@ static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const 
     outbox_push(&slice->to_far_half, &slice->bridge_requests, onward);
 }
 
+// The host's lines are not cached.
+static void pass_to_host(L2Slice *slice, Packet request) {
+    request.tag = miss_wait(&slice->misses, NULL, 0, &request, request.sectors).tag;
+    request.target = request.reply_to = (uint16_t)slice->number;
+    outbox_push(&slice->to_dram, &slice->host, request);
+}
+
 static bool has_room(const L2Slice *slice, bool at_home) {
     if (slice->replies.count >= slice->queue_limit || slice->to_dram.count >= slice->queue_limit)
         return false;
@@ -141,8 +161,13 @@ static void count_request(Counters *counters, const Packet *request) {
 }
 
 static Cycle service_cycles(const L2Slice *slice, const Packet *request, bool at_home) {
+    // An atomic's sectors follow each other through the unit, but lanes on one word wait for each
+    // other.
+    const uint32_t sectors = count_sectors(request->sectors);
     if (request->passes && at_home)
-        return (Cycle)request->passes * (request->is_float ? slice->float_atomic_interval : 1);
+        return sectors * (request->operands & OPERANDS_WIDE ? 2 : 1) +
+               (request->passes - sectors) *
+                   (request->operands & OPERANDS_FLOAT ? slice->float_atomic_interval : 1);
     // A read's data leaves through the reply outbox, which has the same width.
     return transfer_cycles(payload_bytes(request), slice->replies.width);
 }
@@ -151,7 +176,7 @@ static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
     for (uint32_t input; (input = arbiter_pick(&slice->requests)) != NO_INPUT;) {
         const Packet request = *arbiter_peek(&slice->requests, input);
         const Place home = home_place(&slice->map, request.line);
-        const bool at_home = home.owner == slice->number;
+        const bool at_home = home.owner == slice->number || request.line >= FIRST_HOST_LINE;
         if (!has_room(slice, at_home)) {
             arbiter_block(&slice->requests, input, NEVER, now);
             continue;
@@ -159,7 +184,9 @@ static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
         arbiter_pop(&slice->requests, input, now, worker);
         if (is_sm(slice, request.reply_to))
             count_request(&slice->unit.counters[request.kernel], &request);
-        if (at_home)
+        if (request.line >= FIRST_HOST_LINE)
+            pass_to_host(slice, request);
+        else if (at_home)
             serve_at_home(slice, set_of(slice, home), &request);
         else
             serve_from_copy(slice, set_of(slice, home), home.owner, &request);
@@ -233,8 +260,10 @@ L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *
                          Arena *arena) {
     const uint64_t set_bytes = config->l2_slices * config->l2_ways * LINE_BYTES;
     const uint64_t sets = max_u64(1, (config->l2_size + set_bytes / 2) / set_bytes);
-    // One request can add two packets to an outbox, and every waiter can become a reply.
-    const uint64_t queue = config->l2_queue + 1, waiters = 2 * config->l2_misses;
+    const uint64_t cleaned_lines = config->l2_clean_size / LINE_BYTES;
+    // One request can add a read and some write-backs to an outbox, and every waiter can become a
+    // reply.
+    const uint64_t queue = config->l2_queue + cleaned_lines, waiters = 2 * config->l2_misses;
     L2Slice *slice = NEW_PADDED(arena, L2Slice, 1);
     *slice = (L2Slice){
         .number = spec->number,
@@ -243,6 +272,7 @@ L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *
         .misses = miss_table_of(waiters, arena),
         .miss_limit = (uint32_t)config->l2_misses,
         .queue_limit = (uint32_t)config->l2_queue,
+        .cleaned_lines = (uint32_t)cleaned_lines,
         .float_atomic_interval = (uint32_t)config->l2_float_atomic_interval,
         .to_dram = outbox_of(queue, config->l2_width, arena),
         .to_far_half = outbox_of(queue, config->l2_width, arena),
@@ -252,9 +282,14 @@ L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *
         .gpcs = NEW_PADDED(arena, LinkEnd, spec->gpcs),
         .gpc_of_sm = spec->gpc_of_sm,
     };
+    const uint32_t run = (uint32_t)divide_up(config->l2_fetch_size, SECTOR_BYTES);
+    for (uint32_t sectors = 0; sectors <= ALL_SECTORS; sectors++)
+        FOR_EACH_BIT (sector, sectors)
+            slice->fetched_with[sectors] |=
+                (uint8_t)(low_bits(run) << sector / run * run & ALL_SECTORS);
     gs_engine_add(engine, &slice->unit, &slice_type, spec->place);
     gs_arbiter_init(&slice->requests, spec->gpcs + 1, slice->unit.period, arena);
-    gs_arbiter_init(&slice->answers, spec->channels + 1, slice->unit.period, arena);
+    gs_arbiter_init(&slice->answers, spec->channels + 2, slice->unit.period, arena);
     return slice;
 }
 

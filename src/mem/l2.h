@@ -18,7 +18,8 @@ typedef struct L2Slice {
     // Requests for far lines have a budget of their own. If they could use up what requests from
     // the far half need, the two halves could wait for each other for ever.
     uint32_t far_waiting, miss_limit, queue_limit;
-    uint32_t float_atomic_interval;
+    uint32_t float_atomic_interval, cleaned_lines;
+    uint8_t fetched_with[ALL_SECTORS + 1]; // what a miss of these sectors reads from DRAM
     Cycle data_free_at;
 
     Arbiter requests, answers;
@@ -27,7 +28,7 @@ typedef struct L2Slice {
     uint32_t first_channel;
     LinkEnd *gpcs;
     const uint8_t *gpc_of_sm;
-    LinkEnd bridge_requests, bridge_replies;
+    LinkEnd bridge_requests, bridge_replies, host;
 } L2Slice;
 
 typedef struct SliceSpec {

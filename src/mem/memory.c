@@ -1,6 +1,7 @@
 #include "mem/memory.h"
 
 #include "mem/dram.h"
+#include "mem/host_link.h"
 #include "trace/access.h"
 
 Topology gs_topology(const Config *config) {
@@ -173,6 +174,7 @@ Memory *gs_memory_create(Engine *engine, const Config *config, Arena *arena) {
         create_bridge(memory, half, arena);
     for (uint32_t channel = 0; channel < config->dram_channels; channel++)
         create_channel(memory, channel, arena);
+    gs_host_link_create(engine, config, memory->slices, arena);
     return memory;
 }
 

@@ -1,11 +1,12 @@
 #include "ptx/address_space.h"
 
 #include "base/bits.h"
+#include "base/warp.h"
 
 #include <sys/mman.h>
 
 // A gap follows each allocation, so that running off its end is caught.
-enum { GAP_BYTES = 16, MAPPING_STEP = 2 << 20, PAGE_MULTIPLE = 64 << 10 };
+enum { GAP_BYTES = 16, NEAR_BYTES = 4096, MAPPING_STEP = 2 << 20, PAGE_MULTIPLE = 64 << 10 };
 #define DEVICE_SPAN (UINT64_C(1) << 38)
 
 static Allocation *first_of(const AddressSpace *space) {
@@ -40,6 +41,18 @@ const Allocation *gs_space_find(const AddressSpace *space, uint64_t address, uin
                : NULL;
 }
 
+const Allocation *gs_space_near(const AddressSpace *space, uint64_t address, uint64_t size) {
+    if (address < DEVICE_BASE || address - DEVICE_BASE > space->mapped ||
+        address - DEVICE_BASE + size > space->mapped)
+        return NULL;
+    const size_t after = count_up_to(space, address);
+    const Allocation *before = gs_space_before(space, address);
+    if (before && address - before->address < before->size + NEAR_BYTES) return before;
+    return after < count_of(space) && first_of(space)[after].address - address <= NEAR_BYTES
+               ? &first_of(space)[after]
+               : NULL;
+}
+
 static bool insert(AddressSpace *space, Allocation allocation) {
     if (!bytes_reserve(&space->table, sizeof allocation)) return false;
     const size_t index = count_up_to(space, allocation.address);
@@ -53,7 +66,7 @@ static bool insert(AddressSpace *space, Allocation allocation) {
 static uint64_t start_after(const Allocation *allocation, uint64_t alignment) {
     return allocation && allocation->address >= DEVICE_BASE
                ? round_up(allocation->address + allocation->size + GAP_BYTES, alignment)
-               : DEVICE_BASE;
+               : round_up(DEVICE_BASE + NEAR_BYTES, alignment);
 }
 
 // After the last allocation, or else in the first hole that is large enough.
@@ -61,7 +74,7 @@ static uint64_t find_room(const AddressSpace *space, uint64_t size, uint64_t ali
     const uint64_t end = DEVICE_BASE + DEVICE_SPAN;
     uint64_t start = start_after(gs_space_before(space, end), alignment);
     if (start + size <= end) return start;
-    start = DEVICE_BASE;
+    start = start_after(NULL, alignment);
     for (size_t i = count_up_to(space, DEVICE_BASE - 1); i < count_up_to(space, end); i++) {
         if (start + size + GAP_BYTES <= first_of(space)[i].address) return start;
         start = start_after(&first_of(space)[i], alignment);
@@ -70,7 +83,7 @@ static uint64_t find_room(const AddressSpace *space, uint64_t size, uint64_t ali
 }
 
 static bool map_up_to(AddressSpace *space, uint64_t end) {
-    const uint64_t needed = round_up(end - DEVICE_BASE, MAPPING_STEP);
+    const uint64_t needed = round_up(end + NEAR_BYTES - DEVICE_BASE, MAPPING_STEP);
     if (needed <= space->mapped) return true;
     void *wanted = host_pointer(DEVICE_BASE + space->mapped);
     const size_t size = needed - space->mapped;
@@ -91,7 +104,9 @@ uint64_t gs_space_allocate(AddressSpace *space, uint64_t size, uint64_t alignmen
     if (size > (takes_device_memory(kind) ? space->capacity - space->used : DEVICE_SPAN)) return 0;
     const uint64_t address = find_room(space, size, alignment);
     if (!address || !map_up_to(space, address + size) ||
-        !insert(space, (Allocation){address, size, address, kind}))
+        !insert(space,
+                (Allocation){address, size,
+                             address | (kind == ALLOCATION_PINNED ? HOST_ADDRESS : 0), kind}))
         return 0;
     space->used += takes_device_memory(kind) ? size : 0;
     return address;
@@ -101,7 +116,8 @@ bool gs_space_register(AddressSpace *space, uint64_t address, uint64_t size) {
     const Allocation *last = gs_space_before(space, address + size - 1);
     if (last && last->address + last->size > address) return false;
     const uint64_t alias = gs_space_allocate(space, size, 512, ALLOCATION_ALIAS);
-    return alias && insert(space, (Allocation){address, size, alias, ALLOCATION_REGISTERED});
+    return alias &&
+           insert(space, (Allocation){address, size, alias | HOST_ADDRESS, ALLOCATION_REGISTERED});
 }
 
 // Whole pages go back to the host, which zeroes them when they are next touched.
@@ -124,7 +140,7 @@ void gs_space_free(AddressSpace *space, const Allocation *allocation) {
     const Allocation freed = *allocation;
     remove_at(space, freed.address);
     if (freed.kind == ALLOCATION_REGISTERED)
-        remove_at(space, freed.traced);
+        remove_at(space, freed.traced & ~HOST_ADDRESS);
     else
         clear(freed.address, freed.size);
     space->used -= takes_device_memory(freed.kind) ? freed.size : 0;

@@ -38,7 +38,7 @@ typedef enum AllocationKind {
 
 typedef struct Allocation {
     uint64_t address, size;
-    uint64_t traced; // its address in a trace: the same, unless the host chose it
+    uint64_t traced; // its address in a trace: the same, unless it is in the host's memory
     AllocationKind kind;
 } Allocation;
 
@@ -59,4 +59,7 @@ void gs_space_free(AddressSpace *space, const Allocation *allocation);
 const Allocation *gs_space_find(const AddressSpace *space, uint64_t address, uint64_t size);
 // The last one that starts at or before the address, for messages.
 const Allocation *gs_space_before(const AddressSpace *space, uint64_t address);
+// The allocation that the range misses by at most 4 KiB, if it is in device memory that can be
+// read.
+const Allocation *gs_space_near(const AddressSpace *space, uint64_t address, uint64_t size);
 void gs_space_destroy(AddressSpace *space);

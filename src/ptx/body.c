@@ -167,7 +167,8 @@ static void decode_directive(Decoder *decoder) {
         decoder->source_file = (uint32_t)gs_parse_literal(&numbers).bits;
         decoder->source_line = (uint32_t)gs_parse_literal(&numbers).bits;
         gs_lex_skip_line(lexer);
-    } else if (gs_lex_at(lexer, ".pragma")) {
+    } else if (gs_lex_accept(lexer, ".pragma")) {
+        decoder->keeps_rolled |= gs_lex_at(lexer, "\"nounroll\"");
         gs_lex_skip_past(lexer, ";");
     } else if (gs_parse_declaration_kind(lexer, &variable)) {
         do {
@@ -224,7 +225,11 @@ void gs_decode_body(Decoder *decoder) {
         } else if (at_label(lexer)) {
             decode_label(decoder);
         } else if (!gs_lex_accept(lexer, ";")) {
+            const uint32_t first = decoder->statements.count;
             gs_decode_instruction(decoder);
+            if (first < decoder->statements.count)
+                decoder->statements.items[first].instruction.stays_rolled = decoder->keeps_rolled;
+            decoder->keeps_rolled = false;
         }
     } while (decoder->depth);
 }

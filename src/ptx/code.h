@@ -83,10 +83,11 @@ struct Instruction {
     };
     uint8_t poll;
     bool result_is_read;
-    bool is_free;   // the decoder added it, and the hardware has no need of it
-    uint32_t event; // where its addresses or other values are left for the observer
-    uint32_t call;  // an index of Code.calls
-    int64_t offset; // added to the address
+    bool stays_rolled; // a loop that starts here has .pragma "nounroll"
+    bool is_free;      // the decoder added it, and the hardware has no need of it
+    uint32_t event;    // where its addresses or other values are left for the observer
+    uint32_t call;     // an index of Code.calls
+    int64_t offset;    // added to the address
     uint32_t line, source_file, source_line;
 };
 

@@ -53,6 +53,7 @@ typedef struct Decoder {
     VECTOR(Statement) statements;
     VECTOR(Jump) jumps;
     uint32_t carry;
+    bool keeps_rolled; // a .pragma "nounroll" has come since the last instruction
     uint32_t source_file, source_line;
     Operands results, sources;
 } Decoder;

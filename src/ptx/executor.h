@@ -33,6 +33,7 @@ typedef struct RunningWarp {
     uint8_t *stacks; // one lane's after another's
     uint32_t live;
     uint32_t path_count;
+    uint32_t turns; // of loops, weighted, since a path last gave way to the warp's others
     uint64_t clock;
     uint32_t arrived[BLOCK_BARRIERS];
     uint32_t at_cluster_barrier; // lanes
@@ -95,6 +96,7 @@ struct Executor {
     uint32_t barrier_count;
     float *matrices;
     Bytes scratch;
+    bool has_warned;
     Fault fault;
     Arena arena;
 };
@@ -213,6 +215,9 @@ HANDLER(read_clock);
 // fault.c
 _Noreturn void gs_fault(Executor *executor, Fault fault, const Instruction *instruction,
                         uint32_t lane, const char *format, ...) PRINTF_LIKE(5);
+// Once per launch.
+void gs_warn_once(Executor *executor, const Instruction *instruction, uint32_t lane,
+                  const char *format, ...) PRINTF_LIKE(4);
 // Reports what the threads of the block in hand wait for.
 _Noreturn void gs_fault_stuck(Executor *executor);
 void gs_require_whole_warp(Executor *executor, const Instruction *instruction);

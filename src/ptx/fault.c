@@ -9,11 +9,10 @@ static const Module *module_of(const Code *code, const Instruction *instruction)
     return code->routines.items[block->routine].function->module;
 }
 
-static void append_place(const Executor *executor, const Instruction *instruction,
-                         uint32_t thread) {
+static void append_place(const Executor *executor, const Instruction *instruction, uint32_t thread,
+                         gsim_error *error) {
     const uint32_t *size = executor->grid->shape.block, *index = executor->block->index;
     const Module *module = module_of(executor->code, instruction);
-    gsim_error *error = executor->arena.error;
     gs_error_append(error, "block (%u,%u,%u), thread (%u,%u,%u), PTX line %u", index[0], index[1],
                     index[2], thread % size[0], thread / size[0] % size[1],
                     thread / size[0] / size[1], instruction->line);
@@ -30,9 +29,25 @@ void gs_fault(Executor *executor, Fault fault, const Instruction *instruction, u
     gs_error_set_list(executor->arena.error, GSIM_FAILED, format, values);
     va_end(values);
     gs_error_append(executor->arena.error, ", in ");
-    append_place(executor, instruction, warp_number(executor) * WARP_LANES + lane);
+    append_place(executor, instruction, warp_number(executor) * WARP_LANES + lane,
+                 executor->arena.error);
     executor->fault = fault;
     gs_reraise(&executor->arena);
+}
+
+void gs_warn_once(Executor *executor, const Instruction *instruction, uint32_t lane,
+                  const char *format, ...) {
+    if (executor->has_warned) return;
+    executor->has_warned = true;
+    gsim_error text;
+    va_list values;
+    va_start(values, format);
+    gs_error_set_list(&text, GSIM_OK, format, values);
+    va_end(values);
+    gs_error_append(&text, ", in ");
+    append_place(executor, instruction, warp_number(executor) * WARP_LANES + lane, &text);
+    fprintf(executor->device->messages, "gsim: warning: " SLICE_FORMAT ": %s\n",
+            SLICE_VALUES(executor->code->routines.items[0].function->name), text.message);
 }
 
 void gs_require_whole_warp(Executor *executor, const Instruction *instruction) {
@@ -76,7 +91,8 @@ void gs_fault_stuck(Executor *executor) {
                 gs_error_append(error, "barrier %u can never complete, in ", path->barrier);
             else
                 gs_error_append(error, "%s, in ", waited_for(block));
-            append_place(executor, place, (uint32_t)number * WARP_LANES + lowest_bit(path->mask));
+            append_place(executor, place, (uint32_t)number * WARP_LANES + lowest_bit(path->mask),
+                         error);
         }
     }
     executor->fault = FAULT_STUCK;

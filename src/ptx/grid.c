@@ -144,7 +144,7 @@ static void start_block(Scheduler *scheduler, RunningBlock *block, bool is_new_s
         warp->live = (uint32_t)low_bits(shape_threads(shape) - index * WARP_LANES);
         warp->paths[0] = (Path){.mask = warp->live};
         warp->path_count = 1;
-        warp->async_products = warp->at_cluster_barrier = 0;
+        warp->async_products = warp->at_cluster_barrier = warp->turns = 0;
         warp->clock = executor->device->clock;
         memset(warp->arrived, 0, sizeof warp->arrived);
         for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++)

@@ -23,6 +23,8 @@ typedef struct Observer {
     void *user;
     void (*resume)(void *user, uint32_t slot, uint32_t block, uint32_t warp, Event *events);
     void (*enter)(void *user, uint32_t basic_block, uint32_t mask);
+    // These of the block's lanes do not take its guarded branch, call or exit.
+    void (*fall_through)(void *user, uint32_t mask);
     void (*pause)(void *user);
     // A turn of a polling loop starts, and may then be forgotten because it achieved nothing.
     void (*begin_attempt)(void *user);

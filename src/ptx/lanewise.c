@@ -21,7 +21,7 @@ static Meaning second_meaning(Opcode opcode) {
     }
 }
 
-static uint64_t by_halves(Meaning meaning, Form form, In in) {
+ALWAYS_INLINE uint64_t by_halves(Meaning meaning, Form form, In in) {
     form.type = (uint8_t)half_of(form.type);
     return (uint16_t)meaning(form, in) |
            meaning(form, (In){.a = in.a >> 16, .b = in.b >> 16, .c = in.c >> 16}) << 16;
@@ -93,8 +93,10 @@ ALWAYS_INLINE void run_known(Executor *executor, const Instruction *instruction,
                    *b = source_lanes(executor, instruction, 1),
                    *c = source_lanes(executor, instruction, 2);
     uint64_t values[WARP_LANES];
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-        values[lane] = meaning(form, (In){.a = a[lane], .b = b[lane], .c = c[lane]});
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        const In in = {.a = a[lane], .b = b[lane], .c = c[lane]};
+        values[lane] = half_of(form.type) ? by_halves(meaning, form, in) : meaning(form, in);
+    }
     write_lanes(executor, instruction->results[0], values);
 }
 
@@ -135,6 +137,9 @@ MEANING(single_to_integer) {
                       : isnan(value)      ? 0
                                           : INT32_MIN);
 }
+MEANING(single_to_half) {
+    return half_bits(f32_of(in.a));
+}
 MEANING(single_to_double) {
     return f64_bits(f32_of(in.a));
 }
@@ -163,7 +168,11 @@ MEANING(double_to_single) {
     PLAIN(ROW, DIV, div, type, NONE, NONE) PLAIN(ROW, REM, rem, type, NONE, NONE) PLAIN(ROW, BFE, bfe, type, NONE, NONE) \
     PLAIN(ROW, CVT, cvt, B64, type, NONE) PLAIN(ROW, CVT, integer_to_single, F32, type, NONE) \
     PLAIN(ROW, CVT, integer_to_double, F64, type, NONE)
+#define HALF_FORMS(ROW, type) \
+    PLAIN(ROW, ADD, add, type, NONE, NONE) PLAIN(ROW, SUB, sub, type, NONE, NONE) \
+    PLAIN(ROW, MUL, mul, type, NONE, NONE) PLAIN(ROW, FMA, mad, type, NONE, NONE)
 #define KNOWN_FORMS(ROW) \
+    HALF_FORMS(ROW, F16) HALF_FORMS(ROW, F16X2) PLAIN(ROW, CVT, single_to_half, F16, F32, NONE) \
     PLAIN(ROW, MOV, mov, B64, NONE, NONE) PLAIN(ROW, SELP, selp, B64, NONE, NONE) PLAIN(ROW, AND, and, B64, NONE, NONE) \
     PLAIN(ROW, OR, or, B64, NONE, NONE) PLAIN(ROW, XOR, xor, B64, NONE, NONE) PLAIN(ROW, NOT, not, B64, NONE, NONE) \
     PLAIN(ROW, ADD, add, B64, NONE, NONE) PLAIN(ROW, SUB, sub, B64, NONE, NONE) PLAIN(ROW, NEG, neg, B64, NONE, NONE) \

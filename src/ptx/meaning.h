@@ -13,7 +13,10 @@ ALWAYS_INLINE uint64_t flushed(uint64_t bits, Type type) {
 
 ALWAYS_INLINE double real_as(uint64_t bits, Type type, uint32_t flags) {
     if (flags & FLAG_FTZ) bits = flushed(bits, type);
-    return type == TYPE_F32 ? f32_of(bits) : type == TYPE_F64 ? f64_of(bits) : gs_widen(bits, type);
+    return type == TYPE_F32   ? f32_of(bits)
+           : type == TYPE_F64 ? f64_of(bits)
+           : type == TYPE_F16 ? half_value((uint32_t)bits)
+                              : gs_widen(bits, type);
 }
 
 ALWAYS_INLINE double real(Form form, uint64_t bits) {
@@ -41,8 +44,9 @@ ALWAYS_INLINE uint64_t from_single(Form form, float value) {
 // A double holds more than twice the bits of the narrower types, so rounding twice changes nothing.
 ALWAYS_INLINE uint64_t from_real(Form form, double value) {
     if (form.type == TYPE_F32) return from_single(form, (float)value);
-    return finished(form,
-                    form.type == TYPE_F64 ? f64_bits(value) : gs_narrow(value, form.type, MOD_RN));
+    return finished(form, form.type == TYPE_F64   ? f64_bits(value)
+                          : form.type == TYPE_F16 ? half_bits(value)
+                                                  : gs_narrow(value, form.type, MOD_RN));
 }
 
 #define FLOAT_OPERATION(operator)                                                              \
@@ -72,10 +76,11 @@ MEANING(div) {
 }
 
 // The sum, with its last bit set if it is inexact, so that a later rounding is still correct.
-static inline double sum_rounded_to_odd(double a, double b) {
+ALWAYS_INLINE double sum_rounded_to_odd(double a, double b) {
     const double sum = a + b, b_part = sum - a, lost = (a - (sum - b_part)) + (b - b_part);
-    if (lost == 0 || !isfinite(sum) || (f64_bits(sum) & 1)) return sum;
-    return f64_of((lost > 0) == (sum > 0) ? f64_bits(sum) + 1 : f64_bits(sum) - 1);
+    const uint64_t moves = (fabs(lost) > 0 ? 1 : 0) & ~f64_bits(sum),
+                   is_down = (f64_bits(lost) ^ f64_bits(sum)) >> 63;
+    return f64_of(f64_bits(sum) + moves - 2 * (moves & is_down));
 }
 
 MEANING(mad) {

@@ -94,12 +94,26 @@ static _Noreturn void report_out_of_bounds(Executor *executor, const Instruction
              size, address, where);
 }
 
+// A GPU maps memory in large pages, so many working programs read a little past an allocation.
+static bool is_stray_read(Executor *executor, const Instruction *instruction, uint32_t lane,
+                          uint64_t address, uint64_t size) {
+    const Allocation *near = gs_space_near(&executor->device->space, address, size);
+    if (!is_load(instruction) || !near) return false;
+    gs_warn_once(executor, instruction, lane,
+                 "out-of-bounds read of %" PRIu64 " bytes at 0x%" PRIx64 " (offset %" PRId64
+                 " in an allocation of %" PRIu64 " bytes)",
+                 size, address, (int64_t)(address - near->address), near->size);
+    return true;
+}
+
 static Extent checked_extent(Executor *executor, const Instruction *instruction, uint32_t lane,
                              Modifier space, uint64_t address, uint64_t size) {
     const Extent extent = extent_at(executor, space, address);
-    if (!covers(extent.start, extent.size, address, address, size))
+    if (covers(extent.start, extent.size, address, address, size)) return extent;
+    if (window_at(space, address) != WINDOW_GLOBAL ||
+        !is_stray_read(executor, instruction, lane, address, size))
         report_out_of_bounds(executor, instruction, lane, space, address, size);
-    return extent;
+    return (Extent){address, size, host_pointer(address), 0, address, SPACE_GLOBAL};
 }
 
 static uint8_t *bytes_at(const Extent *extent, uint64_t lane, uint64_t address) {

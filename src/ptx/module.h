@@ -59,6 +59,7 @@ typedef struct Image {
     Arena arena;
     VECTOR(Symbol) symbols;
     NameMap exported, all_names;
+    bool is_relocatable; // its units were compiled before their variables had addresses
 } Image;
 
 bool gs_image_add(Image *image, const char *origin, const char *text, gsim_error *error);

@@ -67,6 +67,18 @@ ALWAYS_INLINE float half_value(uint32_t bits) {
         (magnitude < 1 << 23 ? small : magnitude + (magnitude < 31 << 23 ? rebias : 2 * rebias)));
 }
 
+// As gs_narrow to nearest, in a form that vectorises.
+ALWAYS_INLINE uint64_t half_bits(double value) {
+    const uint64_t sign = f64_bits(value) >> 48 & 0x8000, magnitude = f64_bits(value) & INT64_MAX;
+    const uint64_t small = f64_bits(f64_of(magnitude) + 0x1p28) - f64_bits(0x1p28);
+    const uint64_t normal =
+        (magnitude - (UINT64_C(1008) << 52) + low_bits(41) + (magnitude >> 42 & 1)) >> 42;
+    return value != value ? 0x7FFF
+                          : sign | (f64_of(magnitude) < 0x1p-14  ? small
+                                    : f64_of(magnitude) < 0x1p16 ? normal
+                                                                 : 0x7C00);
+}
+
 // Every floating-point type fits in a double exactly.
 double gs_widen(uint64_t bits, Type type);
 // Rounds once, by MOD_RN, RNA, RZ, RM or RP, whatever the host's mode. NaN becomes the canonical

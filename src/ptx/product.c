@@ -117,7 +117,7 @@ static uint64_t integer_result(const Instruction *instruction, float sum, uint64
 }
 
 static uint64_t pair_of_halves(const float *pair) {
-    return gs_narrow(pair[0], TYPE_F16, MOD_RN) | gs_narrow(pair[1], TYPE_F16, MOD_RN) << 16;
+    return half_bits(pair[0]) | half_bits(pair[1]) << 16;
 }
 
 static void store(Executor *executor, const Instruction *instruction, const float *sums) {

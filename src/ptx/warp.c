@@ -11,6 +11,8 @@ enum {
     // recognised.
     MOST_WATCHFUL_TURNS = 4096,
     MOST_TURNS = 1 << 22,
+    // Warps whose loops read what others write keep roughly in step, as on the hardware.
+    WATCHFUL_TURNS_IN_A_ROW = 8,
     // Turns without a write by anyone, after which a wait at an mbarrier times out.
     MOST_IDLE_TRIES = 4,
 };
@@ -26,7 +28,7 @@ typedef struct Run {
     Executor *executor;
     const Observer *observer;
     Attempt attempt;
-    uint32_t turns;
+    uint32_t watchful_turns;
     bool gives_way, has_moved;
 } Run;
 
@@ -90,7 +92,7 @@ static void start_spinning(Run *run, Path *path) {
     path->state = PATH_SPINNING;
     path->writes = run->executor->writes;
     run->attempt.header = NULL;
-    run->turns = 0;
+    run->executor->warp->turns = 0;
 }
 
 // Whether the lanes are back at a polling loop's start with nothing changed.
@@ -120,10 +122,13 @@ static void go_round_loop(Run *run, Path *path) {
                             !run->attempt.header->carried.count;
     path->signature = signature;
     path->writes = executor->writes;
-    run->turns += signature ? MOST_TURNS / MOST_WATCHFUL_TURNS : 1;
-    if ((sees_the_same && !is_attempt) || run->turns >= MOST_TURNS) start_spinning(run, path);
+    executor->warp->turns += signature ? MOST_TURNS / MOST_WATCHFUL_TURNS : 1;
+    if ((sees_the_same && !is_attempt) || executor->warp->turns >= MOST_TURNS)
+        start_spinning(run, path);
     // Threads that draw work from a counter take turns, or the first would get it all.
     run->gives_way |= executor->took_ticket;
+    run->gives_way |=
+        signature && !run->attempt.header && ++run->watchful_turns == WATCHFUL_TURNS_IN_A_ROW;
     executor->progress += !signature && !run->attempt.header;
     executor->signature = 0;
     executor->took_ticket = executor->polled = false;
@@ -174,6 +179,7 @@ static void arrive(Run *run, Path path, const BasicBlock *block, uint32_t mask) 
     path.state = block->control->form.mode == MOD_ARRIVE ? PATH_READY : PATH_AT_BARRIER;
     put_path(executor, path, mask, block->next);
     gs_barriers_settle(executor);
+    executor->warp->turns = 0;
     run->attempt.header = NULL;
     // A warp that only arrives must not come round again before the others have had a turn.
     run->gives_way |= path.state == PATH_READY;
@@ -191,6 +197,8 @@ static void exit_lanes(Executor *executor, uint32_t mask) {
 static void leave_block(Run *run, Path path, const BasicBlock *block) {
     const uint32_t taken =
         block->control ? guarded_lanes(run->executor, block->control, path.mask) : 0;
+    if (run->observer && block->control && taken != path.mask)
+        run->observer->fall_through(run->observer->user, path.mask & ~taken);
     go_to(run, path, path.mask & ~taken, block->next);
     if (!taken) return;
     if (block->control->opcode == PTX_BRA)

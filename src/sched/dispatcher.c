@@ -200,8 +200,10 @@ void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, uint32_t
 }
 
 void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t slot, const GridPlan *plan) {
-    const Time latency = max_u64(dispatcher->config->launch_latency * NANOSECOND,
-                                 gs_engine_lookahead(dispatcher->engine));
+    const Config *config = dispatcher->config;
+    const Time latency = max_u64(
+        (config->launch_latency + (plan->is_cold ? config->launch_cold_latency : 0)) * NANOSECOND,
+        gs_engine_lookahead(dispatcher->engine));
     dispatcher->grids[slot] = (DispatchedGrid){
         *plan, .send_at = dispatcher->last_end + divide_up(latency, dispatcher->unit.period)};
     if (!dispatcher->busy_sms && !dispatcher->queued) dispatcher->next_sm = 0;

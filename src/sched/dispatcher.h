@@ -12,6 +12,7 @@ typedef struct GridPlan {
     EventCount *events;
     uint32_t cluster_blocks;
     uint16_t *sm_of_block; // to fill in, if that is more than 1
+    bool is_cold;
 } GridPlan;
 
 typedef struct DispatchedGrid {

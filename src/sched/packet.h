@@ -6,6 +6,9 @@
 
 enum { LINE_BYTES = 128, SECTOR_BYTES = 32, LINE_SECTORS = 4, ALL_SECTORS = 15 };
 
+// Above the lines of global memory lie those of local memory, and then the host's.
+#define FIRST_HOST_LINE (UINT32_C(3) << 30)
+
 typedef enum PacketKind {
     // Requests.
     PACKET_READ,
@@ -26,6 +29,8 @@ typedef enum PacketKind {
     PACKET_GRANT,   // a warp's waits are over
     PACKET_STALLED, // every warp of the SM waits for an event or at a barrier
 } PacketKind;
+
+enum { OPERANDS_FLOAT = 1, OPERANDS_WIDE = 2 };
 
 typedef struct Packet {
     union {
@@ -49,9 +54,9 @@ typedef struct Packet {
     uint8_t partial; // of a write's sectors, those that it does not cover
     uint8_t passes;  // of an atomic: the most lanes on one word, summed over its sectors
     union {
-        bool is_float;
-        bool is_last;    // of a warp's waits
-        bool was_parked; // of a grant
+        uint8_t operands; // of an atomic
+        bool is_last;     // of a warp's waits
+        bool was_parked;  // of a grant
     };
 } Packet;
 
@@ -63,12 +68,18 @@ static inline uint32_t sector_bytes(uint32_t sectors) {
     return SECTOR_BYTES * count_sectors(sectors);
 }
 
+static inline bool returns_data(const Packet *request) {
+    return request->kind == PACKET_READ || request->kind == PACKET_ATOMIC;
+}
+
 static inline uint32_t whole_sectors(const Packet *write) {
     return write->sectors & ~(uint32_t)write->partial;
 }
 
 static inline uint32_t payload_bytes(const Packet *packet) {
-    const uint32_t with_data =
-        1U << PACKET_WRITE | 1U << PACKET_ATOMIC | 1U << PACKET_REDUCE | 1U << PACKET_DATA;
-    return sector_bytes(packet->sectors) * (with_data >> packet->kind & 1);
+    const uint32_t atomics = 1U << PACKET_ATOMIC | 1U << PACKET_REDUCE,
+                   with_data = atomics | 1U << PACKET_WRITE | 1U << PACKET_DATA;
+    // An atomic's operation and lanes take up a sector too.
+    return sector_bytes(packet->sectors) * (with_data >> packet->kind & 1) +
+           SECTOR_BYTES * (atomics >> packet->kind & 1);
 }

@@ -22,11 +22,16 @@ static inline bool cursor_needs_refill(const WarpCursor *cursor) {
     return cursor->stream.at == cursor->stream.end;
 }
 
+typedef struct SegmentUse {
+    uint32_t number;
+    bool jumped, changed_lanes;
+} SegmentUse;
+
 // A malformed stream gives harmless values and is used up, so that the refill reports it.
-static inline uint32_t cursor_segment(WarpCursor *cursor, const Program *program) {
-    const uint32_t code = get_below(&cursor->stream, 2 * (uint64_t)program->segments.count);
+static inline SegmentUse cursor_segment(WarpCursor *cursor, const Program *program) {
+    const uint32_t code = get_below(&cursor->stream, 4 * (uint64_t)program->segments.count);
     if (code & 1) cursor->mask = get_u32(&cursor->stream);
-    return code / 2;
+    return (SegmentUse){code / 4, code & 2, code & 1};
 }
 
 static inline Access cursor_access(WarpCursor *cursor, Patterns patterns, Lanes *scratch) {

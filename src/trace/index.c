@@ -51,6 +51,7 @@ static void write_command(const Command *command, Bytes *out) {
         put_varint(out, command->launch.shape.registers);
         put_varint(out, command->launch.shape.shared_bytes);
         put_varint(out, command->launch.operations);
+        put_varint(out, command->launch.thread_operations);
         put_varint(out, command->launch.overlaps);
         put_varint(out, command->launch.is_cooperative);
         gs_piece_write(out, command->launch.contents);
@@ -75,6 +76,7 @@ static Command read_command(Arena *arena, ByteReader *in, uint32_t kernel_count)
         shape->registers = get_below(in, UINT16_MAX);
         shape->shared_bytes = get_below(in, UINT32_MAX);
         command.launch.operations = get_varint(in);
+        command.launch.thread_operations = get_varint(in);
         command.launch.overlaps = get_varint(in);
         command.launch.is_cooperative = get_below(in, 2);
         command.launch.contents = gs_piece_read(in);

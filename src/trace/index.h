@@ -50,9 +50,10 @@ typedef struct Command {
         struct {
             uint32_t kernel;
             LaunchShape shape;
-            bool is_cooperative; // all its blocks must be resident at once
-            uint64_t operations; // that its warps issue
-            uint64_t overlaps;   // bit i: it need not wait for the launch that is i + 1 before it
+            bool is_cooperative;        // all its blocks must be resident at once
+            uint64_t operations;        // that its warps issue
+            uint64_t thread_operations; // the same, by the lanes that are active and predicated on
+            uint64_t overlaps; // bit i: it need not wait for the launch that is i + 1 before it
             Piece contents;
         } launch;
         struct {

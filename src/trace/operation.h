@@ -82,14 +82,15 @@ typedef struct OperationInfo {
 extern const OperationInfo gs_operation_info[OP_KIND_COUNT];
 
 typedef enum OperationFlag {
-    OP_BYPASS_L1 = 1,   // a load
-    OP_FLOAT = 2,       // an atomic or reduction
+    OP_BYPASS_L1 = 1, // a load
+    OP_FLOAT = 2, // an atomic or reduction; in shared memory, any that is a compare-and-swap loop
     OP_INCREMENT = 4,   // a reduction that adds 1, so lanes on one word are counted, not serialised
     OP_ARRIVE_ONLY = 8, // a barrier that does not wait
     OP_GPU_SCOPE = 16,  // a fence
     OP_WAITS = 32, // a load or atomic that polls; the events that it waits for follow its addresses
     OP_SIGNALS = 64, // a write that others may wait for; its events follow its addresses
-    OP_FLAG_LIMIT = 128
+    OP_GUARD = 128,  // its result is a predicate that guards another operation
+    OP_FLAG_LIMIT = 256
 } OperationFlag;
 
 // Values live in numbered slots, one slot whatever their width.
@@ -98,7 +99,8 @@ typedef struct Operation {
     uint8_t result_count, source_count;
     uint32_t first_slot; // in Program.slots: the results, then the sources
     uint32_t ptx_line;
-    uint32_t amount; // a product's multiply-adds, or the groups that a wait leaves unfinished
+    uint32_t amount; // a product's multiply-adds, the groups that a wait leaves unfinished, or 1
+                     // for a branch that is always taken
     uint32_t detail; // the shared bytes that a wgmma reads, or a Group
 } Operation;
 

@@ -198,11 +198,12 @@ void gs_writer_rewind(TraceWriter *writer, WarpWriter *warp, const WarpMark *mar
     writer->launch.launch.operations = mark->operations;
 }
 
-void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask) {
+void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask,
+                           bool jumped) {
     spill_tail(writer, warp, WARP_PIECE_BYTES);
     // Kept inverted, so that a new warp starts with all lanes.
     const bool mask_changes = ~mask != warp->mask;
-    put_varint(&warp->tail, 2 * (uint64_t)segment + mask_changes);
+    put_varint(&warp->tail, 4 * (uint64_t)segment + (jumped ? 2 : 0) + mask_changes);
     if (mask_changes) put_u32(&warp->tail, mask);
     warp->mask = ~mask;
     writer->launch.launch.operations += writer->program->segments.items[segment].count;
@@ -279,7 +280,8 @@ void gs_writer_add_block(TraceWriter *writer, uint32_t number, WarpWriter *warps
         hold_block(writer, number, block);
 }
 
-void gs_writer_end_launch(TraceWriter *writer, const Bytes *events) {
+void gs_writer_end_launch(TraceWriter *writer, const Bytes *events, uint64_t thread_operations) {
+    writer->launch.launch.thread_operations = thread_operations;
     flush_group(writer);
     gs_patterns_flush(writer->patterns, &writer->scratch);
     put_sized(&writer->scratch, events->data, events->size);

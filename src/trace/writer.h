@@ -37,7 +37,8 @@ uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Progr
 // segments, each followed by the payloads of that segment's operations. The writer fills in the
 // command's operations and contents.
 void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Program *program);
-void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask);
+void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask,
+                           bool jumped);
 void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses *addresses);
 void gs_writer_add_events(WarpWriter *warp, const EventUses *uses, bool are_waits);
 // `threads` is 0 for all of the block's.
@@ -47,7 +48,7 @@ void gs_writer_add_duration(WarpWriter *warp, uint32_t nanoseconds);
 // Blocks may finish in any order. One that is early is held until those before it have come.
 void gs_writer_add_block(TraceWriter *writer, uint32_t block, WarpWriter *warps);
 // `events` has a byte for each, as in a Launch.
-void gs_writer_end_launch(TraceWriter *writer, const Bytes *events);
+void gs_writer_end_launch(TraceWriter *writer, const Bytes *events, uint64_t thread_operations);
 
 // A place between two segments of a warp's stream, to which it can be cut back.
 typedef struct WarpMark {

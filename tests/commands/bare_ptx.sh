@@ -28,7 +28,8 @@ refused 'y.bin.*exactly 8 bytes' gsim-trace ptx -o k.gtrace "$(changed '.launche
 expect 1 gsim-trace ptx -o wrong.gtrace "$(changed '.launches[1].parameters[0].value = 1')"
 has err "samples of 'y' differ: element 0 is -1.5, not -2.5"
 expect 1 gsim-trace ptx -o fault.gtrace "$(changed '.launches[1].grid[0] += 1')"
-has err "'scale_add' failed: out-of-bounds read.*PTX line [0-9]+"
+has out "warning: scale_add: out-of-bounds read.*PTX line [0-9]+"
+has err "'scale_add' failed: out-of-bounds write.*PTX line [0-9]+"
 expect 1 gsim-run fault.gtrace
 
 echo old >kept.gtrace

@@ -34,6 +34,8 @@ chooses 4 --kernel 100 --skip 1 --count 1
 has err PASS
 chooses 2,3 --skip 1 --count 2 --kill
 ! grep -q PASS err || fail "--kill did not end the program"
+expect 1 gsim-trace record --first --drop-others -o dropped.gtrace -- "$programs/launches"
+has out FAIL
 chooses '' --kernel absent
 has err 'no kernel launch was recorded'
 refused 'malformed' gsim-run --kernel '(' -- "$programs/launches"

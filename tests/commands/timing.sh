@@ -50,3 +50,8 @@ has out 'jacobi_step' 'fp64' 'global'
 echo old >kept.json
 expect 130 timeout --preserve-status -s INT 1 gsim-run --step-every-cycle --set clock.dram=10MHz --cold --json kept.json "$traces/sgemm_register.gtrace"
 has kept.json '^old$'
+
+expect 0 gsim-run --config h200 "$traces/saxpy.gtrace"
+has err 'h200|checked'
+expect 0 gsim-run --config h100-base "$traces/saxpy.gtrace"
+expect 0 test ! -s err

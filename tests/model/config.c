@@ -32,6 +32,22 @@ static void files_read_however_they_were_saved(void) {
     }
 }
 
+static void a_config_builds_on_its_base(void) {
+    gsim_error error;
+    uint64_t sms = 0, clock = 0;
+    gsim_config *config = load_text("base = H100-PCIe\nclock.core = 1GHz\n", &error);
+    REQUIRE(config && gsim_config_get(config, "gpu.sms", &sms, &error) &&
+                gsim_config_get(config, "clock.core", &clock, &error),
+            &error);
+    EXPECT_EQUAL(sms, 114);
+    EXPECT_EQUAL(clock, 1000);
+    gsim_config_free(config);
+    char circle[512];
+    snprintf(circle, sizeof circle, "base = %s\n", scratch_path());
+    CU_ASSERT_PTR_NULL(load_text(circle, &error));
+    EXPECT_CONTAINS(error.message, "form a circle");
+}
+
 static void errors_name_the_line_and_cause(void) {
     static const char *const cases[][2] = {
         {"[l2]\nsise = 1MiB", ":2: unknown option 'l2.sise'; the nearest is 'l2.size'"},
@@ -85,5 +101,6 @@ static void any_counts_of_slices_and_channels_are_evenly_used(void) {
     gsim_config_free(config);
 }
 
-TEST_MAIN(TEST(files_read_however_they_were_saved), TEST(errors_name_the_line_and_cause),
+TEST_MAIN(TEST(files_read_however_they_were_saved), TEST(a_config_builds_on_its_base),
+          TEST(errors_name_the_line_and_cause),
           TEST(any_counts_of_slices_and_channels_are_evenly_used))

@@ -105,9 +105,11 @@ static void lanes_coalesce_into_sectors(void) {
     for (size_t i = 0; i < COUNT_OF(sectors_of_stride); i++) {
         const Loop loop =
             chain((Step){.kind = OP_LOAD, .per_trip = 4096, .per_lane = sectors_of_stride[i][0]});
-        EXPECT_EQUAL(counter_of(loop, ROUND_FIGURES, "dram_read_bytes"),
+        EXPECT_EQUAL(counter_of(loop, ROUND_FIGURES "l2.fetch_size=32", "dram_read_bytes"),
                      (uint64_t)sectors_of_stride[i][1] * 32 * TRIPS);
     }
+    const Loop one_sector = chain((Step){.kind = OP_LOAD, .per_trip = 4096});
+    EXPECT_EQUAL(counter_of(one_sector, "l2.fetch_size=64", "dram_read_bytes"), 64 * TRIPS);
 }
 
 static void misses_to_one_line_merge(void) {
@@ -121,13 +123,17 @@ static void the_l2_writes_back_only_what_it_cannot_hold(void) {
     const Step write = {.kind = OP_STORE, .per_warp = 128, .per_trip = 4096, .per_lane = 4};
     const Loop three_mib = {1, 32, 768, .step_count = 1, .steps = {write}};
     EXPECT_EQUAL(counter_of(three_mib, ONE_SLICE "l2.size=4MiB", "dram_write_bytes"), 0);
-    EXPECT_EQUAL(counter_of(three_mib, ONE_SLICE "l2.size=1MiB", "dram_write_bytes"), 2 << 20);
+    EXPECT_EQUAL(
+        counter_of(three_mib, ONE_SLICE "l2.size=1MiB\n l2.clean_size=128", "dram_write_bytes"),
+        2 << 20);
+    const char *const by_rows = ONE_SLICE "l2.size=1MiB\n l2.clean_size=1KiB";
+    EXPECT_WITHIN(counter_of(three_mib, by_rows, "dram_write_bytes"), (2 << 20) + 1, 3 << 20);
 }
 
 static void atomics_on_one_word_take_turns(void) {
     EXPECT_PER_TRIP(independent((Step){.kind = OP_REDUCE}, 8), ONE_SLICE, 8 * 32);
     EXPECT_PER_TRIP(independent((Step){.kind = OP_REDUCE, .flags = OP_FLOAT}, 8),
-                    ONE_SLICE "l2.float_atomic_interval=3", 8 * 32 * 3);
+                    ONE_SLICE "l2.float_atomic_interval=3", 8 * (1 + 31 * 3));
 }
 
 static void a_barrier_waits_for_its_last_warp(void) {
@@ -135,6 +141,51 @@ static void a_barrier_waits_for_its_last_warp(void) {
     EXPECT_PER_TRIP(independent(barrier, 1), "barrier.latency=10\n barrier.interval=2", 10);
     EXPECT_PER_TRIP(independent(barrier, 16), "barrier.latency=10\n barrier.interval=2",
                     10 + 15 * 2);
+}
+
+static void a_hit_waits_for_an_earlier_miss(void) {
+    const Loop loop = {1, 1, .step_count = 2,
+                       .steps = {{.kind = OP_LOAD, .flags = OP_BYPASS_L1, .source = 1},
+                                 {.kind = OP_LOAD, .result = 1, .base = 4096}}};
+    EXPECT_PER_TRIP(loop, ONE_SLICE, L2_HIT + 1);
+}
+
+static void a_warps_partial_stores_combine(void) {
+    const Step even = {.kind = OP_STORE, .per_trip = 256, .per_lane = 8};
+    Loop loop = {1, 1, TRIPS, .step_count = 2, .steps = {even, even}};
+    loop.steps[1].base = 4;
+    EXPECT_EQUAL(counter_of(loop, "l1.held_stores=0", "l2_write_bytes"), 2 * 256 * TRIPS);
+    EXPECT_EQUAL(counter_of(loop, "l1.held_stores=8", "l2_write_bytes"), 256 * TRIPS);
+}
+
+static void shared_float_adds_succeed_one_at_a_time(void) {
+    const Step add = {.kind = OP_REDUCE, .flags = OP_FLOAT, .space = SPACE_SHARED};
+    EXPECT_PER_TRIP(independent(add, 4), ROUND_FIGURES "shared.swap_latency=50", 4 * 32 * 50);
+}
+
+static void constants_beyond_their_cache_miss(void) {
+    EXPECT_PER_TRIP(chain((Step){.kind = OP_CONSTANT, .space = SPACE_CONSTANT, .per_trip = 64}),
+                    ROUND_FIGURES "constant.miss_latency=70", 20 + 70);
+}
+
+static void guards_and_jumps_take_longer(void) {
+    Loop loop = {1,
+                 1,
+                 TRIPS,
+                 .step_count = 2,
+                 .jumps_back = true,
+                 .steps = {{.kind = OP_ALU, .flags = OP_GUARD, .result = 1},
+                           {.kind = OP_BRANCH, .source = 1}}};
+    EXPECT_PER_TRIP(
+        loop, ROUND_FIGURES "branch.guard_latency=7\n branch.latency=3\n branch.jump_latency=11",
+        5 + 7 + 3 + 11);
+}
+
+static void the_hosts_memory_is_behind_its_link(void) {
+    const Step read = {.kind = OP_LOAD, .flags = OP_BYPASS_L1, .base = HOST_ADDRESS};
+    EXPECT_PER_TRIP(chain(read), ONE_SLICE "host.latency=300", L2_HIT + 2 * 300);
+    const Step write = {.kind = OP_STORE, .base = HOST_ADDRESS, .per_lane = 4};
+    EXPECT_PER_TRIP(independent(write, 8), ONE_SLICE "host.width=4", 8 * 128 / 4);
 }
 
 static void a_launch_costs_its_latency(void) {
@@ -151,4 +202,7 @@ TEST_MAIN(TEST(dependent_chain_pays_the_latency), TEST(warps_share_their_subcore
           TEST(saturated_dram_runs_at_its_bus_rate), TEST(lanes_coalesce_into_sectors),
           TEST(misses_to_one_line_merge), TEST(the_l2_writes_back_only_what_it_cannot_hold),
           TEST(atomics_on_one_word_take_turns), TEST(a_barrier_waits_for_its_last_warp),
+          TEST(a_hit_waits_for_an_earlier_miss), TEST(a_warps_partial_stores_combine),
+          TEST(shared_float_adds_succeed_one_at_a_time), TEST(constants_beyond_their_cache_miss),
+          TEST(guards_and_jumps_take_longer), TEST(the_hosts_memory_is_behind_its_link),
           TEST(a_launch_costs_its_latency))

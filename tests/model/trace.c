@@ -93,9 +93,9 @@ static void a_stream_that_lacks_a_payload_fails_the_run(void) {
         &(Command){COMMAND_LAUNCH, .launch = {gs_writer_add_kernel(writer, "k", &program),
                                               {{1, 1, 1}, {1, 1, 1}, 1, 0}}},
         &program);
-    gs_writer_add_segment(writer, &warp, 0, 1);
+    gs_writer_add_segment(writer, &warp, 0, 1, false);
     gs_writer_add_block(writer, 0, &warp);
-    gs_writer_end_launch(writer, &(Bytes){0});
+    gs_writer_end_launch(writer, &(Bytes){0}, 0);
     gs_warp_writer_free(&warp);
     REQUIRE(gs_writer_finish(writer, &error), &error);
 

@@ -51,7 +51,7 @@ class Simulate(unittest.TestCase):
     def test_mistakes(self):
         x = np.zeros(100, np.float32)
         with self.assertRaisesRegex(
-            gsim_triton.SimulationError, "out-of-bounds read.*test_triton.py"
+            gsim_triton.SimulationError, "out-of-bounds write.*test_triton.py"
         ):
             gsim_triton.simulate(scale, (1,), x, x, 128, 2.0)
         with self.assertRaisesRegex(TypeError, "num_wraps"):

@@ -29,7 +29,8 @@ static void add_blocks(TraceWriter *writer, const Loop *loop) {
     for (uint32_t block = 0; block < loop->blocks; block++) {
         for (uint32_t warp = 0; warp < loop->warps; warp++)
             for (uint32_t trip = 0; trip < loop->trips; trip++) {
-                gs_writer_add_segment(writer, &warps[warp], 0, UINT32_MAX);
+                gs_writer_add_segment(writer, &warps[warp], 0, UINT32_MAX,
+                                      loop->jumps_back && trip);
                 for (uint32_t i = 0; i < loop->step_count; i++)
                     add_payload(writer, &warps[warp], &loop->steps[i],
                                 (uint64_t)block * loop->warps + warp, trip);
@@ -68,7 +69,7 @@ static void add_launch(TraceWriter *writer, const Loop *loop) {
                    .launch = {kernel, shape, loop->is_cooperative, .overlaps = loop->overlaps}},
         &program);
     add_blocks(writer, loop);
-    gs_writer_end_launch(writer, &(Bytes){.data = events_in_use, .size = sizeof events_in_use});
+    gs_writer_end_launch(writer, &(Bytes){.data = events_in_use, .size = sizeof events_in_use}, 0);
 }
 
 gsim_trace *trace_of_loops(const Loop *loops, size_t count) {

@@ -24,7 +24,7 @@ typedef struct Loop {
     uint32_t blocks, warps, trips;
     uint32_t registers, shared_bytes, cluster_blocks;
     uint64_t overlaps;
-    bool is_cooperative;
+    bool is_cooperative, jumps_back;
     uint64_t copied_bytes; // from the host to address 0, before the launch
     uint32_t step_count;
     Step steps[MOST_STEPS];

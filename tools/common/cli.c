@@ -69,6 +69,7 @@ void take_common_option(CommonOptions *options, int option, const char *help) {
     case OPTION_SKIP: options->choice.skip = parse_count("--skip", optarg, 0, INT64_MAX); break;
     case OPTION_COUNT: options->choice.count = parse_count("--count", optarg, 1, INT64_MAX); break;
     case OPTION_FIRST: options->choice.first_only = true; break;
+    case OPTION_DROP: options->choice.drop_others = true; break;
     case OPTION_KILL: options->choice.kill = true; break;
     case OPTION_PROFILER: options->choice.wait_for_profiler_start = true; break;
     case OPTION_LIMIT:

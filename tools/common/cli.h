@@ -15,6 +15,7 @@ enum {
     OPTION_COUNT,
     OPTION_FIRST,
     OPTION_KILL,
+    OPTION_DROP,
     OPTION_PROFILER,
     OPTION_LIMIT,
     FIRST_OWN_OPTION
@@ -26,7 +27,7 @@ enum {
     {"kernel", required_argument, NULL, OPTION_KERNEL}, {"skip", required_argument, NULL, OPTION_SKIP}, \
     {"count", required_argument, NULL, OPTION_COUNT}, {"first", no_argument, NULL, OPTION_FIRST}, \
     {"kill", no_argument, NULL, OPTION_KILL}, {"profiler-range", no_argument, NULL, OPTION_PROFILER}, \
-    {"instruction-limit", required_argument, NULL, OPTION_LIMIT}, \
+    {"drop-others", no_argument, NULL, OPTION_DROP}, {"instruction-limit", required_argument, NULL, OPTION_LIMIT}, \
     {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}
 
 #define DEVICE_HELP \
@@ -39,6 +40,7 @@ enum {
     "  --profiler-range       only between cudaProfilerStart and cudaProfilerStop\n" \
     "  --skip N, --count N    of those, skip N and record N\n" \
     "  --kill                 end the program once --count is reached\n" \
+    "  --drop-others          do not execute the others; their outputs are then missing\n" \
     "  --instruction-limit N  fail a launch after N warp-wide PTX instructions\n"
 // clang-format on
 
