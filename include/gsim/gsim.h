@@ -86,6 +86,12 @@ GSIM_API void gsim_recorder_set_instruction_limit(gsim_recorder *recorder, uint6
  * 128 plus the signal that ended it, or 0 if it never ran. */
 GSIM_API bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path,
                                 int *exit_status, gsim_error *error);
+/* The same without waiting: the trace grows as the program runs, and gsim_sim_run times each launch
+ * once it is there. Only one thread may use it, and the recorder and `command` must last, until
+ * gsim_recorder_finish. That waits for the program, and must come before the trace is closed. */
+GSIM_API gsim_trace *gsim_recorder_start(gsim_recorder *recorder, char *const command[],
+                                         gsim_error *error);
+GSIM_API bool gsim_recorder_finish(gsim_trace *trace, int *exit_status, gsim_error *error);
 /* Runs bare PTX as a launch file says (docs/bare-ptx.md), and records every launch. It fails, after
  * writing the trace, if a launch faults or an output differs from its samples. One such call can
  * run in a process at a time. */

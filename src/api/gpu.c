@@ -10,6 +10,7 @@ static void build(void *context) {
     const Build *plan = context;
     Gpu *gpu = plan->gpu;
     Arena *arena = &gpu->arena;
+    arena->wants_huge_pages = true;
     gpu->engine = gs_engine_create(plan->config, plan->options, arena);
     gpu->dispatcher = gs_dispatcher_create(gpu->engine, plan->config, arena);
     gpu->memory = gs_memory_create(gpu->engine, plan->config, arena);

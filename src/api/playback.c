@@ -34,17 +34,18 @@ static void start_launch(Playback *playback, PlayedLaunch *launch) {
     Gpu *gpu = playback->gpu;
     Results *results = playback->results;
     if (results->cold) gs_memory_flush(gpu->memory);
-    for (; !results->cold && playback->next_copy < launch->command; playback->next_copy++)
-        if (playback->next_copy->kind == COMMAND_COPY)
-            gs_memory_note_copy(gpu->memory, playback->next_copy->copy.address,
-                                playback->next_copy->copy.size);
+    for (; !results->cold && playback->next_copy < launch->command_number; playback->next_copy++) {
+        const Command *command = &playback->trace->index.commands.items[playback->next_copy];
+        if (command->kind == COMMAND_COPY)
+            gs_memory_note_copy(gpu->memory, command->copy.address, command->copy.size);
+    }
     const uint32_t slot = lowest_bit(~gpu->used_slots);
     if (!gs_gpu_launch(gpu, slot, playback->trace, launch->command, results->cold,
                        results->arena.error))
         fail_in(playback, launch);
     results->kernels.items[launch->result].start_cycle = gpu->dispatcher->last_end;
     launch->state = LAUNCH_RUNNING;
-    playback->in_slot[slot] = launch;
+    playback->in_slot[slot] = (uint32_t)(launch - playback->launches.items);
 }
 
 static void start_ready_launches(Playback *playback) {
@@ -64,13 +65,13 @@ static void finish_ended_launches(Playback *playback) {
     Results *results = playback->results;
     const Dispatcher *dispatcher = playback->gpu->dispatcher;
     FOR_EACH_BIT (slot, dispatcher->ended) {
-        KernelResult *kernel = &results->kernels.items[playback->in_slot[slot]->result];
+        PlayedLaunch *launch = &playback->launches.items[playback->in_slot[slot]];
+        KernelResult *kernel = &results->kernels.items[launch->result];
         kernel->cycles = dispatcher->grids[slot].ended_at - kernel->start_cycle;
         kernel->counters = gs_gpu_finish(playback->gpu, (uint32_t)slot);
-        kernel->counters.thread_instructions =
-            playback->in_slot[slot]->command->launch.thread_operations;
+        kernel->counters.thread_instructions = launch->command->launch.thread_operations;
         gs_counters_add(&results->total.counters, &kernel->counters);
-        playback->in_slot[slot]->state = LAUNCH_ENDED;
+        launch->state = LAUNCH_ENDED;
     }
     results->total.cycles = dispatcher->last_end;
     while (playback->oldest < playback->launches.count &&
@@ -78,22 +79,51 @@ static void finish_ended_launches(Playback *playback) {
         playback->oldest++;
 }
 
-Playback gs_playback_start(Gpu *gpu, const Trace *trace, Results *results) {
-    Playback playback = {gpu, trace, results, .next_copy = trace->index.commands.items};
-    for (uint32_t i = 0; i < trace->index.commands.count; i++) {
-        const Command *command = &trace->index.commands.items[i];
-        if (command->kind == COMMAND_LAUNCH)
-            APPEND(&results->arena, playback.launches,
-                   (PlayedLaunch){command, results->kernels.count, LAUNCH_WAITING});
+static void take_commands(Playback *playback) {
+    const Trace *trace = playback->trace;
+    Results *results = playback->results;
+    for (; playback->known_commands < trace->index.commands.count; playback->known_commands++) {
+        const Command *command = &trace->index.commands.items[playback->known_commands];
+        if (command->kind == COMMAND_LAUNCH) {
+            if (!gs_check_launch(&results->config, trace, command, results->arena.error))
+                gs_reraise(&results->arena);
+            playback->operations += command->launch.operations;
+            playback->must_start_again |=
+                playback->oldest && command->launch.overlaps && !results->cold;
+            APPEND(&results->arena, playback->launches,
+                   (PlayedLaunch){command, playback->known_commands, results->kernels.count,
+                                  LAUNCH_WAITING});
+        }
         if (command->kind != COMMAND_COPY)
             APPEND(&results->arena, results->kernels, describe(results, trace, command));
     }
-    start_ready_launches(&playback);
-    return playback;
+}
+
+bool gs_check_launch(const Config *config, const Trace *trace, const Command *command,
+                     gsim_error *error) {
+    const LaunchShape *shape = &command->launch.shape;
+    if (gs_check_fit(config, shape, error) &&
+        (!command->launch.is_cooperative || gs_check_cooperative_fit(config, shape, error)))
+        return true;
+    gs_error_prefix(error,
+                    "kernel %.1000s: ", trace->index.kernels.items[command->launch.kernel].name);
+    return false;
+}
+
+// With no launch left to run. Returns false if no more will come.
+static bool wait_for_launches(Playback *playback) {
+    const Trace *trace = playback->trace;
+    if (trace->follow && !trace->follow(trace->recording, playback->results->arena.error))
+        gs_reraise(&playback->results->arena);
+    take_commands(playback);
+    if (playback->must_start_again) return trace->follow != NULL;
+    start_ready_launches(playback);
+    return trace->follow || playback->oldest < playback->launches.count;
 }
 
 bool gs_playback_step(Playback *playback) {
-    if (playback->oldest == playback->launches.count) return false;
+    if (playback->oldest == playback->launches.count || playback->must_start_again)
+        return wait_for_launches(playback);
     const EngineState state =
         gs_engine_run(playback->gpu->engine, WINDOWS_PER_STEP, playback->results->arena.error);
     if (state == ENGINE_FAILED) fail_in(playback, &playback->launches.items[playback->oldest]);

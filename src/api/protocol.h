@@ -9,7 +9,9 @@
 #define CHOICE_FORMAT "%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %d %d"
 
 // Back to the recorder, as files.
-#define CLAIM_FILE "claim" // made by the first process to use CUDA
-#define TRACE_FILE "trace" // there once it is whole
+#define CLAIM_FILE "claim"     // made by the first process to use CUDA
+#define JOURNAL_FILE "journal" // made by a recorder that wants to follow the trace as it grows
+#define GROWING_FILE "growing" // if so, the trace so far
+#define TRACE_FILE "trace"     // there once it is whole
 #define ERROR_FILE \
     "error" // the first reason that there can be no trace: a gsim_status, a space, a message

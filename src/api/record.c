@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "base/output.h"
 #include "config/config.h"
+#include "trace/journal.h"
 #include "trace/writer.h"
 
 #include <dlfcn.h>
@@ -72,7 +73,11 @@ typedef struct Recording {
     char *folder;
     int libraries; // the stand-ins' folder, open
     Output output;
-    int exit_status;
+    int exit_status, signal;
+    // If it is followed as it grows.
+    Trace *trace;
+    int journal;
+    uint64_t journal_offset;
 } Recording;
 
 static PRINTF_LIKE(2) char *format_text(Recording *recording, const char *format, ...) {
@@ -144,7 +149,7 @@ static char **make_environment(Recording *recording) {
     return variables.items;
 }
 
-static void run_program(Recording *recording) {
+static void start_program(Recording *recording) {
     gsim_recorder *recorder = recording->recorder;
     char **environment = make_environment(recording);
     posix_spawn_file_actions_t actions;
@@ -158,14 +163,25 @@ static void run_program(Recording *recording) {
         gs_raise(&recording->arena, GSIM_BAD_INPUT, "cannot run %s: %s", recording->command[0],
                  strerror(code));
     atomic_store(&recorder->child, child);
+}
+
+// Returns whether the program has ended.
+static bool wait_for_program(Recording *recording, int options) {
+    const pid_t child = atomic_load(&recording->recorder->child);
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    atomic_store(&recorder->child, 0);
-    recording->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    if (WIFSIGNALED(status))
+    pid_t ended = 0;
+    while (child && (ended = waitpid(child, &status, options)) < 0 && errno == EINTR) continue;
+    if (child && !ended) return false;
+    atomic_store(&recording->recorder->child, 0);
+    if (child) {
+        recording->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        recording->exit_status = recording->signal ? 128 + recording->signal : WEXITSTATUS(status);
+    }
+    if (recording->signal)
         gs_raise(&recording->arena, GSIM_FAILED,
                  "%s was ended by a signal (%s), so there is no trace", recording->command[0],
-                 strsignal(WTERMSIG(status)));
+                 strsignal(recording->signal));
+    return true;
 }
 
 static const char *file_in_folder(Recording *recording, const char *name) {
@@ -183,20 +199,28 @@ static void raise_reported_error(Recording *recording) {
              report.message + 2);
 }
 
+// Returns false if the program never used CUDA.
+static bool check_outcome(Recording *recording) {
+    raise_reported_error(recording);
+    if (access(file_in_folder(recording, CLAIM_FILE), F_OK) != 0) return false;
+    if (access(file_in_folder(recording, TRACE_FILE), R_OK) != 0)
+        gs_raise(&recording->arena, GSIM_FAILED,
+                 "the process that used CUDA ended without running its exit handlers, so there is "
+                 "no trace");
+    return true;
+}
+
 static void collect_trace(Recording *recording) {
     const char *path = file_in_folder(recording, TRACE_FILE);
     gsim_error *error = recording->arena.error;
-    if (access(file_in_folder(recording, CLAIM_FILE), F_OK) != 0) {
-        // The program never used CUDA.
+    if (!check_outcome(recording)) {
         TraceWriter *empty =
             gs_writer_create(path, (uint32_t)recording->recorder->config.gpu_sms, error);
         if (!empty || !gs_writer_finish(empty, error)) gs_reraise(&recording->arena);
     }
     FILE *trace = fopen(path, "rbe");
     if (!trace)
-        gs_raise(&recording->arena, GSIM_FAILED,
-                 "the process that used CUDA ended without running its exit handlers, so there is "
-                 "no trace");
+        gs_raise(&recording->arena, GSIM_FAILED, "cannot read %s: %s", path, strerror(errno));
     char buffer[64 * 1024];
     for (size_t size; (size = fread(buffer, 1, sizeof buffer, trace));)
         fwrite(buffer, 1, size, recording->output.file);
@@ -204,8 +228,9 @@ static void collect_trace(Recording *recording) {
     if (!gs_output_commit(&recording->output, error)) gs_reraise(&recording->arena);
 }
 
-static void record(void *context) {
-    Recording *recording = context;
+static void prepare(Recording *recording) {
+    if (!recording->command[0])
+        gs_raise(&recording->arena, GSIM_BAD_INPUT, "there is no program to record");
     open_libraries(recording);
     char *folder = format_text(recording, "%s/gsim-XXXXXX",
                                *inherited("TMPDIR") ? inherited("TMPDIR") : P_tmpdir);
@@ -213,8 +238,13 @@ static void record(void *context) {
         !(recording->folder = realpath(folder, NEW(&recording->arena, char, PATH_MAX))))
         gs_raise(&recording->arena, GSIM_FAILED, "cannot make the folder %s: %s", folder,
                  strerror(errno));
-    run_program(recording);
-    raise_reported_error(recording);
+}
+
+static void record(void *context) {
+    Recording *recording = context;
+    prepare(recording);
+    start_program(recording);
+    wait_for_program(recording, 0);
     collect_trace(recording);
 }
 
@@ -223,17 +253,101 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+static void clean_up(Recording *recording) {
+    if (recording->folder) nftw(recording->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    if (recording->libraries >= 0) close(recording->libraries);
+    if (recording->journal >= 0) close(recording->journal);
+    gs_arena_free(&recording->arena);
+}
+
 bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path,
                        int *exit_status, gsim_error *error) {
-    Recording recording = {.recorder = recorder, .command = command, .libraries = -1};
+    Recording recording = {
+        .recorder = recorder, .command = command, .libraries = -1, .journal = -1};
     *exit_status = 0;
-    if (!command[0]) return FAIL(error, GSIM_BAD_INPUT, "there is no program to record");
+
     if (!gs_output_open(&recording.output, path, error)) return false;
     const bool recorded = gs_arena_try(&recording.arena, error, record, &recording);
     if (!recorded) gs_output_discard(&recording.output);
-    if (recording.folder) nftw(recording.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    if (recording.libraries >= 0) close(recording.libraries);
-    gs_arena_free(&recording.arena);
+    clean_up(&recording);
     *exit_status = recording.exit_status;
     return recorded;
+}
+
+static void read_journal(void *context) {
+    Recording *recording = context;
+    gs_journal_read(recording->journal, &recording->journal_offset, recording->trace);
+}
+
+static void take_news(void *context) {
+    enum { PAUSE_MICROSECONDS = 500 };
+    Recording *recording = context;
+    Trace *trace = recording->trace;
+    const uint32_t known = trace->index.commands.count;
+    const bool has_ended = wait_for_program(recording, WNOHANG);
+    if (has_ended) check_outcome(recording);
+    if (trace->descriptor < 0) trace->descriptor = open(trace->path, O_RDONLY | O_CLOEXEC);
+    if (!gs_arena_try(&trace->arena, recording->arena.error, read_journal, recording))
+        gs_reraise(&recording->arena);
+    if (has_ended)
+        trace->follow = NULL;
+    else if (trace->index.commands.count == known)
+        usleep(PAUSE_MICROSECONDS);
+}
+
+static bool follow(void *context, gsim_error *error) {
+    return gs_arena_try(&((Recording *)context)->arena, error, take_news, context);
+}
+
+static void name_trace(void *context) {
+    Recording *recording = context;
+    const char *path = file_in_folder(recording, GROWING_FILE);
+    recording->trace->path = gs_arena_string(&recording->trace->arena, path, strlen(path));
+}
+
+static void start_followed(void *context) {
+    Recording *recording = context;
+    prepare(recording);
+    recording->journal =
+        open(file_in_folder(recording, JOURNAL_FILE), O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (recording->journal < 0)
+        gs_raise(&recording->arena, GSIM_FAILED, "cannot write in %s: %s", recording->folder,
+                 strerror(errno));
+    if (!gs_arena_try(&recording->trace->arena, recording->arena.error, name_trace, recording))
+        gs_reraise(&recording->arena);
+    start_program(recording);
+}
+
+gsim_trace *gsim_recorder_start(gsim_recorder *recorder, char *const command[], gsim_error *error) {
+    Recording *recording = malloc(sizeof *recording);
+    Trace *trace = malloc(sizeof *trace);
+    if (!recording || !trace) {
+        free(recording);
+        free(trace);
+        return (void)FAIL_NO_MEMORY(error), NULL;
+    }
+    *trace = (Trace){.descriptor = -1,
+                     .index.sms = (uint32_t)recorder->config.gpu_sms,
+                     .follow = follow,
+                     .recording = recording};
+    *recording = (Recording){
+        .recorder = recorder, .command = command, .libraries = -1, .trace = trace, .journal = -1};
+    if (gs_arena_try(&recording->arena, error, start_followed, recording)) return trace;
+    clean_up(recording);
+    free(recording);
+    gs_trace_close(trace);
+    return NULL;
+}
+
+bool gsim_recorder_finish(gsim_trace *trace, int *exit_status, gsim_error *error) {
+    Recording *recording = trace->recording;
+    bool is_sound = recording || FAIL(error, GSIM_BAD_INPUT, "the trace is not being recorded");
+    while (is_sound && trace->follow) is_sound = follow(recording, error);
+    if (!recording) return false;
+    *exit_status = recording->exit_status;
+    clean_up(recording);
+    free(recording);
+    trace->follow = NULL;
+    trace->recording = NULL;
+    return is_sound;
 }

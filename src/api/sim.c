@@ -16,24 +16,14 @@ struct gsim_sim {
     bool cold;
     gsim_progress progress;
     void *progress_user;
-    uint64_t operations;
 };
 
-static bool check_kernels(gsim_sim *sim, gsim_error *error) {
+static bool check_kernels(const gsim_sim *sim, gsim_error *error) {
     const TraceIndex *index = &sim->trace->index;
-    for (uint32_t i = 0; i < index->commands.count; i++) {
-        const Command *command = &index->commands.items[i];
-        if (command->kind != COMMAND_LAUNCH) continue;
-        sim->operations += command->launch.operations;
-        const LaunchShape *shape = &command->launch.shape;
-        if (gs_check_fit(&sim->config, shape, error) &&
-            (!command->launch.is_cooperative ||
-             gs_check_cooperative_fit(&sim->config, shape, error)))
-            continue;
-        gs_error_prefix(error,
-                        "kernel %.1000s: ", index->kernels.items[command->launch.kernel].name);
-        return false;
-    }
+    for (uint32_t i = 0; i < index->commands.count; i++)
+        if (index->commands.items[i].kind == COMMAND_LAUNCH &&
+            !gs_check_launch(&sim->config, sim->trace, &index->commands.items[i], error))
+            return false;
     return true;
 }
 
@@ -85,11 +75,25 @@ typedef struct Run {
 static void report_progress(const Run *run, const Playback *playback) {
     const gsim_sim *sim = run->sim;
     if (!sim->progress) return;
-    const double done = (double)min_u64(gs_playback_issued(playback), sim->operations) /
-                        (double)max_u64(sim->operations, 1);
+    const double done = sim->trace->follow
+                            ? 0
+                            : (double)min_u64(gs_playback_issued(playback), playback->operations) /
+                                  (double)max_u64(playback->operations, 1);
     if (!sim->progress(sim->progress_user,
                        run->progress_from + done * (run->progress_to - run->progress_from)))
         gs_raise(&run->results->arena, GSIM_CANCELLED, "interrupted");
+}
+
+// Returns false if it has to be done again.
+static bool play_once(Run *run) {
+    Results *results = run->results;
+    results->kernels.count = 0;
+    results->total = (KernelResult){.name = ""};
+    if (!gs_gpu_build(&run->gpu, &run->sim->config, &run->options, results->arena.error))
+        gs_reraise(&results->arena);
+    Playback playback = {.gpu = &run->gpu, .trace = run->sim->trace, .results = results};
+    while (gs_playback_step(&playback)) report_progress(run, &playback);
+    return !playback.must_start_again;
 }
 
 static void play(void *context) {
@@ -97,15 +101,17 @@ static void play(void *context) {
     Results *results = run->results;
     const Trace *trace = run->sim->trace;
     const double start = gs_host_seconds();
-    if (!gs_gpu_build(&run->gpu, &run->sim->config, &run->options, results->arena.error))
-        gs_reraise(&results->arena);
-    Playback playback = gs_playback_start(&run->gpu, trace, results);
-    while (gs_playback_step(&playback)) report_progress(run, &playback);
+    while (!play_once(run)) {
+        gs_gpu_destroy(&run->gpu);
+        run->gpu = (Gpu){0};
+    }
     HostResult *host = &results->host;
     *host = (HostResult){gs_arena_string(&results->arena, trace->path, strlen(trace->path)),
                          run->options.threads, run->options.barrier_every_cycle,
                          .wall_seconds = gs_host_seconds() - start};
     if (!run->options.profile) return;
+    gs_engine_stop(run->gpu.engine);
+    host->projection = gs_engine_projection(run->gpu.engine, host->wall_seconds);
     host->profile = NEW(&results->arena, WorkerProfile, host->threads);
     for (uint32_t worker = 0; worker < host->threads; worker++)
         host->profile[worker] = gs_engine_profile(run->gpu.engine, worker, host->wall_seconds);
@@ -120,8 +126,7 @@ static Results *run_on(const gsim_sim *sim, uint32_t threads, double progress_fr
     }
     Run run = {sim, sim->options, progress_from, progress_to, .results = malloc(sizeof(Results))};
     run.options.threads = threads;
-    if (run.results)
-        *run.results = (Results){.config = sim->config, .cold = sim->cold, .total.name = ""};
+    if (run.results) *run.results = (Results){.config = sim->config, .cold = sim->cold};
     const bool finished =
         run.results ? gs_arena_try(&run.results->arena, error, play, &run) : FAIL_NO_MEMORY(error);
     gs_gpu_destroy(&run.gpu);
@@ -136,11 +141,13 @@ static uint32_t threads_wanted(const gsim_sim *sim) {
 }
 
 gsim_results *gsim_sim_run(gsim_sim *sim, gsim_error *error) {
+    sim->options.may_run_alone = !sim->options.threads;
     return run_on(sim, threads_wanted(sim), 0, 1, error);
 }
 
 gsim_results *gsim_sim_compare(gsim_sim *sim, gsim_error *error) {
     const uint32_t threads = max_u32(2, threads_wanted(sim));
+    sim->options.may_run_alone = false;
     const double serial_share = threads / (threads + 1.0);
     Results *serial = run_on(sim, 1, 0, serial_share, error);
     Results *parallel = serial ? run_on(sim, threads, serial_share, 1, error) : NULL;

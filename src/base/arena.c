@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CHUNK_BYTES = 256 * 1024 };
+enum { CHUNK_BYTES = 256 << 10, HUGE_PAGE_BYTES = 2 << 20, HUGE_CHUNK_BYTES = 64 << 20 };
 
 typedef struct ArenaChunk {
     struct ArenaChunk *previous;
@@ -48,17 +49,24 @@ void gs_arena_free(Arena *arena) {
     *arena = (Arena){0};
 }
 
+static void advise_huge_pages(Arena *arena) {
+    char *first = arena->next + (-(uintptr_t)arena->next & (HUGE_PAGE_BYTES - 1));
+    madvise(first, (size_t)(arena->end - first) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
+
 void *gs_arena_allocate(Arena *arena, size_t count, size_t size, size_t alignment) {
     if (count > (SIZE_MAX / 2) / size) gs_raise(arena, GSIM_FAILED, "out of memory");
     const size_t bytes = round_up(count * size, alignment);
     if (!arena->next || bytes + alignment > (size_t)(arena->end - arena->next)) {
-        const size_t capacity = max_u64(bytes + alignment, CHUNK_BYTES);
+        const size_t capacity =
+            max_u64(bytes + alignment, arena->wants_huge_pages ? HUGE_CHUNK_BYTES : CHUNK_BYTES);
         ArenaChunk *chunk = calloc(1, sizeof *chunk + capacity);
         if (!chunk) gs_raise(arena, GSIM_FAILED, "out of memory");
         chunk->previous = arena->chunks;
         arena->chunks = chunk;
         arena->next = (char *)(chunk + 1);
         arena->end = arena->next + capacity;
+        if (arena->wants_huge_pages) advise_huge_pages(arena);
     }
     char *start = arena->next + (-(uintptr_t)arena->next & (alignment - 1));
     arena->next = start + bytes;

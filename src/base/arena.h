@@ -19,6 +19,7 @@ typedef struct Arena {
     char *next, *end;
     jmp_buf *escape;
     gsim_error *error;
+    bool wants_huge_pages; // for state that is large, and visited all over
 } Arena;
 
 bool gs_arena_try(Arena *arena, gsim_error *error, void (*body)(void *context), void *context);

@@ -52,7 +52,7 @@ bool gs_sm_next_segment(Sm *sm, uint32_t number, Cycle now) {
 static bool load_block(Sm *sm, Kernel *kernel, Block *block, Cycle now) {
     gsim_error error;
     const size_t scoreboard_bytes =
-        (size_t)kernel->warps_per_block * kernel->slot_count * sizeof(Cycle);
+        (size_t)kernel->warps_per_block * kernel->slot_count * sizeof(Cycle) + HOST_LINE_PAIR;
     const double start = start_reading(sm->worker);
     const bool loaded =
         gs_launch_take_block(&kernel->launch, block->number, &block->bytes, &error) &&
@@ -86,21 +86,25 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     sm->tenants[slot].blocks++;
     sm->draining &= ~bit_at(slot);
     ByteReader bytes = reader_of(block->bytes.data, block->bytes.size);
+    Cycle *scoreboards = (Cycle *)(block->scoreboards.data +
+                                   (-(uintptr_t)block->scoreboards.data & (HOST_LINE_PAIR - 1)));
     for (uint32_t i = 0; i < kernel->warps_per_block; i++) {
         const uint32_t warp_number = lowest_bit(~sm->resident);
         Warp *warp = &sm->warps[warp_number];
         sm->resident |= bit_at(warp_number);
         block->warps |= bit_at(warp_number);
-        sm->ages[warp_number] = sm->warps_started++;
+
         warp->block = place;
         warp->slot = slot;
         warp->kernel = kernel;
         warp->counters = &sm->cluster->counters[slot];
         warp->next = warp->segment_end = NULL;
-        warp->scoreboard = (Cycle *)block->scoreboards.data + (size_t)i * kernel->slot_count;
+        warp->scoreboard = scoreboards + (size_t)i * kernel->slot_count;
         gs_cursor_start(&warp->cursor, &bytes);
     }
     sm->live |= block->warps;
+    for (uint32_t warp = 0; warp < SM_WARPS; warp++) sm->younger[warp] |= block->warps;
+    FOR_EACH_BIT (warp, block->warps) sm->younger[warp] = block->warps & ~low_bits(warp + 1);
     FOR_EACH_BIT (warp, block->warps) {
         const Cycle start = max_u64(now, sm->launcher_free_at);
         sm->launcher_free_at = start + sm->config->launch_warp_interval;

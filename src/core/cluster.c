@@ -28,6 +28,28 @@ static Cycle tick(Sm *sm, Cycle now) {
                                      l1_next(&sm->l1, now, sm->cluster->period));
 }
 
+// The model's state outgrows the host's cache, so a turn starts by asking for what it will visit.
+static void prefetch_warps(const Sm *sm, const Turn *turn) {
+    uint64_t warps =
+        sm->live & ~(sm->awaiting_data | sm->at_barrier | sm->awaiting_async | sm->awaiting_events);
+    const Lsu *lsu = &sm->lsu;
+    miss_prefetch(&sm->l1.misses, sm->l1.replies, (turn->end - 1) * sm->cluster->period);
+    for (uint32_t i = 0;
+         i < min_u32(lsu->open_loads, 4) && turn->has_mail && lsu->first_load + i < lsu->load_limit;
+         i++)
+        warps |= bit_at(lsu->loads[lsu->first_load + i].warp);
+    FOR_EACH_BIT (number, warps)
+        __builtin_prefetch(&sm->warps[number]), __builtin_prefetch(&sm->warps[number].cursor);
+    for (size_t i = 0; i < WHEEL_SLOTS; i += 8) __builtin_prefetch(&sm->wheel.slots[i]);
+    for (size_t i = 0; i < SM_WARPS; i += 8) __builtin_prefetch(&sm->younger[i]);
+    FOR_EACH_BIT (number, warps) {
+        const Warp *warp = &sm->warps[number];
+        __builtin_prefetch(warp->scoreboard);
+        __builtin_prefetch(warp->scoreboard + 8);
+        __builtin_prefetch(warp->cursor.stream.at);
+    }
+}
+
 // The SMs share nothing, so each runs the whole turn while its state is in the host's cache.
 static Cycle run(Unit *unit, const Turn *turn) {
     Cluster *cluster = (Cluster *)unit;
@@ -37,6 +59,7 @@ static Cycle run(Unit *unit, const Turn *turn) {
         if (turn->has_mail) sm->due = sm->exchange_at = turn->first;
         if (turn->has_mail && sm->has_peers) sm->async_at = turn->first;
         Cycle now = max_u64(sm->due, turn->first);
+        if (now < turn->end) prefetch_warps(sm, turn);
         while (now < turn->end) now = next_tick(turn, now, tick(sm, now));
         sm->due = now;
         next = min_u64(next, now);
@@ -98,8 +121,10 @@ static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, K
     sm->gpc = gpc;
     sm->subcore_count = (uint32_t)config->sm_subcores;
     sm->blocks = NEW_PADDED(arena, Block, config->sm_max_blocks);
-    for (uint32_t warp = 0; warp < SM_WARPS; warp++)
+    for (uint32_t warp = 0; warp < SM_WARPS; warp++) {
+        sm->warps[warp].subcore = (uint8_t)(warp % sm->subcore_count);
         sm->subcores[warp % sm->subcore_count].warps |= bit_at(warp);
+    }
     sm->async_warps = NEW_PADDED(arena, AsyncWarp, SM_WARPS);
     sm->tma = NEW_PADDED(arena, Tma, 1);
     sm->async_at = NEVER;

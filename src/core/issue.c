@@ -5,7 +5,8 @@
 static inline void schedule(Sm *sm, uint32_t number, Cycle now) {
     const Warp *warp = &sm->warps[number];
     const TimedOperation *operation = warp->next;
-    Cycle due = max_u64(warp->issue_at, now + 1);
+    Cycle due = max_u64(max_u64(warp->issue_at, now + 1),
+                        sm->subcores[warp->subcore].pipe_free_at[operation->pipe]);
     for (int i = 0; i < INLINE_WAITS; i++)
         due = max_u64(due, warp->scoreboard[operation->waits[i]]);
     for (uint32_t i = 0; i < operation->more_waits; i++)
@@ -69,8 +70,8 @@ static Cycle read_constants(Sm *sm, Subcore *subcore, Warp *warp, const TimedOpe
     return replays + filled_at - now;
 }
 
-static void issue_special(Sm *sm, Subcore *subcore, uint32_t number,
-                          const TimedOperation *operation, Cycle now) {
+static __attribute__((noinline)) void issue_special(Sm *sm, Subcore *subcore, uint32_t number,
+                                                    const TimedOperation *operation, Cycle now) {
     Warp *warp = &sm->warps[number];
     Cycle ready_at = now + operation->latency, issue_at = now + operation->stall;
     if (operation->pipe == PIPE_LSU) {
@@ -107,6 +108,12 @@ static inline void issue(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
     sm->ready &= ~bit_at(number);
     sm->wants[operation->pipe] &= ~bit_at(number);
     subcore->pipe_free_at[operation->pipe] = now + operation->interval;
+    // The others that want this pipe would only be refused until it is free.
+    const uint64_t rivals = sm->ready & subcore->warps & sm->wants[operation->pipe];
+    if (rivals && operation->interval > 1) {
+        sm->ready &= ~rivals;
+        wheel_add(&sm->wheel, rivals, now + operation->interval, now);
+    }
     if (!operation->plain) {
         issue_special(sm, subcore, number, operation, now);
         return;
@@ -115,16 +122,23 @@ static inline void issue(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
     advance(sm, number, now + operation->stall, now);
 }
 
-static inline void issue_from(Sm *sm, Subcore *subcore, Cycle now) {
+// `is_default` is a constant at each call, so that the default policy costs no call of its own.
+static inline __attribute__((always_inline)) void issue_from(Sm *sm, Subcore *subcore,
+                                                             bool is_default, Cycle now) {
     WarpChoice choice = {sm->ready & subcore->warps,
                          sm->awaiting_data | sm->awaiting_async | sm->at_barrier | ~sm->resident,
-                         sm->ages, sm->config};
+                         sm->younger, sm->config};
     while (choice.ready) {
-        const uint32_t number = sm->policy->pick(&subcore->policy, &choice);
+        const uint32_t number =
+            is_default ? greedy_youngest(subcore->policy.last, choice.ready, sm->younger)
+                       : sm->policy->pick(&subcore->policy, &choice);
         const Pipe pipe = sm->warps[number].next->pipe;
         const bool queue_full = pipe == PIPE_LSU && sm->lsu.count == sm->lsu.capacity;
         if (subcore->pipe_free_at[pipe] <= now && !queue_full) {
-            sm->policy->issued(&subcore->policy, &choice, number);
+            if (is_default)
+                subcore->policy.last = number;
+            else
+                sm->policy->issued(&subcore->policy, &choice, number);
             issue(sm, subcore, number, now);
             return;
         }
@@ -143,7 +157,10 @@ void gs_sm_issue(Sm *sm, Cycle now) {
     // The sub-cores take turns at being first to the queue that they share.
     uint32_t subcore = sm->first_subcore;
     for (uint32_t left = sm->subcore_count; left && sm->ready; left--) {
-        issue_from(sm, &sm->subcores[subcore], now);
+        if (sm->policy == &gs_warp_policies[SCHEDULER_GREEDY_YOUNGEST])
+            issue_from(sm, &sm->subcores[subcore], true, now);
+        else
+            issue_from(sm, &sm->subcores[subcore], false, now);
         subcore = subcore + 1 == sm->subcore_count ? 0 : subcore + 1;
     }
 }

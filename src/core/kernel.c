@@ -1,5 +1,7 @@
 #include "core/kernel.h"
 
+#include "core/wiring.h"
+
 typedef struct Cost {
     Pipe pipe;
     uint64_t latency, interval, stall;
@@ -61,12 +63,9 @@ static Cost cost_of(const Operation *operation, const Config *c) {
     }
 }
 
-// `late` marks the slots that memory writes, at a time not known when the operation issues.
-static TimedOperation time_operation(const Program *program, const Operation *operation,
-                                     const bool *late, const Config *config, Arena *arena) {
+static TimedOperation time_operation(const Operation *operation, const Config *config) {
     const Cost cost = cost_of(operation, config);
-    TimedOperation timed = {
-        .result = SLOT_DISCARD,
+    return (TimedOperation){
         .latency = (uint16_t)(cost.latency +
                               (operation->flags & OP_GUARD ? config->branch_guard_latency : 0)),
         .interval = (uint16_t)cost.interval,
@@ -75,35 +74,10 @@ static TimedOperation time_operation(const Program *program, const Operation *op
         .flags = operation->flags,
         .pipe = (uint8_t)cost.pipe,
         .group = operation->detail % GROUP_COUNT,
-    };
-    const uint32_t slot_count = (uint32_t)operation->result_count + operation->source_count;
-    uint16_t more[3 * MAX_OPERATION_SLOTS];
-    uint32_t wait_count = 0;
-    for (uint32_t i = 0; i < slot_count; i++) {
-        const uint16_t own = program->slots.items[operation->first_slot + i],
-                       slot = own + FIRST_PROGRAM_SLOT;
-        if (i == 0 && operation->result_count)
-            timed.result = slot;
-        else if (i < operation->result_count)
-            more[timed.more_results++] = slot;
-    }
-    for (uint32_t i = 0; i < slot_count; i++) {
-        const uint16_t own = program->slots.items[operation->first_slot + i],
-                       slot = own + FIRST_PROGRAM_SLOT;
-        if (i < operation->result_count && !late[own]) continue;
-        if (wait_count < INLINE_WAITS)
-            timed.waits[wait_count++] = slot;
-        else
-            more[timed.more_results + timed.more_waits++] = slot;
-    }
-    const size_t more_count = (size_t)timed.more_results + timed.more_waits;
-    if (more_count)
-        timed.more = memcpy(NEW(arena, uint16_t, more_count), more, more_count * sizeof more[0]);
-    timed.plain = cost.pipe != PIPE_LSU && cost.pipe != PIPE_TENSOR &&
-                  !is_asynchronous(operation->kind) &&
-                  gs_operation_info[operation->kind].payload == PAYLOAD_NONE &&
-                  operation->kind != OP_FENCE && !timed.more_results;
-    return timed;
+        .plain = cost.pipe != PIPE_LSU && cost.pipe != PIPE_TENSOR &&
+                 !is_asynchronous(operation->kind) &&
+                 gs_operation_info[operation->kind].payload == PAYLOAD_NONE &&
+                 operation->kind != OP_FENCE};
 }
 
 static bool is_fma(uint32_t pipe) {
@@ -111,34 +85,32 @@ static bool is_fma(uint32_t pipe) {
 }
 
 // Whether the first reader is in another pipe. One further off than the latency does not wait.
-static bool crosses_pipes(const TimedOperation *writer, const TimedOperation *end) {
+static bool crosses_pipes(const Program *program, const TimedOperation *timed, uint32_t writer) {
     enum { FURTHEST_READER = 8 };
-    if (writer->pipe > PIPE_FP32 || (writer->flags & OP_GUARD)) return false;
-    for (const TimedOperation *reader = writer + 1;
-         reader < end && reader - writer <= FURTHEST_READER; reader++)
-        for (int i = 0; i < INLINE_WAITS; i++)
-            if (reader->waits[i] == writer->result)
-                return reader->pipe != writer->pipe &&
-                       !(is_fma(reader->pipe) && is_fma(writer->pipe));
+    const Operation *operations = program->operations.items;
+    const uint16_t *slots = program->slots.items;
+    const uint32_t pipe = timed[writer].pipe,
+                   end = min_u32(program->operations.count, writer + 1 + FURTHEST_READER);
+    if (pipe > PIPE_FP32 || (timed[writer].flags & OP_GUARD) || !operations[writer].result_count)
+        return false;
+    for (uint32_t reader = writer + 1; reader < end; reader++)
+        for (uint32_t i = 0; i < operations[reader].source_count; i++)
+            if (slots[operations[reader].first_slot + operations[reader].result_count + i] ==
+                slots[operations[writer].first_slot])
+                return timed[reader].pipe != pipe && !(is_fma(timed[reader].pipe) && is_fma(pipe));
     return false;
 }
 
-static const TimedOperation *time_program(const Program *program, const Config *config,
-                                          Arena *arena) {
-    const Operation *operations = program->operations.items;
-    bool *late = NEW(arena, bool, program->slot_count);
-    for (uint32_t i = 0; i < program->operations.count; i++)
-        for (uint32_t r = 0;
-             r < operations[i].result_count && cost_of(&operations[i], config).pipe == PIPE_LSU;
-             r++)
-            late[program->slots.items[operations[i].first_slot + r]] = true;
+static void time_program(Kernel *kernel, const Config *config, Arena *arena) {
+    const Program *program = &kernel->launch.program;
     TimedOperation *timed = NEW_PADDED(arena, TimedOperation, program->operations.count);
     for (uint32_t i = 0; i < program->operations.count; i++)
-        timed[i] = time_operation(program, &operations[i], late, config, arena);
+        timed[i] = time_operation(&program->operations.items[i], config);
     for (uint32_t i = 0; i < program->operations.count; i++)
-        if (crosses_pipes(&timed[i], timed + program->operations.count))
+        if (crosses_pipes(program, timed, i))
             timed[i].latency += (uint16_t)config->sm_crossing_latency;
-    return timed;
+    kernel->slot_count = (uint32_t)round_up(gs_wire(program, timed, arena), 8);
+    kernel->operations = timed;
 }
 
 void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command,
@@ -151,8 +123,7 @@ void gs_kernel_load(Kernel *kernel, const Trace *trace, const Command *command,
     kernel->sm_of_block = kernel->cluster_blocks > 1
                               ? NEW_PADDED(arena, uint16_t, shape_blocks(&launch->shape))
                               : NULL;
-    kernel->slot_count = FIRST_PROGRAM_SLOT + launch->program.slot_count;
-    kernel->operations = time_program(&launch->program, config, arena);
+    time_program(kernel, config, arena);
     Layout *layouts = NEW(arena, Layout, launch->patterns.count);
     for (uint32_t i = 0; i < launch->patterns.count; i++)
         layouts[i] = gs_layout_of(&launch->patterns.items[i], divisor_of(config->shared_banks));

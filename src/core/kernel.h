@@ -23,7 +23,7 @@ typedef enum Pipe {
 
 // Two slots come before the program's own, so that issuing needs no branch per operand.
 enum { SLOT_ALWAYS_READY, SLOT_DISCARD, FIRST_PROGRAM_SLOT };
-enum { INLINE_WAITS = 4 };
+enum { INLINE_WAITS = 2 };
 
 typedef struct TimedOperation {
     uint16_t waits[INLINE_WAITS]; // slots that must be ready

@@ -105,6 +105,8 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
                                  (access->lanes->width == 8 ? OPERANDS_WIDE : 0));
     queued->packet_kind = packet_kinds[operation->kind];
     queued->l1_use = cached ? L1_CACHE : L1_BYPASS;
+    for (uint32_t i = 0; i < queued->line_count; i++)
+        cache_prefetch(cache_set(&sm->l1.cache, lines[i].line));
     lsu->next_line += queued->line_count;
     if (lsu->next_line > lsu->line_mask) lsu->next_line = 0;
     queued->is_remote = access->lanes->space == SPACE_CLUSTER;
@@ -146,7 +148,7 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation, Cy
     sm->tenants[warp->slot].unfinished++;
     // A store to another SM needs its block until it has been sent.
     warp->loads += has_result(operation) || queued->is_remote;
-    sm->first_subcore = (number + 1) % sm->subcore_count;
+    sm->first_subcore = sm->warps[(number + 1) % SM_WARPS].subcore;
     return has_result(operation);
 }
 

@@ -14,12 +14,13 @@
 enum { MAX_SUBCORES = 8, CONSTANT_LINE_BYTES = 64, INSTRUCTION_BYTES = 16, FETCH_RUN = 32 };
 
 typedef struct Warp {
-    _Alignas(64) const TimedOperation *next, *segment_end;
+    _Alignas(HOST_LINE_PAIR) const TimedOperation *next, *segment_end;
     Cycle *scoreboard; // when each slot is ready; NEVER while memory owes it
     Cycle issue_at;    // the earliest, operands aside
     uint32_t loads;    // in flight, with asynchronous operations; it cannot exit before them
     uint32_t stores;
-    uint8_t block, slot;   // its place in the SM, and its kernel's
+    uint8_t block, slot; // its place in the SM, and its kernel's
+    uint8_t subcore;
     uint32_t poll_latency; // while it waits for an event: of the poll that will see it
     const Kernel *kernel;
     Counters *counters;
@@ -115,7 +116,7 @@ typedef struct Sm {
     size_t sent_bytes;
     uint32_t commands_seen;
     bool has_reported_stall;
-    uint64_t used_blocks, warps_started;
+    uint64_t used_blocks;
     uint64_t draining;  // a mask of the slots whose blocks here have all retired
     uint64_t l1_serial; // of the kernel for which the L1 was last emptied
 
@@ -124,7 +125,7 @@ typedef struct Sm {
     L1 l1;
     Subcore subcores[MAX_SUBCORES];
     Wheel wheel;
-    uint64_t ages[SM_WARPS];
+    uint64_t younger[SM_WARPS];
     Warp warps[SM_WARPS];
     Block *blocks;
     Tenant tenants[KERNEL_SLOTS];

@@ -52,7 +52,7 @@ static void write_events(Emitter *emitter, const PayloadSource *source, const Ev
 static void write_access(Emitter *emitter, const PayloadSource *source, Addresses *addresses) {
     if (source->width) addresses->width = source->width;
     if (source->has_one_lane) addresses->mask &= -addresses->mask;
-    gs_writer_add_access(emitter->writer, emitter->warp, addresses);
+    gs_writer_add_access(emitter->writer, emitter->warp, source->event, addresses);
 }
 
 static void write_payload(Emitter *emitter, const PayloadSource *source) {

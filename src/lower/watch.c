@@ -12,8 +12,11 @@ typedef struct Watched {
 } Watched;
 
 static Watched *place_of(const Watch *watch, uint64_t key) {
+    // Neighbouring words stay neighbours, since a warp's lanes come one after another.
     uint32_t place =
-        scale_to(hash_u32((uint32_t)key + hash_u32((uint32_t)(key >> 32))), watch->size);
+        (scale_to(hash_u32((uint32_t)key / 32 + hash_u32((uint32_t)(key >> 32))), watch->size) +
+         (uint32_t)key / 4 % 8) %
+        watch->size;
     while (watch->table[place].key && watch->table[place].key != key)
         place = (place + 1) % watch->size;
     return &watch->table[place];

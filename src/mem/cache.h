@@ -34,6 +34,11 @@ static inline CacheSet *cache_set(const Cache *cache, uint32_t index) {
     return &cache->sets[spread(index, cache->set_count)];
 }
 
+static inline void cache_prefetch(const CacheSet *set) {
+    __builtin_prefetch(set->tags);
+    __builtin_prefetch(&set->order);
+}
+
 static inline uint32_t cache_find(const CacheSet *set, uint32_t line) {
 #ifdef __SSE2__
     const __m128i tag = _mm_set1_epi32((int32_t)(line + 1));

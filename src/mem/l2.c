@@ -232,10 +232,23 @@ static Cycle tick(L2Slice *slice, Cycle now, Worker *worker) {
     return min_u64(next, outbox_next(&slice->to_dram, now, period));
 }
 
+static void prefetch(const L2Slice *slice, const Turn *turn) {
+    const Time end = (turn->end - 1) * slice->unit.period;
+    for (uint32_t input = 0; input < slice->requests.count; input++) {
+        LinkEnd ahead = slice->requests.inputs[input];
+        const Packet *request;
+        for (int i = 0; i < MOST_FORESEEN && (request = link_foresee(&ahead, end)); i++)
+            cache_prefetch(set_of(slice, home_place(&slice->map, request->line)));
+    }
+    for (uint32_t input = 0; input < slice->answers.count; input++)
+        miss_prefetch(&slice->misses, slice->answers.inputs[input], end);
+}
+
 static Cycle run(Unit *unit, const Turn *turn) {
     L2Slice *slice = (L2Slice *)unit;
     Cycle now = turn->first;
     if (turn->has_mail) {
+        if (turn->first < turn->end) prefetch(slice, turn);
         gs_arbiter_poll(&slice->requests, now);
         gs_arbiter_poll(&slice->answers, now);
     }

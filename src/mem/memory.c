@@ -204,15 +204,40 @@ void gs_memory_flush(Memory *memory) {
         gs_slice_flush(memory->slices[slice]);
 }
 
-void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size) {
-    const uint64_t last = (address + size - 1) / LINE_BYTES;
-    // What came before this many lines has been pushed out again by the end.
-    const uint64_t most = 2 * memory->config->l2_size / LINE_BYTES;
-    for (uint64_t at = last - min_u64(last - address / LINE_BYTES, most); at <= last; at++) {
+typedef struct Copy {
+    const Memory *memory;
+    uint64_t first_line, end_line;
+} Copy;
+
+static void note_part_of_copy(void *context, uint32_t part, uint32_t parts) {
+    const Copy *copy = context;
+    const Memory *memory = copy->memory;
+    const AddressMap *map = &memory->map;
+    const uint32_t first_slice = part * map->slices / parts,
+                   end_slice = (part + 1) * map->slices / parts;
+    for (uint64_t at = copy->first_line, count; at < copy->end_line; at += count) {
         const uint32_t line = (uint32_t)(at & (low_bits(ADDRESS_BITS) / LINE_BYTES));
-        const Place home = home_place(&memory->map, line);
-        for (uint32_t half = 0; half < memory->topology.halves; half++)
-            gs_slice_note_copy(memory->slices[slice_in_half(&memory->map, home.owner, half)], line,
-                               home);
+        const Place home = home_place(map, line);
+        count = min_u64(copy->end_line - at,
+                        (divide(line, map->granule_lines) + 1) * map->granule_lines.value - line);
+        for (uint32_t half = 0; half < memory->topology.halves; half++) {
+            const uint32_t slice = slice_in_half(map, home.owner, half);
+            for (uint32_t i = 0; i < count && slice >= first_slice && slice < end_slice; i++)
+                gs_slice_note_copy(memory->slices[slice], line + i,
+                                   (Place){home.owner, home.index + i});
+        }
     }
+}
+
+void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size) {
+    enum { FEWEST_SHARED_LINES = 4096 };
+    const uint64_t end = (address + size - 1) / LINE_BYTES + 1;
+    // What came before this many lines has been pushed out again by the end.
+    const uint64_t count =
+        min_u64(end - address / LINE_BYTES, 2 * memory->config->l2_size / LINE_BYTES + 1);
+    Copy copy = {memory, end - count, end};
+    if (count < FEWEST_SHARED_LINES)
+        note_part_of_copy(&copy, 0, 1);
+    else
+        gs_engine_share(memory->engine, note_part_of_copy, &copy);
 }

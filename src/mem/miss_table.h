@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "mem/cache.h"
+#include "sched/link.h"
 
 typedef struct Waiter {
     Packet request;
@@ -60,6 +61,18 @@ static inline Fetch miss_wait(MissTable *table, CacheSet *set, uint32_t way, con
     entry->last = waiter;
     entry->pending |= fetch.sectors;
     return fetch;
+}
+
+enum { MOST_FORESEEN = 16 };
+
+// Asks the host for what the answers that arrive by `end` will visit.
+static inline void miss_prefetch(const MissTable *table, LinkEnd answers, Time end) {
+    const Packet *answer;
+    for (int i = 0; i < MOST_FORESEEN && (answer = link_foresee(&answers, end)); i++) {
+        const MissEntry *entry = &table->entries[answer->kind == PACKET_DATA ? answer->tag : 0];
+        __builtin_prefetch(&table->waiters[entry->first]);
+        if (entry->set) __builtin_prefetch(&entry->set->order);
+    }
 }
 
 static inline void miss_fill(MissTable *table, const Packet *answer) {

@@ -48,12 +48,29 @@ HANDLER(lanewise) {
     if (rounding != FE_TONEAREST) fesetround(FE_TONEAREST);
 }
 
+static void move_halves(Executor *executor, const Instruction *instruction, uint32_t bits) {
+    const uint64_t *a = source_lanes(executor, instruction, 0),
+                   *b = source_lanes(executor, instruction, 1);
+    uint64_t low[WARP_LANES], high[WARP_LANES];
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        const uint64_t own = a[lane] & low_bits(bits);
+        low[lane] = instruction->source_count == 2 ? own | (b[lane] & low_bits(bits)) << bits : own;
+        high[lane] = a[lane] >> bits & low_bits(bits);
+    }
+    write_lanes(executor, instruction->results[0], low);
+    if (instruction->result_count == 2) write_lanes(executor, instruction->results[1], high);
+}
+
 // Vectors, and the packing and unpacking of one register.
 HANDLER(move) {
     enum { MOST_ELEMENTS = 4 };
     const uint32_t sources = instruction->source_count, results = instruction->result_count;
     const uint32_t bits =
         min_u32(type_bits(instruction->form.type) * vector_length(instruction->form), 128);
+    if (sources + results == 3 && bits <= 64) {
+        move_halves(executor, instruction, bits / 2);
+        return;
+    }
     FOR_EACH_BIT (lane, executor->mask) {
         uint64_t values[MOST_ELEMENTS] = {0};
         Uint128 whole = 0;
@@ -92,12 +109,15 @@ ALWAYS_INLINE void run_known(Executor *executor, const Instruction *instruction,
     const uint64_t *a = source_lanes(executor, instruction, 0),
                    *b = source_lanes(executor, instruction, 1),
                    *c = source_lanes(executor, instruction, 2);
+    const bool rounds_down = form.rounding == MOD_RM;
     uint64_t values[WARP_LANES];
+    if (rounds_down) fesetround(FE_DOWNWARD);
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
         const In in = {.a = a[lane], .b = b[lane], .c = c[lane]};
         values[lane] = half_of(form.type) ? by_halves(meaning, form, in) : meaning(form, in);
     }
     write_lanes(executor, instruction->results[0], values);
+    if (rounds_down) fesetround(FE_TONEAREST);
 }
 
 // One loop serves all the comparisons of a type: it looks the order up in the comparison's truth
@@ -131,11 +151,18 @@ MEANING(half_to_single) {
     return from_single(form, half_value((uint32_t)in.a));
 }
 MEANING(single_to_integer) {
-    const double value = f32_of(in.a);
+    const double value = form.rounding == MOD_RNI ? rintf(f32_of(in.a)) : f32_of(in.a);
     return (uint64_t)(value >= INT32_MAX  ? INT32_MAX
                       : value > INT32_MIN ? (int32_t)value
                       : isnan(value)      ? 0
                                           : INT32_MIN);
+}
+MEANING(single_to_single) {
+    const float value = f32_of(in.a);
+    return from_single(form, form.rounding == MOD_RNI   ? rintf(value)
+                             : form.rounding == MOD_RMI ? floorf(value)
+                             : form.rounding == MOD_RZI ? truncf(value)
+                                                        : value);
 }
 MEANING(single_to_half) {
     return half_bits(f32_of(in.a));
@@ -183,6 +210,9 @@ MEANING(double_to_single) {
     PLAIN(ROW, POPC, popc, U32, NONE, NONE) PLAIN(ROW, MUL, mul, U64, NONE, HI) PLAIN(ROW, SHR, shr, U16, NONE, NONE) \
     PLAIN(ROW, CVT, single_to_double, F64, F32, NONE) PLAIN(ROW, CVT, double_to_single, F32, F64, NONE) \
     PLAIN(ROW, CVT, half_to_single, F32, F16, NONE) ROW(CVT, single_to_integer, S32, F32, NONE, RZI, 0) \
+    ROW(CVT, single_to_integer, S32, F32, NONE, RNI, 0) ROW(CVT, single_to_single, F32, F32, NONE, NONE, FLAG_SAT) \
+    ROW(CVT, single_to_single, F32, F32, NONE, RNI, 0) ROW(CVT, single_to_single, F32, F32, NONE, RMI, 0) \
+    ROW(CVT, single_to_single, F32, F32, NONE, RZI, 0) ROW(FMA, mad, F32, NONE, NONE, RM, 0) \
     REAL_FORMS(ROW, F32, 0) REAL_FORMS(ROW, F32, FLAG_FTZ) REAL_FORMS(ROW, F64, 0) \
     APPROXIMATE_FORMS(ROW, 0) APPROXIMATE_FORMS(ROW, FLAG_FTZ) WORD_FORMS(ROW, U32) WORD_FORMS(ROW, S32)
 #define COMPARED_TYPES(ROW) ROW(U16) ROW(S16) ROW(U32) ROW(S32) ROW(U64) ROW(S64) ROW(F32) ROW(F64)

@@ -207,11 +207,12 @@ ALWAYS_INLINE Event *locate_lanes(Executor *executor, const Instruction *instruc
         locate_each_lane(executor, instruction, &event->addresses, bytes);
         return event;
     }
-    uint8_t *own = extent.bytes;
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++, own += extent.lane_stride) {
-        bytes[lane] = own + (addresses[lane] - extent.start);
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        bytes[lane] = extent.bytes + (addresses[lane] - extent.start);
         addresses[lane] += extent.traced - extent.start;
     }
+    for (uint32_t lane = 0; extent.lane_stride && lane < WARP_LANES; lane++)
+        bytes[lane] += lane * extent.lane_stride;
     return event;
 }
 

@@ -81,6 +81,16 @@ static json_t *profile_json(const HostResult *host) {
     return workers;
 }
 
+static json_t *projection_json(const Projection *projection) {
+    json_t *counts = json_array();
+    for (uint32_t i = 0; i < PROJECTED_COUNTS; i++)
+        counts =
+            with_item(counts, with(with(json_object(), "threads", number(projected_threads(i))),
+                                   "speedup", json_real(projection->speedups[i])));
+    return with(with(json_object(), "barrier_seconds", json_real(projection->barrier_seconds)),
+                "speedups", counts);
+}
+
 static json_t *host_json(const Results *results) {
     const HostResult *host = &results->host;
     json_t *object = with(json_object(), "threads", number(host->threads));
@@ -94,7 +104,9 @@ static json_t *host_json(const Results *results) {
         object = with(object, "serial_wall_seconds", json_real(host->serial_wall_seconds));
         object = with(object, "speedup", json_real(speedup(results)));
     }
-    return host->profile ? with(object, "profile", profile_json(host)) : object;
+    if (!host->profile) return object;
+    return with(with(object, "profile", profile_json(host)), "projection",
+                projection_json(&host->projection));
 }
 
 bool gs_report_json(const Results *results, FILE *stream, gsim_error *error) {

@@ -25,6 +25,7 @@ typedef struct HostResult {
     bool barrier_every_cycle;
     double wall_seconds;
     WorkerProfile *profile; // per thread, or NULL
+    Projection projection;  // if there is a profile
 
     bool compared, differs;
     uint64_t serial_cycles;

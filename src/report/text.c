@@ -70,7 +70,10 @@ static void print_profile(const HostResult *host, FILE *stream) {
         for (int work = 0; work < WORK_COUNT; work++)
             fprintf(stream, " %13.3f", host->profile[worker].seconds[work]);
     }
-    fputc('\n', stream);
+    fputs("\n\nprojected speedup, not measured:", stream);
+    for (uint32_t i = 0; i < PROJECTED_COUNTS; i++)
+        fprintf(stream, " %.2fx on %u%s", host->projection.speedups[i], projected_threads(i),
+                i + 1 < PROJECTED_COUNTS ? "," : " threads\n");
 }
 
 void gs_report_text(const Results *results, FILE *stream) {

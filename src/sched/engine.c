@@ -1,6 +1,7 @@
 #include "sched/engine.h"
 
 #include "base/host.h"
+#include "sched/projection.h"
 #include "threadpool/pool.h"
 
 #include <inttypes.h>
@@ -17,14 +18,16 @@ typedef struct Seat {
     Time wake_at; // when the unit has something to do
     Time mail_at; // the earliest that something it has not seen can arrive
     uint32_t id;
+    float seconds; // of its turn in this window, when profiling
 } Seat;
 
 // A worker, and the units that are at home on it.
 typedef struct Crew {
     _Alignas(HOST_LINE_PAIR) Seat *seats;
-    uint32_t seat_count;
+    uint32_t seat_count, due_count;
     Seat **due;
     uint64_t random;
+    bool runs_backwards;
     Time earliest; // over the seats that it left alone or ran in this window
     Worker worker;
     // Its due seats that nobody has taken, as (end << 32 | first). It takes from the front, and
@@ -50,13 +53,17 @@ struct Engine {
     Crew *crews;
     Pool *pool;
     bool stealing;
+    SharedJob job; // in place of a window, if not NULL
+    void *job_context;
 
     _Alignas(HOST_LINE_PAIR) Window window;
     _Alignas(HOST_LINE_PAIR) Time earliest;
     Time pause_at;
     Time last_activity;
     uint64_t random;
-    double pool_seconds;
+    uint32_t due_count; // of the last window
+    double pool_seconds, projector_seconds;
+    Projector projector;
 };
 
 void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error) {
@@ -68,6 +75,17 @@ void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error 
     worker->error = *error;
 }
 
+// Units time their own trace reading, which is taken out of their kind of work.
+static Cycle run_profiled(Seat *seat, const Turn *turn) {
+    double *seconds = turn->worker->profile.seconds;
+    const double start = gs_host_seconds(), reading = seconds[WORK_TRACE];
+    const Cycle next = seat->unit->type->run(seat->unit, turn);
+    const double taken = gs_host_seconds() - start;
+    seat->seconds = (float)taken;
+    seconds[seat->unit->type->work] += taken - (seconds[WORK_TRACE] - reading);
+    return next;
+}
+
 static void run_seat(const Engine *engine, Crew *crew, Seat *seat) {
     const Window *window = &engine->window;
     Unit *unit = seat->unit;
@@ -76,21 +94,22 @@ static void run_seat(const Engine *engine, Crew *crew, Seat *seat) {
     const Turn turn = {window->first_tick[clock], window->end_tick[clock],
                        seat->mail_at < window->end, engine->options.tick_every_cycle, worker};
     if (turn.has_mail) seat->mail_at = NEVER;
-    // Units time their own trace reading, which is taken out of their share.
-    const double start =
-        worker->profiling ? gs_host_seconds() - worker->profile.seconds[WORK_TRACE] : 0;
-    const Cycle next = unit->type->run(unit, &turn);
-    if (worker->profiling)
-        worker->profile.seconds[unit->type->work] +=
-            gs_host_seconds() - worker->profile.seconds[WORK_TRACE] - start;
+    const Cycle next = worker->profiling ? run_profiled(seat, &turn) : unit->type->run(unit, &turn);
     seat->wake_at = next == NEVER ? NEVER : next * unit->period;
     crew->earliest = min_u64(crew->earliest, min_u64(seat->wake_at, seat->mail_at));
+}
+
+static void swap_seats(Seat **a, Seat **b) {
+    Seat *seat = *a;
+    *a = *b;
+    *b = seat;
 }
 
 static uint32_t list_due_seats(const Engine *engine, Crew *crew) {
     const Window *window = &engine->window;
     uint32_t count = 0;
     Time earliest = NEVER;
+    memset(crew->worker.bells, 0, engine->bell_words * sizeof(uint64_t));
     for (Seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++) {
         if (window->rung[seat->id / 64] & bit_at(seat->id))
             seat->mail_at = min_u64(seat->mail_at, window->mail_at);
@@ -101,12 +120,13 @@ static uint32_t list_due_seats(const Engine *engine, Crew *crew) {
             earliest = min_u64(earliest, due);
     }
     crew->earliest = earliest;
-    for (uint32_t left = count; engine->options.shuffle_seed && left > 1; left--) {
-        Seat **other = &crew->due[random_below(&crew->random, left)];
-        Seat *seat = *other;
-        *other = crew->due[left - 1];
-        crew->due[left - 1] = seat;
-    }
+    crew->due_count = count;
+    // What ran last in one window runs first in the next, while it is still in the host's cache.
+    crew->runs_backwards = !crew->runs_backwards && !engine->stealing;
+    for (uint32_t i = 0; crew->runs_backwards && i < count / 2; i++)
+        swap_seats(&crew->due[i], &crew->due[count - 1 - i]);
+    for (uint32_t left = count; engine->options.shuffle_seed && left > 1; left--)
+        swap_seats(&crew->due[random_below(&crew->random, left)], &crew->due[left - 1]);
     return count;
 }
 
@@ -119,15 +139,23 @@ static Seat *take_seat(Crew *owner, bool from_back) {
     return NULL;
 }
 
+static void run_crew(const Engine *engine, Crew *crew) {
+    const uint32_t count = list_due_seats(engine, crew);
+    for (uint32_t i = 0; i < count; i++) run_seat(engine, crew, crew->due[i]);
+}
+
 static void run_window(void *context, uint32_t worker) {
     const Engine *engine = context;
     Crew *crew = &engine->crews[worker];
-    memset(crew->worker.bells, 0, engine->bell_words * sizeof(uint64_t));
-    const uint32_t count = list_due_seats(engine, crew);
-    if (!engine->stealing) {
-        for (uint32_t i = 0; i < count; i++) run_seat(engine, crew, crew->due[i]);
+    if (engine->job) {
+        engine->job(engine->job_context, worker, engine->options.threads);
         return;
     }
+    if (!engine->stealing) {
+        run_crew(engine, crew);
+        return;
+    }
+    const uint32_t count = list_due_seats(engine, crew);
     atomic_store(&crew->untaken, (uint64_t)count << 32);
     for (uint32_t i = 0; i < engine->options.threads; i++) {
         Crew *owner = &engine->crews[(worker + i) % engine->options.threads];
@@ -183,11 +211,18 @@ static void seat_crew(Engine *engine, uint32_t worker) {
                             .failed_at = NEVER,
                             .profiling = engine->options.profile};
     for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
-        if (min_u32((uint32_t)(seat->place * threads), threads - 1) == worker)
-            crew->seats[crew->seat_count++] = *seat;
+        if (home_worker(seat->place, threads) == worker) crew->seats[crew->seat_count++] = *seat;
+}
+
+// Neighbours then run one after another, and each crew has a range of the seats.
+static int by_place(const void *first, const void *second) {
+    const Seat *a = first, *b = second;
+    return a->place != b->place ? (a->place < b->place ? -1 : 1) : a->id < b->id ? -1 : 1;
 }
 
 void gs_engine_start(Engine *engine) {
+    qsort(engine->seats.items, engine->seats.count, sizeof(Seat), by_place);
+    engine->projector.turns = NEW(engine->arena, TimedTurn, engine->seats.count);
     engine->bell_words = (uint32_t)divide_up(engine->seats.count, 64);
     engine->window.rung = NEW_PADDED(engine->arena, uint64_t, engine->bell_words);
     engine->crews = NEW(engine->arena, Crew, engine->options.threads);
@@ -231,6 +266,7 @@ static const Worker *gather(Engine *engine, Time start) {
     const Worker *failed = NULL;
     uint64_t any_bell = 0;
     engine->earliest = NEVER;
+    engine->due_count = 0;
     memset(window->rung, 0, engine->bell_words * sizeof(uint64_t));
     for (Crew *crew = engine->crews; crew < engine->crews + engine->options.threads; crew++) {
         Worker *worker = &crew->worker;
@@ -239,6 +275,7 @@ static const Worker *gather(Engine *engine, Time start) {
             any_bell |= worker->bells[word];
         }
         engine->earliest = min_u64(engine->earliest, crew->earliest);
+        engine->due_count += crew->due_count;
         if (any_bell || worker->saw_work) engine->last_activity = window->end;
         worker->saw_work = false;
         if (worker->pause_at != NEVER) {
@@ -268,6 +305,32 @@ static void report_standstill(const Engine *engine, gsim_error *error) {
         seat->unit->type->explain_wait(seat->unit, error);
 }
 
+static void run_crews(Engine *engine) {
+    // With fewer due units than this, meeting costs more than sharing them saves.
+    enum { FEWEST_TO_SHARE = 48 };
+    if (!engine->options.may_run_alone || engine->due_count >= FEWEST_TO_SHARE) {
+        gs_pool_run(engine->pool);
+        return;
+    }
+    for (uint32_t i = 0; i < engine->options.threads; i++) run_crew(engine, &engine->crews[i]);
+}
+
+static void run_profiled_window(Engine *engine) {
+    Projector *projector = &engine->projector;
+    const double began = gs_host_seconds();
+    gs_pool_run(engine->pool);
+    const double ended = gs_host_seconds();
+    for (Crew *crew = engine->crews; crew < engine->crews + engine->options.threads; crew++)
+        for (Seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++) {
+            if (seat->seconds > 0)
+                projector->turns[projector->turn_count++] = (TimedTurn){seat->place, seat->seconds};
+            seat->seconds = 0;
+        }
+    gs_projector_end_window(projector, !engine->options.barrier_every_cycle);
+    engine->pool_seconds += ended - began;
+    engine->projector_seconds += gs_host_seconds() - ended;
+}
+
 EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error) {
     for (; windows; windows--) {
         const Time start = max_u64(engine->window.end, min_u64(engine->earliest, engine->pause_at));
@@ -286,9 +349,7 @@ EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error) {
             return ENGINE_PAUSED;
         }
         place_window(engine, start);
-        const double began = engine->options.profile ? gs_host_seconds() : 0;
-        gs_pool_run(engine->pool);
-        if (engine->options.profile) engine->pool_seconds += gs_host_seconds() - began;
+        (engine->options.profile ? run_profiled_window : run_crews)(engine);
         const Worker *failed = gather(engine, start);
         if (failed) {
             *error = failed->error;
@@ -296,6 +357,15 @@ EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error) {
         }
     }
     return ENGINE_RUNNING;
+}
+
+void gs_engine_share(Engine *engine, SharedJob job, void *context) {
+    const double began = gs_host_seconds();
+    engine->job = job;
+    engine->job_context = context;
+    gs_pool_run(engine->pool);
+    engine->job = NULL;
+    engine->projector.shared_seconds += gs_host_seconds() - began;
 }
 
 void gs_engine_wake(Engine *engine, const Unit *unit) {
@@ -322,4 +392,11 @@ WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double se
     for (int work = 0; work < WORK_BARRIER; work++) seconds -= profile.seconds[work];
     profile.seconds[WORK_BARRIER] = seconds > 0 ? seconds : 0;
     return profile;
+}
+
+Projection gs_engine_projection(const Engine *engine, double seconds) {
+    return gs_project(&engine->projector,
+                      seconds - engine->pool_seconds - engine->projector_seconds -
+                          engine->projector.shared_seconds,
+                      engine->options.threads);
 }

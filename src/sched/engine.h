@@ -13,6 +13,7 @@ typedef struct EngineOptions {
     uint32_t threads;
     bool barrier_every_cycle;
     bool profile;
+    bool may_run_alone; // the caller takes all of a window in which few units are due
     // For tests, which hold the shortcuts against these.
     bool tick_every_cycle;
     uint64_t shuffle_seed; // not 0: random window lengths and unit order
@@ -41,6 +42,9 @@ typedef enum EngineState { ENGINE_RUNNING, ENGINE_PAUSED, ENGINE_FAILED } Engine
 // lookahead away. The engine then pauses with every unit at exactly that time, wherever the windows
 // fell, and only then may the caller change units' state.
 EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error);
+// While it is paused: has each worker do one part of a job.
+typedef void (*SharedJob)(void *context, uint32_t part, uint32_t parts);
+void gs_engine_share(Engine *engine, SharedJob job, void *context);
 void gs_engine_wake(Engine *engine, const Unit *unit);
 
 // Of one kernel slot, over all units.
@@ -48,3 +52,4 @@ Counters gs_engine_counters(const Engine *engine, uint32_t slot);
 void gs_engine_clear_counters(Engine *engine, uint32_t slot);
 // `seconds` is the wall time of the whole run. What a worker spent on nothing else, it waited.
 WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds);
+Projection gs_engine_projection(const Engine *engine, double seconds);

@@ -33,6 +33,7 @@ static inline void stamp_and_advance(LinkEnd *end, Time now, uint64_t state, Wor
     atomic_store_explicit(&end->next->stamp, 2 * (now + end->latency) + state,
                           memory_order_relaxed);
     end->next = end->next == end->last ? end->first : end->next + 1;
+    __builtin_prefetch(end->next + 3);
     worker->bells[end->peer / 64] |= bit_at(end->peer);
 }
 
@@ -58,6 +59,15 @@ static inline const Packet *link_peek(const LinkEnd *receiver) {
 
 static inline void link_pop(LinkEnd *receiver, Time now, Worker *worker) {
     stamp_and_advance(receiver, now, 0, worker);
+}
+
+// For prefetching: takes from a copy of a receiver the next packet that arrives by `end`, or NULL.
+// One that arrives in this window was sent before it, so it is safe to read.
+static inline const Packet *link_foresee(LinkEnd *copy, Time end) {
+    if (link_arrival_time(copy) > end) return NULL;
+    const Packet *packet = link_peek(copy);
+    copy->next = copy->next == copy->last ? copy->first : copy->next + 1;
+    return packet;
 }
 
 // The first tick at or after a time that a link gave.

@@ -1,22 +1,18 @@
 #include "sched/warp_policy.h"
 
-#include "base/bits.h"
-
-// `invert` is all ones to find the oldest, and zero to find the youngest.
-static uint32_t by_age(uint64_t warps, const uint64_t *ages, uint64_t invert) {
-    uint64_t best = 0;
-    FOR_EACH_BIT (warp, warps) best = max_u64(best, (ages[warp] ^ invert) << 6 | warp);
-    return best & 63;
+static uint32_t oldest_of(uint64_t warps, const uint64_t *younger) {
+    uint32_t warp = lowest_bit(warps);
+    while ((warps &= ~younger[warp] & ~bit_at(warp))) warp = lowest_bit(warps);
+    return warp;
 }
 
 static uint32_t pick_greedy_youngest(const WarpPolicyState *state, const WarpChoice *choice) {
-    return choice->ready & bit_at(state->last) ? state->last
-                                               : by_age(choice->ready, choice->ages, 0);
+    return greedy_youngest(state->last, choice->ready, choice->younger);
 }
 
 static uint32_t pick_greedy_oldest(const WarpPolicyState *state, const WarpChoice *choice) {
     return choice->ready & bit_at(state->last) ? state->last
-                                               : by_age(choice->ready, choice->ages, UINT64_MAX);
+                                               : oldest_of(choice->ready, choice->younger);
 }
 
 static uint32_t pick_round_robin(const WarpPolicyState *state, const WarpChoice *choice) {
@@ -35,7 +31,7 @@ static uint32_t pick_two_level(const WarpPolicyState *state, const WarpChoice *c
     const uint64_t outside = choice->ready & ~active;
     const bool has_room = count_bits(active) < choice->config->sm_active_warps;
     if (outside && (has_room || outside == choice->ready))
-        return by_age(outside, choice->ages, UINT64_MAX);
+        return oldest_of(outside, choice->younger);
     return next_bit_from(choice->ready & active, state->last + 1);
 }
 

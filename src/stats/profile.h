@@ -1,6 +1,8 @@
 // Where one worker's time on the host went.
 #pragma once
 
+#include <stdint.h>
+
 typedef enum HostWork {
     WORK_CLUSTER,
     WORK_INTERCONNECT,
@@ -17,3 +19,15 @@ typedef struct WorkerProfile {
 } WorkerProfile;
 
 extern const char *const gs_host_work_names[WORK_COUNT];
+
+enum { PROJECTED_COUNTS = 5 };
+
+static inline uint32_t projected_threads(uint32_t index) {
+    return 2U << index;
+}
+
+// What the measured turns of a run would take on more threads.
+typedef struct Projection {
+    double speedups[PROJECTED_COUNTS];
+    double barrier_seconds; // measured on two
+} Projection;

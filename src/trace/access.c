@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { TABLE_SLOTS = 2 * MAX_PATTERNS, SIGHTING_SLOTS = 4096, SPACE_CODES = 8 };
+enum { TABLE_SLOTS = 2 * MAX_PATTERNS, SIGHTING_SLOTS = 4096, SPACE_CODES = 8, SITE_SLOTS = 1024 };
 
 struct PatternTable {
     uint32_t count;
@@ -12,6 +12,7 @@ struct PatternTable {
     // A layout becomes a pattern when it is seen again, so that scattered ones do not fill the
     // table.
     uint32_t sightings[SIGHTING_SLOTS];
+    uint16_t expected[SITE_SLOTS][2]; // the last two patterns of an operation, each plus one
     Lanes patterns[MAX_PATTERNS];
 };
 
@@ -117,17 +118,48 @@ static uint32_t find_or_admit(PatternTable *table, const Lanes *lanes) {
     return table->count - 1;
 }
 
-void gs_access_write(PatternTable *table, BaseHistory *history, const Addresses *addresses,
-                     Bytes *out) {
+static bool follows(const Addresses *addresses, const Lanes *pattern, uint64_t *base) {
+    if (pattern->mask != addresses->mask || pattern->space != addresses->space ||
+        pattern->width != addresses->width)
+        return false;
+    const uint64_t start = *base =
+        addresses->of_lane[lowest_bit(addresses->mask)] - pattern->offsets[0];
+    uint64_t differences = start % 4;
+    uint32_t i = 0;
+    if (addresses->mask == UINT32_MAX)
+        for (; i < WARP_LANES; i++)
+            differences |= addresses->of_lane[i] - pattern->offsets[i] - start;
+    else
+        FOR_EACH_BIT (lane, addresses->mask)
+            differences |= addresses->of_lane[lane] - pattern->offsets[i++] - start;
+    return !differences;
+}
+
+// `lanes` is filled in only if there is no pattern.
+static uint32_t pattern_of(PatternTable *table, uint32_t site, const Addresses *addresses,
+                           Lanes *lanes, uint64_t *base) {
+    uint16_t *expected = table->expected[site % SITE_SLOTS];
+    for (int i = 0; i < 2; i++)
+        if (expected[i] && follows(addresses, &table->patterns[expected[i] - 1], base))
+            return expected[i] - 1U;
+    *base = split_base(addresses, lanes);
+    const uint32_t pattern = find_or_admit(table, lanes);
+    expected[1] = expected[0];
+    expected[0] = (uint16_t)(pattern + 1);
+    return pattern;
+}
+
+void gs_access_write(PatternTable *table, BaseHistory *history, uint32_t site,
+                     const Addresses *addresses, Bytes *out) {
     if (addresses->mask == 0) {
         put_varint(out, CODE_NO_LANES);
         return;
     }
     Lanes lanes;
-    const uint64_t base = split_base(addresses, &lanes);
-    const uint32_t pattern = find_or_admit(table, &lanes);
+    uint64_t base = 0;
+    const uint32_t pattern = pattern_of(table, site, addresses, &lanes, &base);
     put_varint(out, pattern == NO_PATTERN ? CODE_OWN_LANES : CODE_FIRST_PATTERN + pattern);
     if (pattern == NO_PATTERN) write_lanes(&lanes, out);
-    put_delta(out, (uint64_t)((int64_t)(base - history->of_space[lanes.space]) / 4));
-    history->of_space[lanes.space] = base;
+    put_delta(out, (uint64_t)((int64_t)(base - history->of_space[addresses->space]) / 4));
+    history->of_space[addresses->space] = base;
 }

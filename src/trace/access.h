@@ -30,8 +30,9 @@ typedef struct PatternTable PatternTable;
 PatternTable *gs_patterns_create(void);
 // Writes the table for gs_patterns_read, and empties it for the next launch.
 void gs_patterns_flush(PatternTable *table, Bytes *out);
-void gs_access_write(PatternTable *table, BaseHistory *history, const Addresses *addresses,
-                     Bytes *out);
+// `site` tells operations apart, so that their patterns can be guessed. It changes no byte.
+void gs_access_write(PatternTable *table, BaseHistory *history, uint32_t site,
+                     const Addresses *addresses, Bytes *out);
 
 // Reading.
 

@@ -5,8 +5,8 @@
 
 typedef struct WarpCursor {
     ByteReader stream;
-    uint32_t mask;
     BaseHistory history;
+    uint32_t mask;
     ByteReader pieces, tail; // what is still to come, both within the block's bytes
     Bytes piece;
 } WarpCursor;

@@ -106,7 +106,7 @@ void gs_index_write(const TraceIndex *index, Bytes *out) {
 }
 
 void gs_index_read(Arena *arena, ByteReader *in, TraceIndex *index) {
-    *index = (TraceIndex){.sms = get_below(in, UINT32_MAX)};
+    index->sms = get_below(in, UINT32_MAX);
     for (uint32_t left = get_below(in, UINT32_MAX); left && !in->failed; left--) {
         KernelEntry kernel = {.name = read_string(arena, in)};
         kernel.program = gs_piece_read(in);

@@ -76,4 +76,5 @@ typedef struct TraceIndex {
 void gs_piece_write(Bytes *out, Piece piece);
 Piece gs_piece_read(ByteReader *in);
 void gs_index_write(const TraceIndex *index, Bytes *out);
+// Adds to what `index` has.
 void gs_index_read(Arena *arena, ByteReader *in, TraceIndex *index);

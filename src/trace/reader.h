@@ -1,4 +1,4 @@
-// An open .gtrace. It never changes once open, so any number of threads and runs may share it.
+// An open .gtrace. It never changes once whole, so any number of threads and runs may share it.
 #pragma once
 
 #include "trace/index.h"
@@ -9,6 +9,10 @@ typedef struct gsim_trace {
     int descriptor;
     uint64_t file_size;
     TraceIndex index;
+    // While it is still being recorded: waits a moment, and adds what has come. NULL once it is
+    // whole.
+    bool (*follow)(void *recording, gsim_error *error);
+    void *recording;
 } Trace;
 
 // Checks the whole file against its checksum.

@@ -1,11 +1,13 @@
 #include "trace/writer.h"
 
 #include "base/output.h"
+#include "trace/deflater.h"
+#include "trace/journal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
+#include <unistd.h>
 
 // The timing model holds one piece of each resident warp, so the first bounds its memory.
 enum { WARP_PIECE_BYTES = 8 * 1024, GROUP_PIECE_BYTES = 64 * 1024 };
@@ -14,17 +16,19 @@ struct TraceWriter {
     Output output;
     uint64_t offset;
     uint32_t checksum;
-    z_stream deflater;
-    Bytes deflated, scratch;
+    Deflater deflater, group_deflater;
+    Bytes scratch;
     gsim_error error;
     Arena arena;
     TraceIndex index;
+    int journal; // negative if there is none
+    JournalCounts in_journal;
 
     Command launch;
     const Program *program;
     PatternTable *patterns;
     Bytes group; // whole blocks that will share a piece
-    uint32_t group_blocks;
+    uint32_t group_blocks, deflating_blocks;
     Bytes group_list;
     uint32_t next_block;
     Bytes early; // a Bytes for each block from next_block on, empty unless it has come
@@ -52,33 +56,34 @@ static void write_raw(TraceWriter *writer, const void *data, size_t size) {
     writer->offset += size;
 }
 
-// Empties `bytes` into the file.
-static Piece write_piece(TraceWriter *writer, Bytes *bytes) {
-    Piece piece = {.offset = writer->offset, .size = (uint32_t)bytes->size};
-    z_stream *deflater = &writer->deflater;
+static void start_piece(TraceWriter *writer, Deflater *deflater, Bytes *bytes, bool in_background) {
     if (bytes->size > LARGEST_PIECE)
         gs_error_set(&writer->error, GSIM_BAD_INPUT, "a piece of the trace exceeds %d MiB",
                      LARGEST_PIECE >> 20);
-    bytes_reserve(&writer->deflated, compressBound(piece.size));
     note_memory(writer, bytes);
-    note_memory(writer, &writer->deflated);
+    if (healthy(writer)) gs_deflater_start(deflater, bytes, in_background);
     bytes->size = 0;
-    if (!healthy(writer)) return piece;
-    deflateReset(deflater);
-    deflater->next_in = bytes->data;
-    deflater->avail_in = piece.size;
-    deflater->next_out = writer->deflated.data;
-    deflater->avail_out = (uInt)writer->deflated.capacity;
-    deflate(deflater, Z_FINISH);
-    piece.stored_size = (uint32_t)deflater->total_out;
-    write_raw(writer, writer->deflated.data, piece.stored_size);
+}
+
+static Piece finish_piece(TraceWriter *writer, Deflater *deflater) {
+    gs_deflater_wait(deflater);
+    note_memory(writer, &deflater->out);
+    const Piece piece = {writer->offset, (uint32_t)deflater->out.size, (uint32_t)deflater->in.size};
+    if (healthy(writer)) write_raw(writer, deflater->out.data, piece.stored_size);
     return piece;
+}
+
+// Empties `bytes` into the file.
+static Piece write_piece(TraceWriter *writer, Bytes *bytes) {
+    start_piece(writer, &writer->deflater, bytes, false);
+    return finish_piece(writer, &writer->deflater);
 }
 
 TraceWriter *gs_writer_create(const char *path, uint32_t sms, gsim_error *error) {
     TraceWriter *writer = calloc(1, sizeof *writer);
+    if (writer) writer->journal = -1;
     bool ready = writer && (writer->patterns = gs_patterns_create()) &&
-                 deflateInit(&writer->deflater, Z_BEST_SPEED) == Z_OK;
+                 gs_deflater_init(&writer->deflater) && gs_deflater_init(&writer->group_deflater);
     ready = ready ? gs_output_open(&writer->output, path, error) : FAIL_NO_MEMORY(error);
     if (!ready) {
         gs_writer_discard(writer);
@@ -91,6 +96,15 @@ TraceWriter *gs_writer_create(const char *path, uint32_t sms, gsim_error *error)
     write_raw(writer, TRACE_MAGIC, MAGIC_BYTES);
     write_raw(writer, &version, sizeof version);
     return writer;
+}
+
+bool gs_writer_publish(TraceWriter *writer, const char *data_path, const char *journal_path,
+                       gsim_error *error) {
+    writer->journal = link(writer->output.temporary, data_path) == 0
+                          ? open(journal_path, O_WRONLY | O_APPEND | O_CLOEXEC)
+                          : -1;
+    return writer->journal >= 0 ||
+           FAIL(error, GSIM_FAILED, "cannot write %s: %s", journal_path, strerror(errno));
 }
 
 bool gs_writer_check(const TraceWriter *writer, gsim_error *error) {
@@ -114,8 +128,9 @@ bool gs_writer_finish(TraceWriter *writer, gsim_error *error) {
 void gs_writer_discard(TraceWriter *writer) {
     if (!writer) return;
     if (writer->output.file) gs_output_discard(&writer->output);
-    deflateEnd(&writer->deflater);
-    gs_bytes_free(&writer->deflated);
+    if (writer->journal >= 0) close(writer->journal);
+    gs_deflater_free(&writer->deflater);
+    gs_deflater_free(&writer->group_deflater);
     gs_bytes_free(&writer->scratch);
     gs_bytes_free(&writer->group);
     gs_bytes_free(&writer->group_list);
@@ -153,6 +168,11 @@ static void append_to_index(void *context) {
 
 static void add_to_index(Addition addition) {
     gs_arena_try(&addition.writer->arena, &addition.writer->error, append_to_index, &addition);
+    TraceWriter *writer = addition.writer;
+    if (writer->journal >= 0 && healthy(writer) &&
+        !gs_journal_append(writer->journal, &writer->index, &writer->in_journal))
+        gs_error_set(&writer->error, GSIM_FAILED, "cannot write beside %s: %s", writer->output.path,
+                     strerror(errno));
 }
 
 void gs_writer_add_copy(TraceWriter *writer, uint64_t address, uint64_t size) {
@@ -162,7 +182,9 @@ void gs_writer_add_copy(TraceWriter *writer, uint64_t address, uint64_t size) {
 void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *reason,
                            bool is_bad_input) {
     gs_patterns_flush(writer->patterns, &writer->scratch);
-    writer->scratch.size = writer->group.size = writer->group_list.size = writer->group_blocks = 0;
+    gs_deflater_wait(&writer->group_deflater);
+    writer->scratch.size = writer->group.size = writer->group_list.size = 0;
+    writer->group_blocks = writer->deflating_blocks = 0;
     add_to_index((Addition){
         writer, .command = {COMMAND_FAILED_LAUNCH, .failure = {name, reason, is_bad_input}}});
 }
@@ -209,8 +231,9 @@ void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segme
     writer->launch.launch.operations += writer->program->segments.items[segment].count;
 }
 
-void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses *addresses) {
-    gs_access_write(writer->patterns, &warp->history, addresses, &warp->tail);
+void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, uint32_t site,
+                          const Addresses *addresses) {
+    gs_access_write(writer->patterns, &warp->history, site, addresses, &warp->tail);
 }
 
 void gs_writer_add_events(WarpWriter *warp, const EventUses *uses, bool are_waits) {
@@ -229,11 +252,21 @@ void gs_writer_add_duration(WarpWriter *warp, uint32_t nanoseconds) {
     put_varint(&warp->tail, nanoseconds);
 }
 
-static void flush_group(TraceWriter *writer) {
-    if (writer->group_blocks == 0) return;
-    put_varint(&writer->group_list, writer->group_blocks);
-    gs_piece_write(&writer->group_list, write_piece(writer, &writer->group));
+// A group is compressed while the next is recorded, and written at a fixed point of that one.
+static void finish_group(TraceWriter *writer) {
+    if (!writer->deflating_blocks) return;
+    put_varint(&writer->group_list, writer->deflating_blocks);
+    gs_piece_write(&writer->group_list, finish_piece(writer, &writer->group_deflater));
+    writer->deflating_blocks = 0;
+}
+
+static void flush_group(TraceWriter *writer, bool is_last) {
+    finish_group(writer);
+    if (!writer->group_blocks) return;
+    start_piece(writer, &writer->group_deflater, &writer->group, !is_last);
+    writer->deflating_blocks = writer->group_blocks;
     writer->group_blocks = 0;
+    if (is_last) finish_group(writer);
 }
 
 static void add_to_group(TraceWriter *writer, Bytes *block) {
@@ -241,7 +274,7 @@ static void add_to_group(TraceWriter *writer, Bytes *block) {
     block->size = 0;
     writer->group_blocks++;
     writer->next_block++;
-    if (writer->group.size >= GROUP_PIECE_BYTES) flush_group(writer);
+    if (writer->group.size >= GROUP_PIECE_BYTES) flush_group(writer, false);
 }
 
 static void hold_block(TraceWriter *writer, uint32_t number, Bytes *block) {
@@ -282,7 +315,7 @@ void gs_writer_add_block(TraceWriter *writer, uint32_t number, WarpWriter *warps
 
 void gs_writer_end_launch(TraceWriter *writer, const Bytes *events, uint64_t thread_operations) {
     writer->launch.launch.thread_operations = thread_operations;
-    flush_group(writer);
+    flush_group(writer, true);
     gs_patterns_flush(writer->patterns, &writer->scratch);
     put_sized(&writer->scratch, events->data, events->size);
     note_memory(writer, events);

@@ -21,6 +21,9 @@ typedef struct WarpWriter {
 void gs_warp_writer_free(WarpWriter *warp);
 
 TraceWriter *gs_writer_create(const char *path, uint32_t sms, gsim_error *error);
+// Lets another process follow the recording: links the data under a name, and keeps a journal.
+bool gs_writer_publish(TraceWriter *writer, const char *data_path, const char *journal_path,
+                       gsim_error *error);
 bool gs_writer_check(const TraceWriter *writer, gsim_error *error);
 // Both free the writer. Only a finished trace appears under its name.
 bool gs_writer_finish(TraceWriter *writer, gsim_error *error);
@@ -39,7 +42,8 @@ uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Progr
 void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Program *program);
 void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask,
                            bool jumped);
-void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, const Addresses *addresses);
+void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, uint32_t site,
+                          const Addresses *addresses);
 void gs_writer_add_events(WarpWriter *warp, const EventUses *uses, bool are_waits);
 // `threads` is 0 for all of the block's.
 void gs_writer_add_barrier(WarpWriter *warp, uint32_t barrier, uint32_t threads);

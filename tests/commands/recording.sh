@@ -45,3 +45,16 @@ expect 0 gsim-run --json - -- "$programs/launches"
 one_stream=$(jq .cycles out)
 expect 0 gsim-run --json - -- "$programs/launches" streams
 holds ".cycles > 0.45 * $one_stream and .cycles < 0.6 * $one_stream"
+
+# Timing a program as it is recorded gives what its whole trace gives, also when a launch that
+# overlaps earlier ones comes after those have been timed.
+for program in bfs "launches streams" "launches streams slowly"; do
+    # shellcheck disable=SC2086 # a program and its arguments
+    expect 0 gsim-run --json - -- "$programs"/$program
+    jq 'del(.host)' out >live.json
+    # shellcheck disable=SC2086
+    expect 0 gsim-trace record -o whole.gtrace -- "$programs"/$program
+    expect 0 gsim-run --json - whole.gtrace
+    jq 'del(.host)' out >whole.json
+    same live.json whole.json
+done

@@ -1,6 +1,8 @@
 // Six launches that can be told apart by name and grid size: for choosing among them, and for
 // streams.
-//     launches [streams]
+//     launches [streams [slowly]]
+#include <unistd.h>
+
 #include "check.cuh"
 
 #include <cuda_profiler_api.h>
@@ -17,6 +19,7 @@ int main(int argc, char **) {
     for (int blocks = 1; blocks <= 6; blocks++) {
         if (blocks == 3) OK(cudaProfilerStart());
         (blocks % 2 ? raise_by<1> : raise_by<100>)<<<blocks, 1, 0, streams[blocks % 2]>>>(count);
+        if (argc > 2) usleep(50000);
         if (blocks == 4) OK(cudaProfilerStop());
     }
     finish_kernels();

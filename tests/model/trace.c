@@ -19,7 +19,7 @@ static void addresses_read_back(void) {
         FOR_EACH_BIT (lane, addresses->mask)
             addresses->of_lane[lane] =
                 base + (is_regular ? 4 * lane : random_below(&state, UINT32_MAX));
-        gs_access_write(table, &history, addresses, &stream);
+        gs_access_write(table, &history, 0, addresses, &stream);
     }
     gs_patterns_flush(table, &patterns);
 

@@ -19,7 +19,7 @@ static void add_payload(TraceWriter *writer, WarpWriter *warp, const Step *step,
     Addresses addresses = {.mask = UINT32_MAX, .space = step->space, .width = 4};
     for (uint64_t lane = 0; lane < WARP_LANES; lane++)
         addresses.of_lane[lane] = base + lane * step->per_lane;
-    gs_writer_add_access(writer, warp, &addresses);
+    gs_writer_add_access(writer, warp, 0, &addresses);
     if (step->flags & (OP_WAITS | OP_SIGNALS))
         gs_writer_add_events(warp, &(EventUses){1, {step->event}}, step->flags & OP_WAITS);
 }

@@ -125,6 +125,22 @@ bool record_program(const CommonOptions *options, const gsim_config *config, cha
     return recorded;
 }
 
+gsim_trace *start_program(const CommonOptions *options, const gsim_config *config, char **command,
+                          int output, gsim_error *error) {
+    gsim_recorder *recorder = start_recorder(options, config, output, error);
+    gsim_trace *trace = recorder && gsim_recorder_choose(recorder, &options->choice, error)
+                            ? gsim_recorder_start(recorder, command, error)
+                            : NULL;
+    if (!trace) end_recorder(recorder);
+    return trace;
+}
+
+bool finish_program(gsim_trace *trace, int *exit_status, gsim_error *error) {
+    const bool is_whole = gsim_recorder_finish(trace, exit_status, error);
+    end_recorder(active_recorder);
+    return is_whole;
+}
+
 bool record_ptx(const CommonOptions *options, const gsim_config *config, const char *launch_file,
                 const char *path, int output, gsim_error *error) {
     uint64_t samples = 0;

@@ -63,6 +63,10 @@ gsim_config *load_config(CommonOptions *options, gsim_error *error);
 // `output` is where the program's standard output goes.
 bool record_program(const CommonOptions *options, const gsim_config *config, char **command,
                     const char *path, int output, int *exit_status, gsim_error *error);
+// The same in two steps, between which the trace can be timed.
+gsim_trace *start_program(const CommonOptions *options, const gsim_config *config, char **command,
+                          int output, gsim_error *error);
+bool finish_program(gsim_trace *trace, int *exit_status, gsim_error *error);
 bool record_ptx(const CommonOptions *options, const gsim_config *config, const char *launch_file,
                 const char *path, int output, gsim_error *error);
 

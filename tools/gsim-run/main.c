@@ -115,18 +115,15 @@ static void check_json_folder(const char *path) {
 }
 
 // The file is removed at once, and lasts for as long as the trace is open.
-static gsim_trace *record_trace(const Options *options, const gsim_config *config, int *exit_status,
-                                gsim_error *error) {
+static gsim_trace *record_launch_file(const Options *options, const gsim_config *config,
+                                      gsim_error *error) {
     char path[PATH_MAX];
     const char *folder = getenv("TMPDIR");
     snprintf(path, sizeof path, "%s/gsim-XXXXXX", folder && *folder ? folder : P_tmpdir);
     const int descriptor = mkstemp(path);
     if (descriptor >= 0) close(descriptor);
     const bool recorded =
-        options->command
-            ? record_program(&options->common, config, options->command, path, STDERR_FILENO,
-                             exit_status, error)
-            : record_ptx(&options->common, config, options->trace, path, STDERR_FILENO, error);
+        record_ptx(&options->common, config, options->trace, path, STDERR_FILENO, error);
     gsim_trace *trace = recorded ? gsim_trace_open(path, error) : NULL;
     unlink(path);
     return trace;
@@ -159,18 +156,38 @@ static bool write_results(const Options *options, const gsim_results *results, g
     return !options->json || gsim_results_save_json(results, options->json, error);
 }
 
-static int time_trace(const Options *options, const gsim_config *config, const gsim_trace *trace) {
-    gsim_error error;
-    uint64_t sms = 0, released = 0;
-    gsim_config_get(config, "gpu.sms", &sms, &error);
+static void warn_of_config(const gsim_config *config, const gsim_trace *trace) {
+    uint64_t sms = 0;
+    gsim_config_get(config, "gpu.sms", &sms, &(gsim_error){0});
     if (sms != gsim_trace_sms(trace))
         say("warning: timing on %" PRIu64
             " SMs, but the program was shown %u, and may have sized its grids for that",
             sms, gsim_trace_sms(trace));
     if (!*gsim_config_checked_against(config))
         say("warning: this config has not been checked against any silicon");
-    if (!gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
-    gsim_results *results = simulate(options, config, trace, &error);
+}
+
+// A program is timed as it is recorded, unless the host's times matter.
+static gsim_results *record_and_simulate(const Options *options, const gsim_config *config,
+                                         gsim_trace *trace, int *program_status,
+                                         gsim_error *error) {
+    const bool overlaps = !options->compare && !options->profile;
+    gsim_results *results = overlaps ? simulate(options, config, trace, error) : NULL;
+    if (finish_program(trace, program_status, error))
+        return overlaps ? results : simulate(options, config, trace, error);
+    gsim_results_free(results);
+    return NULL;
+}
+
+static int time_trace(const Options *options, const gsim_config *config, gsim_trace *trace,
+                      int *program_status) {
+    gsim_error error;
+    uint64_t released = 0;
+    warn_of_config(config, trace);
+    gsim_results *results =
+        options->command ? record_and_simulate(options, config, trace, program_status, &error)
+                         : simulate(options, config, trace, &error);
+    if (results && !gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
     int status = results && write_results(options, results, &error) &&
                          gsim_trace_check_launches(trace, &error)
                      ? EXIT_DONE
@@ -192,11 +209,13 @@ static int run(const Options *options, const gsim_config *config) {
     gsim_error error;
     int program_status = 0;
     catch_interrupts();
-    gsim_trace *trace = options->command || fnmatch("*.json", options->trace, FNM_CASEFOLD) == 0
-                            ? record_trace(options, config, &program_status, &error)
+    gsim_trace *trace = options->command ? start_program(&options->common, config, options->command,
+                                                         STDERR_FILENO, &error)
+                        : fnmatch("*.json", options->trace, FNM_CASEFOLD) == 0
+                            ? record_launch_file(options, config, &error)
                             : gsim_trace_open(options->trace, &error);
     if (!trace) return report(&error);
-    const int status = time_trace(options, config, trace);
+    const int status = time_trace(options, config, trace, &program_status);
     gsim_trace_close(trace);
     if (program_status) say("%s failed with exit status %d", options->command[0], program_status);
     return status ? status : program_status ? EXIT_FAILED : EXIT_DONE;

@@ -1,0 +1,172 @@
+#include "core/wiring.h"
+
+#define UNKNOWN_TIME UINT64_MAX
+enum { NO_WAIT = UINT32_MAX >> 1, EARLIER_SEGMENT = NO_WAIT - 1 };
+
+// One mention of a slot in Program.slots.
+typedef struct Mention {
+    uint32_t waits_for; // the mention that wrote the value, or one of the two above
+    bool is_awaited;    // of a result: within its segment
+    bool escapes;       // of a result: it may not be ready when its segment ends
+    uint16_t wire;
+} Mention;
+
+typedef struct SlotState {
+    uint32_t segment; // plus one: where the next three hold
+    uint32_t writer;
+    uint64_t ready_at; // at the latest, on a clock that counts only the stalls; 0 once awaited
+    bool is_late;      // memory writes it somewhere, so a result must wait for the one before
+    bool escapes;
+    uint16_t wire;
+} SlotState;
+
+typedef struct Wiring {
+    const Program *program;
+    TimedOperation *timed;
+    Arena *arena;
+    Mention *mentions;
+    SlotState *slots;
+    uint32_t next_wire;
+    VECTOR(uint16_t) spare;
+} Wiring;
+
+static SlotState *slot_at(const Wiring *wiring, uint32_t place) {
+    return &wiring->slots[wiring->program->slots.items[place]];
+}
+
+static uint32_t first_source(const Operation *operation) {
+    return operation->first_slot + operation->result_count;
+}
+static uint32_t end_of(const Operation *operation) {
+    return first_source(operation) + operation->source_count;
+}
+
+static bool may_wait(const Wiring *wiring, const Operation *operation, uint32_t place) {
+    return place >= first_source(operation) || slot_at(wiring, place)->is_late;
+}
+
+// Waiting for the operation just before is the same as that one stalling for its latency.
+static void fold_into_stall(Wiring *wiring, uint32_t number, uint32_t segment) {
+    const Operation *operation = &wiring->program->operations.items[number],
+                    *before = operation - 1;
+    TimedOperation *timed = &wiring->timed[number - 1];
+    for (uint32_t place = operation->first_slot; timed->plain && place < end_of(operation);
+         place++) {
+        const SlotState *slot = slot_at(wiring, place);
+        if (may_wait(wiring, operation, place) && slot->segment == segment && slot->ready_at &&
+            slot->writer >= before->first_slot)
+            timed->stall = (uint16_t)max_u32(timed->stall, timed->latency);
+    }
+}
+
+static void find_waits(Wiring *wiring, uint32_t number, uint32_t segment, uint64_t now) {
+    const Operation *operation = &wiring->program->operations.items[number];
+    const TimedOperation *timed = &wiring->timed[number];
+    for (uint32_t place = operation->first_slot; place < end_of(operation); place++) {
+        SlotState *slot = slot_at(wiring, place);
+        uint32_t *waits_for = &wiring->mentions[place].waits_for;
+        *waits_for = NO_WAIT;
+        if (!may_wait(wiring, operation, place)) continue;
+        if (slot->segment != segment) {
+            *waits_for = EARLIER_SEGMENT;
+        } else if (slot->ready_at > now) {
+            *waits_for = slot->writer;
+            wiring->mentions[slot->writer].is_awaited = true;
+        }
+        slot->segment = segment;
+        slot->ready_at = 0;
+    }
+    for (uint32_t place = operation->first_slot; place < first_source(operation); place++) {
+        SlotState *slot = slot_at(wiring, place);
+        slot->segment = segment;
+        slot->writer = place;
+        slot->ready_at = timed->plain ? now + timed->latency : UNKNOWN_TIME;
+    }
+}
+
+static uint32_t least_stall(const TimedOperation *timed) {
+    return timed->plain ? max_u32(timed->stall, 1) : 1;
+}
+
+static void follow_segment(Wiring *wiring, uint32_t number) {
+    const Segment segment = wiring->program->segments.items[number];
+    const uint32_t first = segment.first_operation, last = first + segment.count - 1;
+    const Operation *operations = wiring->program->operations.items;
+    uint64_t now = 0;
+    for (uint32_t i = first; i <= last; i++) {
+        if (i > first) fold_into_stall(wiring, i, number + 1);
+        if (i > first) now += least_stall(&wiring->timed[i - 1]);
+        find_waits(wiring, i, number + 1, now);
+    }
+    now += least_stall(&wiring->timed[last]);
+    for (uint32_t place = operations[first].first_slot; place < end_of(&operations[last]);
+         place++) {
+        SlotState *slot = slot_at(wiring, place);
+        if (slot->segment == number + 1 && slot->ready_at > now)
+            slot->escapes = wiring->mentions[slot->writer].escapes = true;
+    }
+}
+
+static uint16_t lasting_wire(Wiring *wiring, SlotState *slot) {
+    return slot->wire ? slot->wire : (slot->wire = (uint16_t)wiring->next_wire++);
+}
+
+static uint16_t wire_of_result(Wiring *wiring, uint32_t place) {
+    Mention *result = &wiring->mentions[place];
+    if (result->escapes) return lasting_wire(wiring, slot_at(wiring, place));
+    if (!result->is_awaited) return SLOT_DISCARD;
+    return result->wire = wiring->spare.count ? wiring->spare.items[--wiring->spare.count]
+                                              : (uint16_t)wiring->next_wire++;
+}
+
+// A value is awaited once, so its wire is then free for another.
+static uint16_t wire_of_wait(Wiring *wiring, uint32_t place) {
+    const uint32_t writer = wiring->mentions[place].waits_for;
+    if (writer == NO_WAIT) return SLOT_ALWAYS_READY;
+    if (writer == EARLIER_SEGMENT)
+        return slot_at(wiring, place)->escapes ? lasting_wire(wiring, slot_at(wiring, place))
+                                               : SLOT_ALWAYS_READY;
+    APPEND(wiring->arena, wiring->spare, wiring->mentions[writer].wire);
+    return LAST(wiring->spare);
+}
+
+static void wire_operation(Wiring *wiring, const Operation *operation, TimedOperation *timed) {
+    uint16_t waits[2 * MAX_OPERATION_SLOTS], more[3 * MAX_OPERATION_SLOTS];
+    uint32_t wait_count = 0;
+    for (uint32_t place = operation->first_slot; place < end_of(operation); place++)
+        wait_count += (waits[wait_count] = wire_of_wait(wiring, place)) != SLOT_ALWAYS_READY;
+    timed->result = SLOT_DISCARD;
+    for (uint32_t place = operation->first_slot; place < first_source(operation); place++) {
+        const uint16_t wire = wire_of_result(wiring, place);
+        if (timed->result == SLOT_DISCARD)
+            timed->result = wire;
+        else if (wire != SLOT_DISCARD)
+            more[timed->more_results++] = wire;
+    }
+    for (uint32_t i = 0; i < wait_count; i++)
+        *(i < INLINE_WAITS ? &timed->waits[i] : &more[timed->more_results + timed->more_waits++]) =
+            waits[i];
+    const size_t more_count = (size_t)timed->more_results + timed->more_waits;
+    if (more_count)
+        timed->more =
+            memcpy(NEW(wiring->arena, uint16_t, more_count), more, more_count * sizeof more[0]);
+    timed->plain &= !timed->more_results;
+}
+
+uint32_t gs_wire(const Program *program, TimedOperation *timed, Arena *arena) {
+    const Operation *operations = program->operations.items;
+    Wiring wiring = {program,
+                     timed,
+                     arena,
+                     NEW(arena, Mention, program->slots.count),
+                     NEW(arena, SlotState, program->slot_count),
+                     .next_wire = FIRST_PROGRAM_SLOT};
+    for (uint32_t i = 0; i < program->operations.count; i++)
+        for (uint32_t place = operations[i].first_slot; place < first_source(&operations[i]);
+             place++)
+            slot_at(&wiring, place)->is_late |= timed[i].pipe == PIPE_LSU;
+    for (uint32_t i = 0; i < program->segments.count; i++) follow_segment(&wiring, i);
+    for (uint32_t i = 0; i < program->operations.count; i++)
+        wire_operation(&wiring, &operations[i], &timed[i]);
+    return wiring.next_wire;
+}
