@@ -10,20 +10,23 @@ __global__ void add_shared(int steps, int stride, int amount, int *out) {
 }
 
 // Lanes take `words` words of each line, and warps move on through `lines` lines.
-template <class T, bool RETURNS> __global__ void add_global(int steps, T *data, int words, int lines) {
+template <class T, bool RETURNS>
+__global__ void add_global(int steps, T *data, int words, int lines) {
     const int warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
     T sum = 0;
 #pragma unroll 8
     for (int i = 0; i < steps; i++) {
-        const T old = atomicAdd(&data[((warp * 37 + i) & (lines - 1)) * 32 + (threadIdx.x & (words - 1))], (T)threadIdx.x);
+        const T old =
+            atomicAdd(&data[((warp * 37 + i) & (lines - 1)) * 32 + (threadIdx.x & (words - 1))],
+                      (T)threadIdx.x);
         if (RETURNS) sum += old;
     }
     if (sum == 1) *data = sum;
 }
 
 template <class T, bool RETURNS>
-static void measure(const char *label, double published, const char *unit, int blocks, int steps, int words,
-                    int lines, void *data) {
+static void measure(const char *label, double published, const char *unit, int blocks, int steps,
+                    int words, int lines, void *data) {
     launch(add_global<T, RETURNS>, blocks, 512, steps, (T *)data, words, lines);
     launch_pair(add_global<T, RETURNS>, blocks, 512, steps, (T *)data, words, lines);
     report(label, published, unit, 512.0 * blocks * steps);

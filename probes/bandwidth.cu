@@ -11,7 +11,8 @@ __global__ void read_shared(int steps, float *out) {
     if (sum == 1) *out = sum;
 }
 
-template <class T> __global__ void read_strided(int steps, int stride, const T *data, int zero, T *out) {
+template <class T>
+__global__ void read_strided(int steps, int stride, const T *data, int zero, T *out) {
     const T *own = data + threadIdx.x % 32 * stride;
     T sum = 0;
 #pragma unroll 1
@@ -21,8 +22,10 @@ template <class T> __global__ void read_strided(int steps, int stride, const T *
     if (sum == 1) *out = sum;
 }
 
-// Each step is 16 bytes per thread, on from `first` and round and round a buffer of `count` elements.
-template <bool WRITES> __global__ void sweep(int steps, float4 *data, uint32_t first, uint32_t count) {
+// Each step is 16 bytes per thread, on from `first` and round and round a buffer of `count`
+// elements.
+template <bool WRITES>
+__global__ void sweep(int steps, float4 *data, uint32_t first, uint32_t count) {
     const uint32_t threads = gridDim.x * blockDim.x;
     uint32_t at = first + blockIdx.x * blockDim.x + threadIdx.x;
     float sum = 0;
@@ -47,8 +50,8 @@ template <int READS, bool WRITES> __global__ void stream(double *a, const double
 }
 
 template <bool WRITES>
-static void measure_sweep(std::string label, double published, const char *unit, int blocks, size_t bytes,
-                          bool is_resident, float4 *data) {
+static void measure_sweep(std::string label, double published, const char *unit, int blocks,
+                          size_t bytes, bool is_resident, float4 *data) {
     const uint32_t count = (is_resident ? bytes : 512 * MIB) / sizeof(float4);
     const int steps = (is_resident ? 4 : 1) * bytes / sizeof(float4) / blocks / 1024 / 8 * 8;
     // Reads that must miss take fresh addresses; writes first fill the L2 with dirty lines.
@@ -64,11 +67,13 @@ template <int READS, bool WRITES>
 static void measure_stream(std::string label, int threads, double published, double *data) {
     const size_t pitch = 128 * MIB / sizeof(double);
     const int blocks = (WRITES ? 24 : 6) * MIB / sizeof(double) / threads, shared = 100 << 10;
-    CHECK(cudaFuncSetAttribute(stream<READS, WRITES>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared));
+    CHECK(cudaFuncSetAttribute(stream<READS, WRITES>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               shared));
     static size_t first;
     for (int length : {WRITES ? 2 * blocks : 1, blocks / 4, blocks}) {
         if (first + (size_t)length * threads > pitch) first = 0;
-        stream<READS, WRITES><<<length, threads, shared>>>(data + first, data + pitch + first, pitch);
+        stream<READS, WRITES>
+            <<<length, threads, shared>>>(data + first, data + pitch + first, pitch);
         first += (size_t)length * threads;
         launches++;
     }
@@ -91,7 +96,8 @@ static void measure_strides(float4 *data) {
     for (int i = 0; i < 7; i++) {
         launch_pair(read_strided<float>, 1, 1024, 256, strides[i], &data->x, 0, &data->x);
         report("L1 load, float, stride " + text(strides[i]), floats[i], "cycles", 256 * 32);
-        launch_pair(read_strided<double>, 1, 1024, 256, strides[i], (double *)data, 0, (double *)data);
+        launch_pair(read_strided<double>, 1, 1024, 256, strides[i], (double *)data, 0,
+                    (double *)data);
         report("L1 load, double, stride " + text(strides[i]), doubles[i], "cycles", 256 * 32);
     }
 }
@@ -107,12 +113,14 @@ int main(int argc, char **argv) {
         measure_sweep<true>("L2 write", 4000, "GB/s", 2 * sm_count(), 16 * MIB, true, data);
     }
     if (on("sxm")) measure_strides(data);
-        if (is_quick) return 0;
-    if (on("nvl")) measure_sweep<true>("DRAM write", 3625, "GB/s", 2 * sm_count(), 80 * MIB, false, data);
-const int threads[] = {64, 224, 480, 736, 992};
+    if (is_quick) return 0;
+    if (on("nvl"))
+        measure_sweep<true>("DRAM write", 3625, "GB/s", 2 * sm_count(), 80 * MIB, false, data);
+    const int threads[] = {64, 224, 480, 736, 992};
     const double reads[] = {189, 612, 1179, 1624, 1919}, writes[] = {452, 1495, 2016, 2016, 2016},
                  scales[] = {341, 925, 1544, 1651, 1693};
-    for (int i = 0; i < 5 && on("pcie"); i++) measure_stream<1, false>("DRAM read", threads[i], reads[i], (double *)data);
+    for (int i = 0; i < 5 && on("pcie"); i++)
+        measure_stream<1, false>("DRAM read", threads[i], reads[i], (double *)data);
     for (int i = 0; i < 5 && on("pcie"); i += 2) {
         measure_stream<0, true>("DRAM write", threads[i], writes[i], (double *)data);
         measure_stream<1, true>("DRAM scale", threads[i], scales[i], (double *)data);

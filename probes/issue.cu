@@ -38,7 +38,8 @@ template <bool STORES> __global__ void fences(int steps, float *data) {
     }
 }
 
-template <Step STEP, int COUNT> static void measure(std::string label, double published, float *data) {
+template <Step STEP, int COUNT>
+static void measure(std::string label, double published, float *data) {
     launch_pair(chains<STEP, COUNT>, 1, 32, 64, data);
     report(label, published, "cycles", 64 * COUNT);
 }

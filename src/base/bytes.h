@@ -25,6 +25,7 @@ static inline bool bytes_reserve(Bytes *bytes, size_t extra) {
 
 static inline void put_bytes(Bytes *bytes, const void *data, size_t size) {
     if (size == 0 || !bytes_reserve(bytes, size)) return;
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): there is room, so there is data
     memcpy(bytes->data + bytes->size, data, size);
     bytes->size += size;
 }

@@ -181,7 +181,7 @@ cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function,
                                            const cudaLaunchConfig_t *config) {
     ENTER();
     Kernel *kernel = NULL;
-    LaunchShape shape;
+    LaunchShape shape = {0};
     REQUIRE(clusters, cudaErrorInvalidValue);
     TRY(shape_for(function, config, &kernel, &shape));
     *clusters =
@@ -193,7 +193,7 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int *blocks, const void *functi
                                                  const cudaLaunchConfig_t *config) {
     ENTER();
     Kernel *kernel = NULL;
-    LaunchShape shape;
+    LaunchShape shape = {0};
     REQUIRE(blocks, cudaErrorInvalidValue);
     TRY(shape_for(function, config, &kernel, &shape));
     shape.cluster[0] = kernel->allows_large_clusters ? MAX_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS;

@@ -44,7 +44,7 @@ static Target named_target(Executor *executor, const Instruction *instruction, u
 
 static void change(Executor *executor, Target target, uint32_t arrivals, int64_t bytes) {
     Mbarrier *state = target.state;
-    state->bytes = (uint64_t)(state->bytes + bytes) & 0x7FFFFF;
+    state->bytes = (state->bytes + (uint64_t)bytes) & 0x7FFFFF;
     state->pending = (state->pending - arrivals) & MOST_ARRIVALS;
     executor->writes++;
     if (state->pending || state->bytes) return;

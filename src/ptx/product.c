@@ -162,7 +162,7 @@ void gs_product_finish(Executor *executor, const Instruction *instruction, Produ
 static void multiply_doubles(Executor *executor, const Instruction *instruction) {
     enum { SIDE = 32 };
     const MatrixUse *use = &instruction->matrix;
-    double values[MATRIX_COUNT][SIDE][SIDE];
+    double values[MATRIX_COUNT][SIDE][SIDE] = {0};
     for (Matrix matrix = MATRIX_A; matrix < MATRIX_COUNT; matrix++)
         for (uint32_t index = 0; index < use->registers[matrix] * WARP_LANES; index++) {
             const Cell cell = fragment_cell(dimensions_of(use, matrix), matrix, 1,
@@ -175,8 +175,7 @@ static void multiply_doubles(Executor *executor, const Instruction *instruction)
     for (uint32_t index = 0; index < instruction->result_count * WARP_LANES; index++) {
         const Cell cell = fragment_cell(dimensions_of(use, MATRIX_D), MATRIX_D, 1,
                                         index / WARP_LANES, index % WARP_LANES);
-        double sum = values[MATRIX_C][cell.row]
-                           [cell.column]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
+        double sum = values[MATRIX_C][cell.row][cell.column];
         for (uint32_t k = 0; k < use->k; k++)
             sum = fma(values[MATRIX_A][cell.row][k], values[MATRIX_B][k][cell.column], sum);
         executor->registers[instruction->results[index / WARP_LANES].offset + index % WARP_LANES] =

@@ -66,8 +66,8 @@ static bool choose_sms(Dispatcher *dispatcher, SmView **chosen) {
              i < dispatcher->sm_count && !(tried_gpcs & bit_at(gpc)) && (found || i == first);
              i++) {
             SmView *sm = &dispatcher->sms[(dispatcher->next_sm + i) % dispatcher->sm_count];
-            if (sm->gpc == gpc && has_room(dispatcher->config, sm, slot, plan))
-                chosen[found++] = sm;
+            if (sm->gpc != gpc || !has_room(dispatcher->config, sm, slot, plan)) continue;
+            chosen[found++] = sm;
             if (found == plan->cluster_blocks) return true;
         }
         tried_gpcs |= found ? bit_at(gpc) : 0;
@@ -98,7 +98,7 @@ static void start_block(Dispatcher *dispatcher, SmView *sm, uint8_t slot, Cycle 
 // Both return when they could next send. A cluster's blocks leave together, so that each is there
 // before another can send it anything.
 static Cycle send_blocks(Dispatcher *dispatcher, Cycle now, Worker *worker) {
-    SmView *sms[MAX_CLUSTER_BLOCKS];
+    SmView *sms[MAX_CLUSTER_BLOCKS] = {0};
     if (!choose_sms(dispatcher, sms)) return NEVER;
     const uint8_t slot = dispatcher->queue[dispatcher->first_queued];
     const DispatchedGrid *grid = &dispatcher->grids[slot];

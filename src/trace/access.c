@@ -135,18 +135,12 @@ static bool follows(const Addresses *addresses, const Lanes *pattern, uint64_t *
     return !differences;
 }
 
-// `lanes` is filled in only if there is no pattern.
-static uint32_t pattern_of(PatternTable *table, uint32_t site, const Addresses *addresses,
-                           Lanes *lanes, uint64_t *base) {
-    uint16_t *expected = table->expected[site % SITE_SLOTS];
+static uint32_t expected_pattern(const PatternTable *table, const uint16_t *expected,
+                                 const Addresses *addresses, uint64_t *base) {
     for (int i = 0; i < 2; i++)
         if (expected[i] && follows(addresses, &table->patterns[expected[i] - 1], base))
             return expected[i] - 1U;
-    *base = split_base(addresses, lanes);
-    const uint32_t pattern = find_or_admit(table, lanes);
-    expected[1] = expected[0];
-    expected[0] = (uint16_t)(pattern + 1);
-    return pattern;
+    return NO_PATTERN;
 }
 
 void gs_access_write(PatternTable *table, BaseHistory *history, uint32_t site,
@@ -155,9 +149,16 @@ void gs_access_write(PatternTable *table, BaseHistory *history, uint32_t site,
         put_varint(out, CODE_NO_LANES);
         return;
     }
-    Lanes lanes;
+    uint16_t *expected = table->expected[site % SITE_SLOTS];
     uint64_t base = 0;
-    const uint32_t pattern = pattern_of(table, site, addresses, &lanes, &base);
+    uint32_t pattern = expected_pattern(table, expected, addresses, &base);
+    Lanes lanes;
+    if (pattern == NO_PATTERN) {
+        base = split_base(addresses, &lanes);
+        pattern = find_or_admit(table, &lanes);
+        expected[1] = expected[0];
+        expected[0] = (uint16_t)(pattern + 1);
+    }
     put_varint(out, pattern == NO_PATTERN ? CODE_OWN_LANES : CODE_FIRST_PATTERN + pattern);
     if (pattern == NO_PATTERN) write_lanes(&lanes, out);
     put_delta(out, (uint64_t)((int64_t)(base - history->of_space[addresses->space]) / 4));

@@ -46,11 +46,15 @@ template <int CHAINS> __global__ void mma(int trips, float *out) {
     WGMMA(shared_##n, n, "k16.f32.f16.f16", "%0, %0, 1, 1, 1, 0, 0") \
     WGMMA(registers_##n, n, "k16.f32.f16.f16", "{%1, %1, %1, %1}, %0, 1, 1, 1, 0")
 
-BOTH(8)
-BOTH(16)
-BOTH(32) BOTH(64) BOTH(128) BOTH(256) WGMMA(fp8_256, 256, "k32.f32.e4m3.e4m3", "%0, %0, 1, 1, 1")
+BOTH(8);
+BOTH(16);
+BOTH(32);
+BOTH(64);
+BOTH(128);
+BOTH(256);
+WGMMA(fp8_256, 256, "k32.f32.e4m3.e4m3", "%0, %0, 1, 1, 1");
 
-    int main() {
+int main() {
     float *out;
     cudaMalloc(&out, 64);
     for (auto kernel :

@@ -108,7 +108,8 @@ static gsim_recorder *start_recorder(const CommonOptions *options, const gsim_co
     if (!recorder) return NULL;
     gsim_recorder_set_output(recorder, output);
     gsim_recorder_set_instruction_limit(recorder, options->instruction_limit);
-    return active_recorder = recorder;
+    active_recorder = recorder;
+    return recorder;
 }
 
 static void end_recorder(gsim_recorder *recorder) {
