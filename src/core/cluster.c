@@ -33,6 +33,8 @@ static void prefetch_warps(const Sm *sm, const Turn *turn) {
     uint64_t warps =
         sm->live & ~(sm->awaiting_data | sm->at_barrier | sm->awaiting_async | sm->awaiting_events);
     const Lsu *lsu = &sm->lsu;
+    prefetch_bytes(&lsu->loads[lsu->first_load], 8 * sizeof(OpenLoad));
+    prefetch_bytes(&lsu->queue[lsu->head], 4 * sizeof(QueuedAccess));
     miss_prefetch(&sm->l1.misses, sm->l1.replies, (turn->end - 1) * sm->cluster->period);
     for (uint32_t i = 0;
          i < min_u32(lsu->open_loads, 4) && turn->has_mail && lsu->first_load + i < lsu->load_limit;
@@ -40,8 +42,9 @@ static void prefetch_warps(const Sm *sm, const Turn *turn) {
         warps |= bit_at(lsu->loads[lsu->first_load + i].warp);
     FOR_EACH_BIT (number, warps)
         __builtin_prefetch(&sm->warps[number]), __builtin_prefetch(&sm->warps[number].cursor);
-    for (size_t i = 0; i < WHEEL_SLOTS; i += 8) __builtin_prefetch(&sm->wheel.slots[i]);
-    for (size_t i = 0; i < SM_WARPS; i += 8) __builtin_prefetch(&sm->younger[i]);
+    prefetch_bytes(&sm->wheel, offsetof(Wheel, distant_due));
+    prefetch_bytes(sm->younger, sizeof sm->younger);
+    prefetch_bytes(sm->subcores, sm->subcore_count * sizeof(Subcore));
     FOR_EACH_BIT (number, warps) {
         const Warp *warp = &sm->warps[number];
         __builtin_prefetch(warp->scoreboard);
@@ -54,6 +57,8 @@ static void prefetch_warps(const Sm *sm, const Turn *turn) {
 static Cycle run(Unit *unit, const Turn *turn) {
     Cluster *cluster = (Cluster *)unit;
     Cycle next = NEVER;
+    for (uint32_t i = 0; i < cluster->sm_count; i++)
+        prefetch_bytes(&cluster->sms[i], offsetof(Sm, l1.held.lines));
     for (Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++) {
         sm->worker = turn->worker;
         if (turn->has_mail) sm->due = sm->exchange_at = turn->first;

@@ -4,7 +4,7 @@
 // Local memory lies above all global addresses, in a window per resident warp.
 #define LOCAL_BASE (UINT64_C(1) << ADDRESS_BITS)
 #define HOST_BASE ((uint64_t)FIRST_HOST_LINE * LINE_BYTES)
-enum { LOCAL_WARP_BYTES = 4 << 20 };
+enum { LOCAL_WARP_BYTES = 4 << 20, LOOK_AHEAD = 3 };
 
 void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena) {
     const uint32_t size = 1U << highest_bit(2 * config->lsu_queue - 1),
@@ -105,7 +105,7 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
                                  (access->lanes->width == 8 ? OPERANDS_WIDE : 0));
     queued->packet_kind = packet_kinds[operation->kind];
     queued->l1_use = cached ? L1_CACHE : L1_BYPASS;
-    for (uint32_t i = 0; i < queued->line_count; i++)
+    for (uint32_t i = 0; i < min_u32(queued->line_count, LOOK_AHEAD); i++)
         cache_prefetch(cache_set(&sm->l1.cache, lines[i].line));
     lsu->next_line += queued->line_count;
     if (lsu->next_line > lsu->line_mask) lsu->next_line = 0;
@@ -228,6 +228,8 @@ static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
     if (!lsu->head_begun) begin_head(lsu, head);
     for (uint64_t tags = sm->config->l1_tags; tags && head->line_count; tags--) {
         const LineUse *use = head->lines;
+        if (head->line_count > LOOK_AHEAD)
+            cache_prefetch(cache_set(&sm->l1.cache, use[LOOK_AHEAD].line));
         const Packet request = {.line = use->line,
                                 .tag = lsu->head_tag,
                                 .kernel = head->slot,

@@ -189,6 +189,7 @@ static Cycle tick(Channel *channel, Cycle now, Worker *worker) {
 static Cycle run(Unit *unit, const Turn *turn) {
     Channel *channel = (Channel *)unit;
     Cycle now = turn->first;
+    prefetch_bytes(channel->requests, 16 * sizeof *channel->requests);
     if (turn->has_mail) gs_arbiter_poll(&channel->inputs, now);
     while (now < turn->end) now = next_tick(turn, now, tick(channel, now, turn->worker));
     return now;

@@ -47,6 +47,7 @@ static inline Fetch miss_wait(MissTable *table, CacheSet *set, uint32_t way, con
     table->free_waiter = table->waiters[waiter].next;
     table->waiters[waiter] = (Waiter){*request, 0, (uint8_t)needs};
     table->waiting++;
+    __builtin_prefetch(&table->waiters[table->free_waiter]);
     uint16_t tag = set ? set->fetches[way] : 0;
     if (tag) {
         table->waiters[table->entries[tag].last].next = waiter;
@@ -54,6 +55,7 @@ static inline Fetch miss_wait(MissTable *table, CacheSet *set, uint32_t way, con
         tag = table->free_entry;
         table->free_entry = table->entries[tag].first;
         table->entries[tag] = (MissEntry){.set = set, .first = waiter, .way = (uint8_t)way};
+        __builtin_prefetch(&table->entries[table->free_entry]);
         if (set) set->fetches[way] = tag;
     }
     MissEntry *entry = &table->entries[tag];
@@ -68,9 +70,12 @@ enum { MOST_FORESEEN = 16 };
 // Asks the host for what the answers that arrive by `end` will visit.
 static inline void miss_prefetch(const MissTable *table, LinkEnd answers, Time end) {
     const Packet *answer;
+    __builtin_prefetch(&table->waiters[table->free_waiter]);
+    __builtin_prefetch(&table->entries[table->free_entry]);
     for (int i = 0; i < MOST_FORESEEN && (answer = link_foresee(&answers, end)); i++) {
         const MissEntry *entry = &table->entries[answer->kind == PACKET_DATA ? answer->tag : 0];
-        __builtin_prefetch(&table->waiters[entry->first]);
+        __builtin_prefetch(&table->waiters[entry->last]);
+        __builtin_prefetch(&table->waiters[table->waiters[entry->first].next]);
         if (entry->set) __builtin_prefetch(&entry->set->order);
     }
 }

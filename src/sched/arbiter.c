@@ -14,6 +14,8 @@ LinkEnd *gs_arbiter_add(Arbiter *arbiter) {
 }
 
 void gs_arbiter_poll(Arbiter *arbiter, Cycle now) {
+    prefetch_bytes(arbiter->banks, offsetof(InputBank, wheel.distant_due));
+    for (uint32_t i = 0; i < arbiter->count; i++) __builtin_prefetch(arbiter->inputs[i].next);
     arbiter_unblock(arbiter);
     for (uint32_t b = 0; b < arbiter->bank_count; b++) {
         InputBank *bank = &arbiter->banks[b];

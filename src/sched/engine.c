@@ -11,6 +11,9 @@
 // Stamps need a bit to spare, and latencies are added to the time.
 #define END_OF_TIME (UINT64_C(1) << 62)
 
+// The start of a unit, which its every turn visits.
+enum { UNIT_HEAD_BYTES = 512 };
+
 // The engine's own record of a unit.
 typedef struct Seat {
     Unit *unit;
@@ -141,7 +144,10 @@ static Seat *take_seat(Crew *owner, bool from_back) {
 
 static void run_crew(const Engine *engine, Crew *crew) {
     const uint32_t count = list_due_seats(engine, crew);
-    for (uint32_t i = 0; i < count; i++) run_seat(engine, crew, crew->due[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + 1 < count) prefetch_bytes(crew->due[i + 1]->unit, UNIT_HEAD_BYTES);
+        run_seat(engine, crew, crew->due[i]);
+    }
 }
 
 static void run_window(void *context, uint32_t worker) {

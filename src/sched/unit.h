@@ -71,3 +71,8 @@ static inline Cycle next_tick(const Turn *turn, Cycle now, Cycle due) {
 
 // Stops the run after this window. Of several errors, the earliest in simulated time is kept.
 void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error);
+
+static inline void prefetch_bytes(const void *start, size_t size) {
+    for (size_t at = 0; at < size; at += HOST_LINE_PAIR / 2)
+        __builtin_prefetch((const char *)start + at);
+}
