@@ -1,12 +1,17 @@
 cmake_minimum_required(VERSION 3.20)
-project(gsim VERSION 0.1.0 LANGUAGES C)
+project(gsim VERSION 0.1.0 DESCRIPTION "A parallel, cycle-level GPU simulator" LANGUAGES C)
 
 option(GSIM_WERROR "Treat compiler warnings as errors" OFF)
 option(GSIM_CUDA "Build the stand-in CUDA libraries, if the toolkit is installed" ON)
 set(GSIM_SANITIZE "" CACHE STRING "A value for -fsanitize, such as thread")
 
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
+  set(is_top_level ON)
+endif()
+if(NOT CMAKE_BUILD_TYPE AND is_top_level)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -31,32 +36,56 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET zlib inih jansson)
+pkg_check_modules(LIBARCHIVE IMPORTED_TARGET libarchive)
 
 include(cmake/BuiltinConfigs.cmake)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cuda/[^/]*$")
+if(NOT LIBARCHIVE_FOUND)
+  message(STATUS "Without libarchive, gsim cannot import Accel-Sim's traces")
+  list(FILTER library_sources EXCLUDE REGEX "/src/import/(lines|kernel_file|kernel_list)\\.c$")
+endif()
+# libstdc++ is there to demangle kernel names.
+set(dependencies PkgConfig::DEPENDENCIES Threads::Threads m stdc++ ${CMAKE_DL_LIBS}
+                 $<TARGET_NAME_IF_EXISTS:PkgConfig::LIBARCHIVE>)
+add_link_options(LINKER:--as-needed)
+
 add_library(gsim_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/builtin_config.c)
 target_include_directories(gsim_objects PUBLIC include PRIVATE src)
-target_compile_definitions(gsim_objects PRIVATE GSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gsim_objects PUBLIC PkgConfig::DEPENDENCIES Threads::Threads m ${CMAKE_DL_LIBS})
+target_compile_definitions(gsim_objects PRIVATE GSIM_VERSION="${PROJECT_VERSION}"
+                           $<$<BOOL:${LIBARCHIVE_FOUND}>:GSIM_HAS_LIBARCHIVE>)
+target_link_libraries(gsim_objects PUBLIC ${dependencies})
 set_target_properties(gsim_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 
-add_library(gsim STATIC)
-add_library(gsim_shared SHARED)
-target_link_libraries(gsim PUBLIC gsim_objects)
-target_link_libraries(gsim_shared PUBLIC gsim_objects)
-set_target_properties(gsim_shared PROPERTIES OUTPUT_NAME gsim VERSION ${PROJECT_VERSION} SOVERSION 0)
+# For the stand-ins and the tests, which use more than the public API.
+add_library(gsim_internal STATIC)
+target_link_libraries(gsim_internal PUBLIC gsim_objects)
+set_target_properties(gsim_internal PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_executable(gsim-run tools/gsim-run/main.c tools/gsim-run/progress.c tools/common/cli.c)
-add_executable(gsim-trace tools/gsim-trace/main.c tools/common/cli.c)
-foreach(command gsim-run gsim-trace)
+add_library(gsim SHARED $<TARGET_OBJECTS:gsim_objects>)
+add_library(gsim::gsim ALIAS gsim)
+target_include_directories(gsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(gsim PRIVATE ${dependencies})
+set_target_properties(gsim PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# One object, in which only the public names stay global.
+add_custom_command(OUTPUT gsim.o DEPENDS gsim_internal VERBATIM
+  COMMAND ${CMAKE_LINKER} -r --whole-archive $<TARGET_FILE:gsim_internal> -o gsim.o
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden gsim.o)
+add_library(gsim_static STATIC gsim.o)
+target_include_directories(gsim_static PUBLIC include)
+target_link_libraries(gsim_static PUBLIC ${dependencies})
+set_target_properties(gsim_static PROPERTIES OUTPUT_NAME gsim LINKER_LANGUAGE C)
+
+set(commands gsim-run gsim-trace)
+foreach(command ${commands})
+  file(GLOB sources CONFIGURE_DEPENDS tools/${command}/*.c tools/common/*.c)
+  add_executable(${command} ${sources})
+  add_executable(gsim::${command} ALIAS ${command})
   target_include_directories(${command} PRIVATE tools)
-  target_link_libraries(${command} PRIVATE gsim)
+  target_link_libraries(${command} PRIVATE gsim_static)
 endforeach()
-
-add_executable(minimal examples/minimal.c)
-target_link_libraries(minimal PRIVATE gsim_shared)
 
 configure_file(python/gsim_triton.py share/gsim/python/gsim_triton.py COPYONLY)
 
@@ -64,7 +93,9 @@ if(GSIM_CUDA)
   include(cmake/StandIns.cmake)
 endif()
 
-if(PROJECT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
+if(is_top_level)
+  include(cmake/Install.cmake)
+  add_subdirectory(examples)
   if(TARGET gsim-cuda)
     include(cmake/Programs.cmake)
   endif()

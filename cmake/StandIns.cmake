@@ -63,8 +63,7 @@ add_library(gsim-cuda SHARED ${stand_in_sources})
 target_include_directories(gsim-cuda PRIVATE src ${generated})
 target_include_directories(gsim-cuda SYSTEM PRIVATE ${GSIM_CUDA_HEADERS})
 target_compile_options(gsim-cuda PRIVATE -Wno-deprecated-declarations)
-# libstdc++ is there to demangle kernel names.
-target_link_libraries(gsim-cuda PRIVATE gsim PkgConfig::FATBIN_CODECS stdc++ ${generated}/ptsz.ld ${generated}/ptds.ld)
+target_link_libraries(gsim-cuda PRIVATE gsim_internal PkgConfig::FATBIN_CODECS ${generated}/ptsz.ld ${generated}/ptds.ld)
 target_link_options(gsim-cuda PRIVATE LINKER:--version-script=${generated}/exports.map LINKER:-Bsymbolic,--no-undefined)
 set_target_properties(gsim-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gsim)
 

@@ -1,4 +1,5 @@
-/* libgsim: cycle-level simulation of CUDA programs. examples/minimal.c shows the usual order.
+/* libgsim: cycle-level simulation of CUDA programs. examples/minimal.c shows the usual order,
+ * and docs/library.md the headers beside this one.
  *
  * A function that takes a gsim_error returns false or NULL on failure, and fills it in. Handles are
  * independent of each other, and any thread may use one that no other thread is changing. The
@@ -18,6 +19,9 @@
 extern "C" {
 #endif
 
+/* In place of a number that there is none of. */
+#define GSIM_NONE UINT32_MAX
+
 GSIM_API const char *gsim_version(void);
 
 /* ---- The hardware ---- */
@@ -26,13 +30,29 @@ typedef struct gsim_config gsim_config;
 
 /* From a .cfg file, or a built-in one: h100, h100-base, h100-pcie, h200 or a100. */
 GSIM_API gsim_config *gsim_config_load(const char *file_or_name, gsim_error *error);
+/* Applies another file or built-in config on top. A file that names a policy of your own is read
+ * this way, once the config knows that policy. A failure leaves the config as it was. */
+GSIM_API bool gsim_config_read(gsim_config *config, const char *file_or_name, gsim_error *error);
+/* Adds the policies of a shared library (policy.h), which then stays loaded. */
+GSIM_API bool gsim_config_load_plugin(gsim_config *config, const char *path, gsim_error *error);
+GSIM_API gsim_config *gsim_config_copy(const gsim_config *config, gsim_error *error);
 /* For example ("l2.size", "25 MiB"). Rules that span options are checked when the config is used.
  */
 GSIM_API bool gsim_config_set(gsim_config *config, const char *key, const char *value,
                               gsim_error *error);
-/* In bytes, MHz, ns or cycles. */
+/* Checks them now. */
+GSIM_API bool gsim_config_check(const gsim_config *config, gsim_error *error);
+/* In bytes, MHz, ns or cycles. Fails for an option that names a policy. */
 GSIM_API bool gsim_config_get(const gsim_config *config, const char *key, uint64_t *value,
                               gsim_error *error);
+
+typedef struct gsim_option {
+    const char *key, *meaning;   /* these last as long as the config */
+    char value[400], range[400]; /* as text; gsim_config_set reads the value */
+} gsim_option;
+
+/* Lists every option, those of policies too. False once `index` is past the last. */
+GSIM_API bool gsim_config_option(const gsim_config *config, size_t index, gsim_option *option);
 /* The silicon that the config, or its base, has been compared with. Empty if none. */
 GSIM_API const char *gsim_config_checked_against(const gsim_config *config);
 /* A Markdown table of every option, with its value, range and meaning. */
@@ -45,7 +65,7 @@ typedef struct gsim_trace gsim_trace;
 
 /* Checks the whole file. Several runs may share one open trace. */
 GSIM_API gsim_trace *gsim_trace_open(const char *path, gsim_error *error);
-/* The SM count of the device that the recorded program was shown. */
+/* The SM count of the device that the recorded program was shown, or 0 if that is unknown. */
 GSIM_API uint32_t gsim_trace_sms(const gsim_trace *trace);
 /* Those that failed too. */
 GSIM_API size_t gsim_trace_launch_count(const gsim_trace *trace);
@@ -109,6 +129,8 @@ typedef struct gsim_sim gsim_sim;
 typedef struct gsim_results gsim_results;
 
 #define GSIM_MAX_THREADS 1024
+/* In place of a kernel's index: the whole run. */
+#define GSIM_TOTAL SIZE_MAX
 
 typedef enum gsim_sync {
     GSIM_SYNC_WINDOW, /* workers meet once per shortest link latency */
@@ -140,10 +162,38 @@ GSIM_API gsim_results *gsim_sim_run(gsim_sim *sim, gsim_error *error);
 GSIM_API gsim_results *gsim_sim_compare(gsim_sim *sim, gsim_error *error);
 GSIM_API void gsim_sim_free(gsim_sim *sim);
 
+/* ---- A run in steps ---- */
+
+/* Where a run stops never changes its results. After GSIM_CANCELLED it can go on; after any other
+ * failure, every step fails in the same way. */
+typedef struct gsim_run gsim_run;
+
+/* A fresh GPU at cycle 0, with a copy of the simulation's settings. The trace must stay open. */
+GSIM_API gsim_run *gsim_run_start(const gsim_sim *sim, gsim_error *error);
+/* Until just before that core cycle, or the end. */
+GSIM_API bool gsim_run_to_cycle(gsim_run *run, uint64_t cycle, gsim_error *error);
+/* Stops one link latency after the kernel has ended, when all of the GPU can know of it. */
+GSIM_API bool gsim_run_to_kernel_end(gsim_run *run, size_t kernel, gsim_error *error);
+GSIM_API bool gsim_run_is_done(const gsim_run *run);
+/* So far; the total's cycles are the present cycle. They belong to the run, and change with it. A
+ * warp's instructions are counted as it enters each stretch of code without a branch. */
+GSIM_API const gsim_results *gsim_run_results(const gsim_run *run);
+/* Runs to the end, and frees the run whether or not that fails. */
+GSIM_API gsim_results *gsim_run_finish(gsim_run *run, gsim_error *error);
+GSIM_API void gsim_run_free(gsim_run *run);
+
 /* ---- Results ---- */
 
-/* In place of a kernel's index: the whole run. */
-#define GSIM_TOTAL SIZE_MAX
+/* Of the chosen policies together. */
+#define GSIM_MAX_POLICY_COUNTERS 16
+
+/* What counts a counter. Those of GSIM_PART_GPU exist only in total. */
+typedef enum gsim_part {
+    GSIM_PART_GPU,
+    GSIM_PART_SM,
+    GSIM_PART_SLICE,
+    GSIM_PART_CHANNEL
+} gsim_part;
 
 /* Kernels are in launch order. An index past the end gives NULL, 0 or false. */
 GSIM_API size_t gsim_results_kernel_count(const gsim_results *results);
@@ -152,6 +202,11 @@ GSIM_API uint64_t gsim_results_cycles(const gsim_results *results, size_t kernel
 /* False if there is no such counter. docs/results.md lists them. */
 GSIM_API bool gsim_results_counter(const gsim_results *results, size_t kernel, const char *name,
                                    uint64_t *value);
+/* Over all kernels, in one SM, L2 slice or DRAM channel. False if that part does not count it. */
+GSIM_API bool gsim_results_part_counter(const gsim_results *results, gsim_part part,
+                                        uint32_t number, const char *name, uint64_t *value);
+/* Lists this run's counters, those of its policies too. NULL once `index` is past the last. */
+GSIM_API const char *gsim_results_counter_name(const gsim_results *results, size_t index);
 /* Whether every cycle count and counter is the same. */
 GSIM_API bool gsim_results_equal(const gsim_results *a, const gsim_results *b);
 /* False if gsim_sim_compare found a difference. */
@@ -161,6 +216,15 @@ GSIM_API bool gsim_results_print_json(const gsim_results *results, FILE *stream,
 /* The file appears under its name only once it is whole. */
 GSIM_API bool gsim_results_save_json(const gsim_results *results, const char *path,
                                      gsim_error *error);
+/* Reads such a file back: its config, kernels and built-in counters. */
+GSIM_API gsim_results *gsim_results_load_json(const char *path, gsim_error *error);
+/* Fails, naming each, if the total or any kernel's launches together take more cycles than in
+ * `baseline` by more than `tolerance`, where 0.02 is 2%. */
+GSIM_API bool gsim_results_check_baseline(const gsim_results *results, const gsim_results *baseline,
+                                          double tolerance, gsim_error *error);
+/* Two results side by side, kernel by kernel, and the options that differ. */
+GSIM_API bool gsim_results_print_beside(const gsim_results *results, const gsim_results *baseline,
+                                        FILE *stream, gsim_error *error);
 GSIM_API void gsim_results_free(gsim_results *results);
 
 #ifdef __cplusplus

@@ -67,8 +67,7 @@ static void unload_kernel(Gpu *gpu, uint64_t slot) {
 }
 
 Counters gs_gpu_finish(Gpu *gpu, uint32_t slot) {
-    const Counters counters = gs_engine_counters(gpu->engine, slot);
-    gs_engine_clear_counters(gpu->engine, slot);
+    const Counters counters = gs_ledger_close(gs_engine_ledger(gpu->engine), slot);
     gpu->dispatcher->ended &= ~bit_at(slot);
     unload_kernel(gpu, slot);
     return counters;

@@ -2,18 +2,15 @@
 
 enum { WINDOWS_PER_STEP = 128, OVERLAP_BITS = 64 };
 
-static const char *keep(Results *results, const char *text) {
-    return gs_arena_string(&results->arena, text, strlen(text));
-}
-
 static KernelResult describe(Results *results, const Trace *trace, const Command *command) {
     if (command->kind == COMMAND_FAILED_LAUNCH)
-        return (KernelResult){.name = keep(results, command->failure.name),
-                              .failure = keep(results, command->failure.reason)};
+        return (KernelResult){.name = gs_results_keep(results, command->failure.name),
+                              .failure = gs_results_keep(results, command->failure.reason)};
     const LaunchShape *shape = &command->launch.shape;
     const Occupancy occupancy = gs_occupancy(&results->config, shape);
     KernelResult kernel = {
-        .name = keep(results, trace->index.kernels.items[command->launch.kernel].name),
+        .name = gs_results_keep(results, trace->index.kernels.items[command->launch.kernel].name),
+        .stream = command->launch.stream,
         .registers = shape->registers,
         .shared_bytes = shape->shared_bytes,
         .blocks_per_sm = occupancy.blocks,
@@ -33,13 +30,14 @@ static _Noreturn void fail_in(const Playback *playback, const PlayedLaunch *laun
 static void start_launch(Playback *playback, PlayedLaunch *launch) {
     Gpu *gpu = playback->gpu;
     Results *results = playback->results;
+    const uint32_t slot = lowest_bit(~gpu->used_slots);
     if (results->cold) gs_memory_flush(gpu->memory);
     for (; !results->cold && playback->next_copy < launch->command_number; playback->next_copy++) {
         const Command *command = &playback->trace->index.commands.items[playback->next_copy];
         if (command->kind == COMMAND_COPY)
-            gs_memory_note_copy(gpu->memory, command->copy.address, command->copy.size);
+            gs_memory_note_copy(gpu->memory, command->copy.address, command->copy.size,
+                                (uint8_t)slot);
     }
-    const uint32_t slot = lowest_bit(~gpu->used_slots);
     if (!gs_gpu_launch(gpu, slot, playback->trace, launch->command, results->cold,
                        results->arena.error))
         fail_in(playback, launch);
@@ -70,10 +68,9 @@ static void finish_ended_launches(Playback *playback) {
         kernel->cycles = dispatcher->grids[slot].ended_at - kernel->start_cycle;
         kernel->counters = gs_gpu_finish(playback->gpu, (uint32_t)slot);
         kernel->counters.thread_instructions = launch->command->launch.thread_operations;
-        gs_counters_add(&results->total.counters, &kernel->counters);
+        gs_counters_add(&playback->ended, &kernel->counters);
         launch->state = LAUNCH_ENDED;
     }
-    results->total.cycles = dispatcher->last_end;
     while (playback->oldest < playback->launches.count &&
            playback->launches.items[playback->oldest].state == LAUNCH_ENDED)
         playback->oldest++;
@@ -110,22 +107,42 @@ bool gs_check_launch(const Config *config, const Trace *trace, const Command *co
     return false;
 }
 
+void gs_playback_take_launches(Playback *playback) {
+    take_commands(playback);
+    if (!playback->must_start_again) start_ready_launches(playback);
+}
+
+static void check_policies(const Playback *playback) {
+    Results *results = playback->results;
+    const uint64_t wrong = atomic_load(gs_engine_wrong_answers(playback->gpu->engine));
+    if (wrong)
+        gs_raise(&results->arena, GSIM_FAILED,
+                 "the policy '%s' gave an answer that is out of range",
+                 chosen_policy(&results->config, lowest_bit(wrong))->name);
+}
+
 // With no launch left to run. Returns false if no more will come.
 static bool wait_for_launches(Playback *playback) {
     const Trace *trace = playback->trace;
     if (trace->follow && !trace->follow(trace->recording, playback->results->arena.error))
         gs_reraise(&playback->results->arena);
-    take_commands(playback);
+    gs_playback_take_launches(playback);
     if (playback->must_start_again) return trace->follow != NULL;
-    start_ready_launches(playback);
     return trace->follow || playback->oldest < playback->launches.count;
 }
 
-bool gs_playback_step(Playback *playback) {
+static Time core_period(const Playback *playback) {
+    return playback->gpu->dispatcher->unit.period;
+}
+
+bool gs_playback_step(Playback *playback, Cycle stop_cycle) {
+    const Time period = core_period(playback),
+               stop_at = stop_cycle < NEVER / period ? stop_cycle * period : NEVER;
     if (playback->oldest == playback->launches.count || playback->must_start_again)
         return wait_for_launches(playback);
-    const EngineState state =
-        gs_engine_run(playback->gpu->engine, WINDOWS_PER_STEP, playback->results->arena.error);
+    const EngineState state = gs_engine_run(playback->gpu->engine, WINDOWS_PER_STEP, stop_at,
+                                            playback->results->arena.error);
+    check_policies(playback);
     if (state == ENGINE_FAILED) fail_in(playback, &playback->launches.items[playback->oldest]);
     if (state == ENGINE_RUNNING) return true;
     finish_ended_launches(playback);
@@ -134,8 +151,44 @@ bool gs_playback_step(Playback *playback) {
 }
 
 uint64_t gs_playback_issued(const Playback *playback) {
-    uint64_t issued = playback->results->total.counters.warp_instructions;
+    uint64_t issued = playback->ended.warp_instructions;
     FOR_EACH_BIT (slot, playback->gpu->used_slots)
-        issued += gs_engine_counters(playback->gpu->engine, (uint32_t)slot).warp_instructions;
+        issued += gs_ledger_sum(gs_engine_ledger(playback->gpu->engine), (uint32_t)slot)
+                      .warp_instructions;
     return issued;
+}
+
+Cycle gs_playback_cycle(const Playback *playback) {
+    return playback->gpu->used_slots ? gs_engine_time(playback->gpu->engine) / core_period(playback)
+                                     : playback->gpu->dispatcher->last_end;
+}
+
+bool gs_playback_has_ended(const Playback *playback, size_t kernel) {
+    for (uint32_t i = playback->oldest;
+         i < playback->launches.count && playback->launches.items[i].result <= kernel; i++)
+        if (playback->launches.items[i].result == kernel)
+            return playback->launches.items[i].state == LAUNCH_ENDED;
+    return true;
+}
+
+void gs_playback_update_results(Playback *playback) {
+    Results *results = playback->results;
+    const Ledger *ledger = gs_engine_ledger(playback->gpu->engine);
+    results->total.cycles = gs_playback_cycle(playback);
+    results->total.counters = playback->ended;
+    results->parts.count = 0;
+    for (const Account *account = ledger->accounts.items; account <= &LAST(ledger->accounts);
+         account++) {
+        APPEND(&results->arena, results->parts,
+               (PartResult){account->part, account->number, account->closed});
+        FOR_EACH_BIT (slot, playback->gpu->used_slots)
+            gs_counters_add(&LAST(results->parts).counters, &account->slots[slot]);
+    }
+    FOR_EACH_BIT (slot, playback->gpu->used_slots) {
+        KernelResult *kernel =
+            &results->kernels.items[playback->launches.items[playback->in_slot[slot]].result];
+        kernel->cycles = results->total.cycles - kernel->start_cycle;
+        kernel->counters = gs_ledger_sum(ledger, (uint32_t)slot);
+        gs_counters_add(&results->total.counters, &kernel->counters);
+    }
 }

@@ -72,6 +72,7 @@ void gsim_trace_print_info(const gsim_trace *trace, FILE *stream) {
     }
     fprintf(stream,
             "\nlaunches:          %u\nwarp instructions: %" PRIu64 "\ncopied to device:  %" PRIu64
-            " bytes\nrecorded for:      %u SMs\nfile size:         %" PRIu64 " bytes\n",
-            launches, operations, copied, trace->index.sms, trace->file_size);
+            " bytes\nfile size:         %" PRIu64 " bytes\n",
+            launches, operations, copied, trace->file_size);
+    if (trace->index.sms) fprintf(stream, "recorded for:      %u SMs\n", trace->index.sms);
 }

@@ -33,6 +33,15 @@ static inline uint64_t round_up(uint64_t value, uint64_t step) {
     return divide_up(value, step) * step;
 }
 
+static inline uint64_t common_divisor(uint64_t a, uint64_t b) {
+    while (b) {
+        const uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 static inline uint64_t bit_at(uint64_t index) {
     return UINT64_C(1) << (index & 63);
 }

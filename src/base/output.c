@@ -9,7 +9,8 @@
 bool gs_output_open(Output *output, const char *path, gsim_error *error) {
     *output = (Output){0};
     struct stat existing;
-    const bool in_place = stat(path, &existing) == 0 && !S_ISREG(existing.st_mode);
+    const bool in_place =
+        stat(path, &existing) == 0 && (!S_ISREG(existing.st_mode) || !existing.st_nlink);
     // Renaming onto a symbolic link would replace the link and leave its target stale.
     if (in_place || !realpath(path, output->path))
         snprintf(output->path, sizeof output->path, "%s", path);

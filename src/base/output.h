@@ -9,7 +9,8 @@
 typedef struct Output {
     FILE *file;
     char path[PATH_MAX];
-    char temporary[PATH_MAX + 32]; // empty for a pipe or device, which is written in place
+    char temporary[PATH_MAX + 32]; // empty for a pipe, a device or a file with no name, which is
+                                   // written in place
 } Output;
 
 bool gs_output_open(Output *output, const char *path, gsim_error *error);

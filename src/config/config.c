@@ -7,11 +7,17 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_KEY = 64, LINE_SIZE = 128 };
+enum { LINE_SIZE = GSIM_LINE_BYTES };
 
 const Option gs_options[OPTION_COUNT] = {
 #define OPTION(section, name, unit, least, most, meaning) \
-    {#section "." #name, meaning, UNIT_##unit, least, most, offsetof(Config, section##_##name)},
+    {#section "." #name,                                  \
+     meaning,                                             \
+     UNIT_##unit,                                         \
+     least,                                               \
+     most,                                                \
+     offsetof(Config, section##_##name),                  \
+     NULL},
 #include "config/options.def"
 #undef OPTION
 };
@@ -31,12 +37,16 @@ static uint32_t edit_distance(const char *typed, const char *key) {
     return row[length];
 }
 
-const Option *gs_option_find(const char *key, gsim_error *error) {
-    const Option *const end = gs_options + OPTION_COUNT;
-    for (const Option *option = gs_options; option < end; option++)
-        if (strcasecmp(key, option->key) == 0) return option;
-    const Option *nearest = gs_options;
-    for (const Option *option = gs_options; option < end; option++)
+const Option *gs_option_named(const Config *config, const char *key) {
+    const Option *option;
+    for (size_t i = 0; (option = option_at(config, i)) && strcasecmp(key, option->key) != 0;) i++;
+    return option;
+}
+
+const Option *gs_option_find(const Config *config, const char *key, gsim_error *error) {
+    const Option *option = gs_option_named(config, key), *nearest = gs_options;
+    if (option) return option;
+    for (size_t i = 0; (option = option_at(config, i)); i++)
         if (edit_distance(key, option->key) < edit_distance(key, nearest->key)) nearest = option;
     gs_error_set(error, GSIM_BAD_INPUT, "unknown option '%.100s'; the nearest is '%s'", key,
                  nearest->key);
@@ -44,9 +54,8 @@ const Option *gs_option_find(const char *key, gsim_error *error) {
 }
 
 bool gs_config_set(Config *config, const char *key, const char *value, gsim_error *error) {
-    const Option *option = gs_option_find(key, error);
-    return option &&
-           gs_value_parse(option, value, (uint64_t *)((char *)config + option->offset), error);
+    const Option *option = gs_option_find(config, key, error);
+    return option && gs_value_parse(config, option, value, option_place(config, option), error);
 }
 
 bool gs_config_check(const Config *config, gsim_error *error) {
@@ -65,6 +74,8 @@ bool gs_config_check(const Config *config, gsim_error *error) {
              config->dram_t_refi,
          "dram.t_refi must be at least twice t_rfc + t_ras + t_rp + t_rcd + t_wr, or banks do "
          "nothing but refresh"},
+        {gs_first_policy_counter(config, config->policy_count) <= GSIM_MAX_POLICY_COUNTERS,
+         "the chosen policies have more than 16 counters between them"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (!rules[i].holds) return FAIL(error, GSIM_BAD_INPUT, "%s", rules[i].rule);

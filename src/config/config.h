@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <gsim/policy.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,13 +11,7 @@
 #define MIB (KIB * KIB)
 #define GIB (KIB * MIB)
 
-typedef enum Scheduler {
-    SCHEDULER_GREEDY_YOUNGEST,
-    SCHEDULER_GREEDY_OLDEST,
-    SCHEDULER_ROUND_ROBIN,
-    SCHEDULER_TWO_LEVEL,
-    SCHEDULER_COUNT
-} Scheduler;
+enum { MAX_POLICIES = 64, MAX_POLICY_OPTIONS = 64, LONGEST_KEY = 63 };
 
 typedef enum OptionUnit {
     UNIT_COUNT,
@@ -24,38 +19,76 @@ typedef enum OptionUnit {
     UNIT_MHZ,
     UNIT_CYCLES,
     UNIT_NS,
-    UNIT_SCHEDULER
+    UNIT_POLICY // its value is a place in Config.policies, and `least` is the kind of policy
 } OptionUnit;
+
+typedef struct Option {
+    char key[LONGEST_KEY + 1];
+    const char *meaning;
+    OptionUnit unit;
+    uint64_t least, most;
+    size_t offset;
+    const gsim_policy *owner; // if a policy has declared it
+} Option;
+
+typedef struct KnownPolicy {
+    const gsim_policy *policy;
+    uint32_t first_option;
+} KnownPolicy;
 
 typedef struct gsim_config {
 #define OPTION(section, name, unit, least, most, meaning) uint64_t section##_##name;
 #include "config/options.def"
 #undef OPTION
     char checked_against[200]; // which silicon, in words
+    uint32_t policy_count, policy_option_count;
+    KnownPolicy policies[MAX_POLICIES];
+    uint64_t policy_values[MAX_POLICY_OPTIONS];
+    Option policy_options[MAX_POLICY_OPTIONS];
 } Config;
-
-typedef struct Option {
-    const char *key, *meaning;
-    OptionUnit unit;
-    uint64_t least, most;
-    size_t offset;
-} Option;
 
 enum { OPTION_COUNT = offsetof(Config, checked_against) / sizeof(uint64_t) };
 extern const Option gs_options[OPTION_COUNT];
+
+// Those of the table, then those of the policies, then NULL.
+static inline const Option *option_at(const Config *config, size_t index) {
+    if (index < OPTION_COUNT) return &gs_options[index];
+    index -= OPTION_COUNT;
+    return index < config->policy_option_count ? &config->policy_options[index] : NULL;
+}
+
+static inline const gsim_policy *chosen_policy(const Config *config, uint64_t choice) {
+    return config->policies[choice].policy;
+}
 
 static inline uint64_t option_value(const Config *config, const Option *option) {
     return *(const uint64_t *)((const char *)config + option->offset);
 }
 
+static inline uint64_t *option_place(Config *config, const Option *option) {
+    return (uint64_t *)((char *)config + option->offset);
+}
+
 // Letter case does not matter. The error for an unknown key suggests the nearest one.
-const Option *gs_option_find(const char *key, gsim_error *error);
+const Option *gs_option_named(const Config *config, const char *key);
+const Option *gs_option_find(const Config *config, const char *key, gsim_error *error);
 bool gs_config_set(Config *config, const char *key, const char *value, gsim_error *error);
 // The rules that span several options.
 bool gs_config_check(const Config *config, gsim_error *error);
 
-// Both start from the built-in h100, so a file need only list what differs.
-bool gs_config_load(Config *config, const char *file_or_name, gsim_error *error);
-bool gs_config_from_text(Config *config, const char *text, const char *origin, gsim_error *error);
-// The whole config as text that gs_config_from_text reads. The caller frees it.
+// The built-in h100, and the built-in policies.
+bool gs_config_init(Config *config, gsim_error *error);
+// Both change only what they list.
+bool gs_config_read(Config *config, const char *file_or_name, gsim_error *error);
+bool gs_config_read_text(Config *config, const char *text, const char *origin, gsim_error *error);
+// All but the policies, as text that gs_config_read_text reads. The caller frees it.
 char *gs_config_to_text(const Config *config);
+
+// policies.c
+bool gs_config_add_policy(Config *config, const gsim_policy *policy, gsim_error *error);
+bool gs_config_add_builtin_policies(Config *config, gsim_error *error);
+bool gs_config_load_plugin(Config *config, const char *path, gsim_error *error);
+bool gs_policy_is_chosen(const Config *config, const gsim_policy *policy);
+uint32_t gs_policy_counter_count(const gsim_policy *policy);
+// The chosen policies' counters follow each other, in the order of Config.policies.
+uint32_t gs_first_policy_counter(const Config *config, uint64_t choice);

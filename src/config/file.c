@@ -24,7 +24,7 @@ typedef struct Parse {
     int depth;
     bool has_settings;
     int line, failed_line;
-    int line_of[OPTION_COUNT];
+    int line_of[sizeof(Config) / sizeof(uint64_t)]; // by the offset of its value
     gsim_error *error;
 } Parse;
 
@@ -65,9 +65,9 @@ static bool apply_setting(Parse *parse, const char *section, const char *name, c
     while (length && strchr(" \t", section[length - 1])) length--;
     if (strchr(name, '.')) length = 0;
     snprintf(key, sizeof key, "%.*s%s%s", length, section, length ? "." : "", name);
-    const Option *option = gs_option_find(key, parse->error);
+    const Option *option = gs_option_find(parse->config, key, parse->error);
     if (!option) return false;
-    int *line = &parse->line_of[option - gs_options];
+    int *line = &parse->line_of[option->offset / sizeof(uint64_t)];
     if (*line)
         return FAIL(parse->error, GSIM_BAD_INPUT, "%s is already set on line %d", option->key,
                     *line);
@@ -136,14 +136,18 @@ static bool load(Config *config, const char *file_or_name, const char *named_in,
 }
 // NOLINTEND(misc-no-recursion)
 
-bool gs_config_from_text(Config *config, const char *text, const char *origin, gsim_error *error) {
-    return load(config, gs_builtin_configs[0], "", 0, error) &&
-           apply_text(config, text, origin, 0, error);
+bool gs_config_init(Config *config, gsim_error *error) {
+    *config = (Config){0};
+    return gs_config_add_builtin_policies(config, error) &&
+           gs_config_read(config, gs_builtin_configs[0], error);
 }
 
-bool gs_config_load(Config *config, const char *file_or_name, gsim_error *error) {
-    return load(config, gs_builtin_configs[0], "", 0, error) &&
-           load(config, file_or_name, "", 0, error);
+bool gs_config_read_text(Config *config, const char *text, const char *origin, gsim_error *error) {
+    return apply_text(config, text, origin, 0, error);
+}
+
+bool gs_config_read(Config *config, const char *file_or_name, gsim_error *error) {
+    return load(config, file_or_name, "", 0, error);
 }
 
 char *gs_config_to_text(const Config *config) {
@@ -152,8 +156,9 @@ char *gs_config_to_text(const Config *config) {
     FILE *stream = open_memstream(&text, &size);
     if (!stream) return NULL;
     for (const Option *option = gs_options; option < gs_options + OPTION_COUNT; option++)
-        fprintf(stream, "%s = %s\n", option->key,
-                gs_value_text(option, option_value(config, option)).text);
+        if (option->unit != UNIT_POLICY)
+            fprintf(stream, "%s = %s\n", option->key,
+                    gs_value_text(config, option, option_value(config, option)).text);
     if (fclose(stream) == 0) return text;
     free(text);
     return NULL;

@@ -8,9 +8,6 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const scheduler_names[SCHEDULER_COUNT] = {"greedy_youngest", "greedy_oldest",
-                                                             "round_robin", "two_level"};
-
 // Smallest first within a unit. KB and MB are left out because they can mean two things.
 static const struct Suffix {
     OptionUnit unit;
@@ -71,25 +68,35 @@ static bool parse_quantity(OptionUnit unit, const char *text, uint64_t *value) {
     return true;
 }
 
-bool gs_value_parse(const Option *option, const char *text, uint64_t *value, gsim_error *error) {
+static bool parse_policy(const Config *config, const Option *option, const char *text,
+                         uint64_t *value, gsim_error *error) {
+    for (uint32_t i = 0; i < config->policy_count; i++)
+        if (chosen_policy(config, i)->kind == option->least &&
+            is_word(text, chosen_policy(config, i)->name))
+            return *value = i, true;
+    return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is none of %s, and no plug-in has added it",
+                option->key, text, gs_value_range(config, option).text);
+}
+
+bool gs_value_parse(const Config *config, const Option *option, const char *text, uint64_t *value,
+                    gsim_error *error) {
     uint64_t parsed = 0;
-    if (option->unit == UNIT_SCHEDULER) {
-        while (parsed < SCHEDULER_COUNT && !is_word(text, scheduler_names[parsed])) parsed++;
-    } else if (!parse_quantity(option->unit, text, &parsed)) {
+    if (option->unit == UNIT_POLICY) return parse_policy(config, option, text, value, error);
+    if (!parse_quantity(option->unit, text, &parsed)) {
         return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is not %s (%s)", option->key, text,
-                    expected_forms[option->unit], gs_value_range(option).text);
+                    expected_forms[option->unit], gs_value_range(config, option).text);
     }
     if (parsed < option->least || parsed > option->most)
         return FAIL(error, GSIM_BAD_INPUT, "%s: '%.100s' is out of range (%s)", option->key, text,
-                    gs_value_range(option).text);
+                    gs_value_range(config, option).text);
     *value = parsed;
     return true;
 }
 
-ValueText gs_value_text(const Option *option, uint64_t value) {
+ValueText gs_value_text(const Config *config, const Option *option, uint64_t value) {
     ValueText out;
-    if (option->unit == UNIT_SCHEDULER) {
-        snprintf(out.text, sizeof out.text, "%s", scheduler_names[value]);
+    if (option->unit == UNIT_POLICY) {
+        snprintf(out.text, sizeof out.text, "%s", chosen_policy(config, value)->name);
         return out;
     }
     snprintf(out.text, sizeof out.text, "%" PRIu64, value);
@@ -102,18 +109,19 @@ ValueText gs_value_text(const Option *option, uint64_t value) {
     return out;
 }
 
-ValueText gs_value_range(const Option *option) {
+ValueText gs_value_range(const Config *config, const Option *option) {
     ValueText out = {""};
-    if (option->unit != UNIT_SCHEDULER) {
+    if (option->unit != UNIT_POLICY) {
         snprintf(out.text, sizeof out.text, "%.40s to %.40s",
-                 gs_value_text(option, option->least).text,
-                 gs_value_text(option, option->most).text);
+                 gs_value_text(config, option, option->least).text,
+                 gs_value_text(config, option, option->most).text);
         return out;
     }
-    for (size_t i = 0; i < SCHEDULER_COUNT; i++) {
+    for (uint32_t i = 0; i < config->policy_count; i++) {
         const size_t used = strlen(out.text);
-        snprintf(out.text + used, sizeof out.text - used, "%s%s", i ? ", " : "",
-                 scheduler_names[i]);
+        if (chosen_policy(config, i)->kind == option->least)
+            snprintf(out.text + used, sizeof out.text - used, "%s%s", used ? ", " : "",
+                     chosen_policy(config, i)->name);
     }
     return out;
 }

@@ -4,9 +4,10 @@
 #include "config/config.h"
 
 typedef struct ValueText {
-    char text[96];
+    char text[400];
 } ValueText;
 
-bool gs_value_parse(const Option *option, const char *text, uint64_t *value, gsim_error *error);
-ValueText gs_value_text(const Option *option, uint64_t value);
-ValueText gs_value_range(const Option *option);
+bool gs_value_parse(const Config *config, const Option *option, const char *text, uint64_t *value,
+                    gsim_error *error);
+ValueText gs_value_text(const Config *config, const Option *option, uint64_t value);
+ValueText gs_value_range(const Config *config, const Option *option);

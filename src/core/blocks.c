@@ -2,6 +2,7 @@
 #include "core/sm.h"
 
 #include "base/host.h"
+#include "sched/sightings.h"
 
 static double start_reading(const Worker *worker) {
     return worker->profiling ? gs_host_seconds() : 0;
@@ -65,6 +66,13 @@ static bool load_block(Sm *sm, Kernel *kernel, Block *block, Cycle now) {
     return loaded;
 }
 
+static void sight_block(Sm *sm, gsim_event_kind kind, const Block *block, Cycle now) {
+    if (sm->worker->observed & kind)
+        gs_sight(sm->worker, sm->cluster, now,
+                 &(gsim_event){kind, sm->number, .kernel = block->slot,
+                               .block = {block->number, (uint32_t)(block - sm->blocks)}});
+}
+
 void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     Kernel *kernel = &sm->kernels[slot];
     const uint8_t place = (uint8_t)lowest_bit(~sm->used_blocks);
@@ -82,6 +90,7 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
         gs_l1_reset(&sm->l1, kernel->occupancy.l1_bytes);
         sm->l1_serial = kernel->serial;
     }
+    sight_block(sm, GSIM_BLOCK_START, block, now);
     sm->used_blocks |= bit_at(place);
     sm->tenants[slot].blocks++;
     sm->draining &= ~bit_at(slot);
@@ -97,7 +106,7 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
         warp->block = place;
         warp->slot = slot;
         warp->kernel = kernel;
-        warp->counters = &sm->cluster->counters[slot];
+        warp->counters = &sm->counters[slot];
         warp->next = warp->segment_end = NULL;
         warp->scoreboard = scoreboards + (size_t)i * kernel->slot_count;
         gs_cursor_start(&warp->cursor, &bytes);
@@ -162,6 +171,7 @@ void gs_sm_exit_warp(Sm *sm, uint32_t number, Cycle now) {
             release_if_complete(sm, block, &block->barriers[i], now);
         return;
     }
+    sight_block(sm, GSIM_BLOCK_END, block, now);
     sm->resident &= ~block->warps;
     sm->used_blocks &= ~bit_at(warp->block);
     sm->tenants[warp->slot].undrained_blocks++;

@@ -1,6 +1,7 @@
 #include "core/cluster.h"
 
 #include "core/sm.h"
+#include "policy/builtin.h"
 
 struct Cluster {
     Unit unit;
@@ -16,7 +17,7 @@ static Cycle tick_async(Sm *sm, Cycle now) {
 
 static Cycle tick(Sm *sm, Cycle now) {
     sm->ready |= wheel_take(&sm->wheel, now);
-    if (sm->ready) gs_sm_issue(sm, now);
+    if (sm->ready) (sm->has_issue_hooks ? gs_sm_issue_with_hooks : gs_sm_issue)(sm, now);
     gs_lsu_tick(sm, now);
     if (sm->async_at <= now) sm->async_at = tick_async(sm, now);
     if (sm->exchange_at <= now || (sm->draining | sm->awaiting_events))
@@ -113,6 +114,22 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
 
 static const UnitType cluster_type = {CLOCK_CORE, WORK_CLUSTER, run, explain_wait};
 
+static void add_hooks(Sm *sm, Engine *engine, Arena *arena) {
+    const Config *config = sm->config;
+    const uint32_t observed = gs_engine_options(engine)->observed;
+    sm->has_issue_hooks =
+        chosen_policy(config, config->sm_scheduler) != &gs_policy_greedy_youngest ||
+        (observed & GSIM_ISSUE);
+    for (uint32_t i = 0; sm->has_issue_hooks && i < sm->subcore_count; i++)
+        sm->subcores[i].policy =
+            gs_policy_unit(engine, config, config->sm_scheduler, sm->number * sm->subcore_count + i,
+                           sm->counters, arena);
+    if (chosen_policy(config, config->l1_prefetcher) != &gs_policy_none)
+        sm->prefetcher =
+            gs_policy_unit(engine, config, config->l1_prefetcher, sm->number, sm->counters, arena);
+    sm->has_l1_hooks = sm->l1.cache.policy || sm->prefetcher || (observed & GSIM_L1_ACCESS);
+}
+
 static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, Kernel *kernels,
                     Arena *arena) {
     const Config *config = memory->config;
@@ -120,7 +137,7 @@ static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, K
         gpc_of_cluster(&memory->topology, number / memory->topology.sms_per_cluster);
     sm->config = config;
     sm->kernels = kernels;
-    sm->policy = &gs_warp_policies[config->sm_scheduler];
+    sm->counters = gs_ledger_open(gs_engine_ledger(memory->engine), GSIM_PART_SM, number, arena);
     sm->cluster = &cluster->unit;
     sm->number = number;
     sm->gpc = gpc;
@@ -136,8 +153,11 @@ static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, K
     sm->instructions = small_cache_of(config->icache_size / INSTRUCTION_BYTES / FETCH_RUN, arena);
     sm->constants = small_cache_of(config->constant_cache_size / CONSTANT_LINE_BYTES, arena);
     gs_lsu_init(&sm->lsu, config, arena);
-    gs_l1_init(&sm->l1, config, number, half_of_gpc(&memory->topology, gpc), cluster->unit.counters,
-               arena);
+    const L1Spec l1 = {number, half_of_gpc(&memory->topology, gpc), &memory->map,
+                       gs_policy_unit(memory->engine, config, config->l1_replacement, number,
+                                      sm->counters, arena)};
+    gs_l1_init(&sm->l1, config, &l1, arena);
+    add_hooks(sm, memory->engine, arena);
     gs_memory_connect(memory, &cluster->unit, gpc, &sm->l1);
     gs_memory_connect_peer(memory, &cluster->unit, gpc, sm->l1.endpoint, &sm->peers.out,
                            &sm->peers.in);

@@ -1,5 +1,7 @@
 // The sub-cores: scoreboard, pipes, and one in-order issue a cycle each.
 #include "core/sm.h"
+#include "policy/greedy_youngest.h"
+#include "sched/sightings.h"
 
 // Puts the warp on the wheel, for when the operands of its next operation are ready.
 static inline void schedule(Sm *sm, uint32_t number, Cycle now) {
@@ -102,7 +104,8 @@ static __attribute__((noinline)) void issue_special(Sm *sm, Subcore *subcore, ui
     }
 }
 
-static inline void issue(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
+static inline __attribute__((always_inline)) void issue(Sm *sm, Subcore *subcore, uint32_t number,
+                                                        Cycle now) {
     Warp *warp = &sm->warps[number];
     const TimedOperation *operation = warp->next++;
     sm->ready &= ~bit_at(number);
@@ -122,45 +125,73 @@ static inline void issue(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
     advance(sm, number, now + operation->stall, now);
 }
 
-// `is_default` is a constant at each call, so that the default policy costs no call of its own.
-static inline __attribute__((always_inline)) void issue_from(Sm *sm, Subcore *subcore,
-                                                             bool is_default, Cycle now) {
-    WarpChoice choice = {sm->ready & subcore->warps,
-                         sm->awaiting_data | sm->awaiting_async | sm->at_barrier | ~sm->resident,
-                         sm->younger, sm->config};
-    while (choice.ready) {
-        const uint32_t number =
-            is_default ? greedy_youngest(subcore->policy.last, choice.ready, sm->younger)
-                       : sm->policy->pick(&subcore->policy, &choice);
-        const Pipe pipe = sm->warps[number].next->pipe;
-        const bool queue_full = pipe == PIPE_LSU && sm->lsu.count == sm->lsu.capacity;
-        if (subcore->pipe_free_at[pipe] <= now && !queue_full) {
-            if (is_default)
-                subcore->policy.last = number;
-            else
-                sm->policy->issued(&subcore->policy, &choice, number);
-            issue(sm, subcore, number, now);
-            return;
-        }
-        // Every warp that wants the same pipe would be refused too.
-        const uint64_t refused = choice.ready & sm->wants[pipe];
-        choice.ready &= ~refused;
-        sm->ready &= ~refused;
-        if (queue_full)
-            sm->awaiting_queue |= refused;
-        else
-            wheel_add(&sm->wheel, refused, subcore->pipe_free_at[pipe], now);
+// If the pipe cannot take an operation now, all of these warps that want it wait until it can.
+static inline bool refuses(Sm *sm, const Subcore *subcore, Pipe pipe, Cycle now) {
+    const bool queue_full = pipe == PIPE_LSU && sm->lsu.count == sm->lsu.capacity;
+    if (subcore->pipe_free_at[pipe] <= now && !queue_full) return false;
+    const uint64_t refused = sm->ready & subcore->warps & sm->wants[pipe];
+    sm->ready &= ~refused;
+    if (queue_full)
+        sm->awaiting_queue |= refused;
+    else
+        wheel_add(&sm->wheel, refused, subcore->pipe_free_at[pipe], now);
+    return true;
+}
+
+static inline void issue_by_default(Sm *sm, Subcore *subcore, Cycle now) {
+    for (uint64_t ready; (ready = sm->ready & subcore->warps);) {
+        const uint32_t number = greedy_youngest(subcore->last_warp, ready, sm->younger);
+        if (refuses(sm, subcore, sm->warps[number].next->pipe, now)) continue;
+        subcore->last_warp = number;
+        issue(sm, subcore, number, now);
+        return;
+    }
+}
+
+static void sight_issue(Sm *sm, uint32_t number, Cycle now) {
+    const Warp *warp = &sm->warps[number];
+    const uint32_t place = (uint32_t)(warp->next - warp->kernel->operations);
+    const Operation *operation = &warp->kernel->launch.program.operations.items[place];
+    gs_sight(sm->worker, sm->cluster, now,
+             &(gsim_event){GSIM_ISSUE, sm->number, .kernel = warp->slot,
+                           .issue = {operation->kind, number, sm->blocks[warp->block].number, place,
+                                     operation->ptx_line, warp->cursor.mask}});
+}
+
+// A policy is shown only the warps that can issue, so that its choice is final.
+static inline void issue_with_hooks(Sm *sm, Subcore *subcore, Cycle now) {
+    for (uint64_t unchecked = sm->ready & subcore->warps; unchecked;) {
+        const Pipe pipe = sm->warps[lowest_bit(unchecked)].next->pipe;
+        unchecked &= ~sm->wants[pipe];
+        refuses(sm, subcore, pipe, now);
+    }
+    const uint64_t ready = sm->ready & subcore->warps;
+    if (!ready) return;
+    const gsim_warps warps = {
+        ready, ready & sm->wants[PIPE_LSU],
+        sm->awaiting_data | sm->awaiting_async | sm->at_barrier | ~sm->resident, sm->younger};
+    PolicyUnit *own = subcore->policy;
+    uint32_t number =
+        own->policy->pick_warp(policy_at(own, sm->warps[lowest_bit(ready)].slot, now), &warps);
+    if (!policy_answered(own, number < SM_WARPS && (ready & bit_at(number))))
+        number = lowest_bit(ready);
+    if (sm->worker->observed & GSIM_ISSUE) sight_issue(sm, number, now);
+    issue(sm, subcore, number, now);
+}
+
+// The sub-cores take turns at being first to the queue that they share.
+static inline __attribute__((always_inline)) void issue_all(Sm *sm, bool has_hooks, Cycle now) {
+    uint32_t subcore = sm->first_subcore;
+    for (uint32_t left = sm->subcore_count; left && sm->ready; left--) {
+        (has_hooks ? issue_with_hooks : issue_by_default)(sm, &sm->subcores[subcore], now);
+        subcore = subcore + 1 == sm->subcore_count ? 0 : subcore + 1;
     }
 }
 
 void gs_sm_issue(Sm *sm, Cycle now) {
-    // The sub-cores take turns at being first to the queue that they share.
-    uint32_t subcore = sm->first_subcore;
-    for (uint32_t left = sm->subcore_count; left && sm->ready; left--) {
-        if (sm->policy == &gs_warp_policies[SCHEDULER_GREEDY_YOUNGEST])
-            issue_from(sm, &sm->subcores[subcore], true, now);
-        else
-            issue_from(sm, &sm->subcores[subcore], false, now);
-        subcore = subcore + 1 == sm->subcore_count ? 0 : subcore + 1;
-    }
+    issue_all(sm, false, now);
+}
+
+void gs_sm_issue_with_hooks(Sm *sm, Cycle now) {
+    issue_all(sm, true, now);
 }

@@ -199,6 +199,10 @@ static void receive(Sm *sm, const Packet *reply, Cycle now) {
     if (reply->kind != PACKET_DATA) answer(sm, reply, false, now);
     for (const Packet *request;
          reply->kind == PACKET_DATA && (request = miss_release(&sm->l1.misses, reply->tag));) {
+        if (request->tag == PREFETCH_TAG) {
+            sm->tenants[request->kernel].unfinished--;
+            continue;
+        }
         if (request->tag >= TMA_TAG) {
             sm->l1.fill_free_at = now + divide_up(payload_bytes(reply), sm->config->tma_width);
             sm->l1.filled = sm->l1.fill_free_at * sm->l1.fill_width;
@@ -240,7 +244,8 @@ static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
                                 .operands = head->operands};
         const L1Outcome outcome =
             head->is_remote ? gs_peer_access(sm, &sm->blocks[sm->warps[head->warp].block], &request)
-                            : gs_l1_access(&sm->l1, &request, head->l1_use, now);
+            : sm->has_l1_hooks ? gs_sm_hooked_access(sm, head, &request, now)
+                               : gs_l1_access(&sm->l1, &request, head->l1_use, now);
         lsu->refused = outcome == L1_REFUSED;
         if (lsu->refused) return false;
         head->lines++;

@@ -19,7 +19,7 @@ bool gs_peer_send(Sm *sm, const Block *block, uint32_t rank, Packet packet) {
     packet.kernel = block->slot;
     packet.target = sm_endpoint(&sm->l1.map, kernel->sm_of_block[packet.block]);
     packet.reply_to = sm->l1.endpoint;
-    sm->cluster->counters[block->slot].peer_bytes += sector_bytes(packet.sectors);
+    sm->counters[block->slot].peer_bytes += sector_bytes(packet.sectors);
     push(sm, packet);
     return true;
 }

@@ -7,7 +7,6 @@
 #include "core/async.h"
 #include "core/small_cache.h"
 #include "mem/l1.h"
-#include "sched/warp_policy.h"
 #include "sched/wheel.h"
 #include "trace/cursor.h"
 
@@ -50,7 +49,8 @@ typedef struct Tenant {
 
 typedef struct Subcore {
     uint64_t warps;
-    WarpPolicyState policy;
+    uint32_t last_warp; // for the built-in greedy_youngest
+    PolicyUnit *policy; // for any other, and when issues are observed
     Cycle pipe_free_at[PIPE_COUNT];
 } Subcore;
 
@@ -102,11 +102,12 @@ typedef struct Sm {
     uint64_t live;              // resident, and not yet exited
     uint64_t wants[PIPE_COUNT]; // by each warp's next operation
     const Config *config;
-    Kernel *kernels; // by slot
-    const WarpPolicy *policy;
+    Kernel *kernels;    // by slot
+    Counters *counters; // by slot
     Unit *cluster;
     Worker *worker; // of the present turn
     Cycle due, exchange_at, async_at;
+    bool has_issue_hooks, has_l1_hooks;
     bool has_peers; // a block of a cluster has run here
     Cycle barriers_free_at, launcher_free_at;
     uint32_t number, gpc, subcore_count, first_subcore;
@@ -134,6 +135,7 @@ typedef struct Sm {
     Fifo products[MAX_SUBCORES];
     Tma *tma;
     PeerPort peers;
+    PolicyUnit *prefetcher; // or NULL
 } Sm;
 
 // blocks.c
@@ -152,6 +154,7 @@ bool gs_sm_report_events(Sm *sm, uint32_t warp, const TimedOperation *operation)
 
 // issue.c
 void gs_sm_issue(Sm *sm, Cycle now);
+void gs_sm_issue_with_hooks(Sm *sm, Cycle now);
 // Moves warps on from the operation that they last issued, no sooner than `issue_at`.
 void gs_sm_resume(Sm *sm, uint64_t warps, Cycle issue_at, Cycle now);
 void gs_sm_deliver(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycle ready_at,
@@ -167,6 +170,9 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycl
 void gs_lsu_tick(Sm *sm, Cycle now);
 // Takes data or an acknowledgement from another SM.
 void gs_lsu_answer(Sm *sm, const Packet *reply, Cycle now);
+
+// l1_hooks.c
+L1Outcome gs_sm_hooked_access(Sm *sm, const QueuedAccess *queued, const Packet *request, Cycle now);
 
 // waits.c
 // Returns when the warp may issue again, or NEVER if it now waits.

@@ -114,7 +114,10 @@ Cycle gs_sm_issue_async(Sm *sm, uint32_t warp, const TimedOperation *operation, 
     own->waits_in = operation;
     own->wait_ends_at = now + 1;
     switch (operation->kind) {
-    case OP_WGMMA: gs_tensor_enqueue(sm, warp, operation); break;
+    case OP_WGMMA:
+        gs_tensor_enqueue(sm, warp, operation);
+        if (operation->flags & OP_ENDS_GROUP) commit(&own->groups[GROUP_PRODUCTS]);
+        break;
     case OP_BULK:
         if (!gs_tma_enqueue(sm, warp, now)) return now + 1;
         own->wait_ends_at = now + sm->config->tma_interval;

@@ -1,11 +1,9 @@
 // Chooses the launches to record. The others still execute.
+#include "base/demangle.h"
 #include "cuda/work.h"
 
 #include <regex.h>
 #include <unistd.h>
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI chose this name
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 static uint64_t matched_launches;
 static bool has_stopped, has_started;
@@ -18,15 +16,12 @@ static bool name_matches(const char *name) {
     if (!is_compiled && regcomp(&pattern, gs_session.choice.kernel, REG_EXTENDED | REG_NOSUB) != 0)
         return false;
     is_compiled = true;
-    int status = 0;
-    char *demangled =
-        strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
-    bool matches = regexec(&pattern, name, 0, NULL, 0) == 0 ||
-                   (demangled && regexec(&pattern, demangled, 0, NULL, 0) == 0);
+    char *demangled = gs_demangle(name);
     // So that "^name$" works, the name is also tried without its parameters.
-    char *parameters = demangled ? strrchr(demangled, '(') : NULL;
-    if (parameters) *parameters = 0;
-    matches = matches || (parameters && regexec(&pattern, demangled, 0, NULL, 0) == 0);
+    const bool matches =
+        regexec(&pattern, name, 0, NULL, 0) == 0 ||
+        (demangled && (regexec(&pattern, demangled, 0, NULL, 0) == 0 ||
+                       regexec(&pattern, gs_without_signature(demangled), 0, NULL, 0) == 0));
     free(demangled);
     return matches;
 }

@@ -79,8 +79,10 @@ static void start_session(void) {
     gsim_error error;
     owner = getpid();
     snprintf(folder, sizeof folder, "%s", getenv(ENV_FOLDER) ? getenv(ENV_FOLDER) : "");
-    const bool has_config = gs_config_from_text(
-        &session->config, getenv(ENV_CONFIG) ? getenv(ENV_CONFIG) : "", ENV_CONFIG, &error);
+    const bool has_config =
+        gs_config_init(&session->config, &error) &&
+        gs_config_read_text(&session->config, getenv(ENV_CONFIG) ? getenv(ENV_CONFIG) : "",
+                            ENV_CONFIG, &error);
     session->device = gs_device_of(session->config.gpu_memory, (uint32_t)session->config.gpu_sms,
                                    (uint32_t)session->config.clock_core);
     session->limits[cudaLimitStackSize] = DEFAULT_STACK_BYTES;

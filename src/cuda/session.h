@@ -33,6 +33,7 @@ typedef struct Session {
     TraceWriter *writer;
     gsim_launch_choice choice;
     uint64_t recorded_launches;
+    uint32_t stream;  // of the work that is running, from 0 for the default one
     Order host_order; // what the host has waited for
 
     cudaError_t fault; // of a kernel; every later call returns it

@@ -72,6 +72,7 @@ cudaError_t gs_submit(cudaStream_t handle, Work *work) {
     Stream *stream = gs_stream_find(handle);
     if (stream && stream->capture.graph) return gs_capture_add(&stream->capture, work);
     Order order = stream ? gs_stream_order(stream) : (Order){0};
+    gs_session.stream = stream ? (uint32_t)stream->id - 1 : 0;
     const cudaError_t result =
         stream ? gs_perform(work, &order) : gs_fail(cudaErrorInvalidResourceHandle);
     gs_bytes_free(&work->launch.parameters);

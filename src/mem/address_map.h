@@ -1,28 +1,25 @@
 // Where a line lives: its L2 slice and DRAM channel, and its place within each.
 //
 // Memory is cut into granules, and each run of lcm(slices, channels) granules is dealt onto that
-// many lanes in a hashed order. Slices and channels each own an equal range of lanes. So any counts
-// are evenly loaded, no stride picks on one of them, and a slice talks to few channels.
+// many lanes by the policy. Slices and channels each own an equal range of lanes, so a slice talks
+// to few channels.
 #pragma once
 
-#include "base/bits.h"
-#include "config/config.h"
+#include "policy/hashed.h"
+#include "sched/policy_unit.h"
 
 typedef struct AddressMap {
     Divisor granule_lines, lanes, slice_lanes, channel_lanes;
-    uint32_t stride; // shares no factor with the lanes, and keeps neighbours far apart
+    uint32_t stride; // of the hashed policy
     uint32_t slices;
-    uint32_t second_half; // its first slice; `slices` if there is only one half
+    uint32_t second_half;     // its first slice; `slices` if there is only one half
+    const PolicyUnit *policy; // NULL for the hashed one
 } AddressMap;
 
+// Without its policy.
 AddressMap gs_address_map(const Config *config);
-
-// Deals consecutive numbers onto `bins`, starting each round at a hashed bin.
-static inline uint32_t spread(uint32_t number, Divisor bins) {
-    const uint32_t round = divide(number, bins);
-    const uint32_t bin = number - round * bins.value + scale_to(hash_u32(round), bins.value);
-    return bin >= bins.value ? bin - bins.value : bin;
-}
+uint32_t gs_ask_lane(const AddressMap *map, uint32_t granule, uint32_t round);
+uint32_t gs_ask_bank(const AddressMap *map, uint32_t row, uint32_t banks);
 
 typedef struct Place {
     uint32_t owner; // a slice or a channel
@@ -30,10 +27,14 @@ typedef struct Place {
 } Place;
 
 static inline uint32_t lane_of(const AddressMap *map, uint32_t granule, uint32_t round) {
+    if (map->policy) return gs_ask_lane(map, granule, round);
     const uint32_t lanes = map->lanes.value;
-    const uint32_t turned =
-        (granule - round * lanes) * map->stride + scale_to(hash_u32(~round), lanes);
+    const uint32_t turned = hashed_turn(round, granule - round * lanes, lanes, map->stride);
     return turned - divide(turned, map->lanes) * lanes;
+}
+
+static inline uint32_t bank_of(const AddressMap *map, uint32_t row, Divisor banks) {
+    return map->policy ? gs_ask_bank(map, row, banks.value) : spread(row, banks);
 }
 
 static inline Place place_among(const AddressMap *map, uint32_t line, Divisor owner_lanes) {

@@ -1,7 +1,8 @@
-// The tags of a set-associative, sectored cache with LRU replacement. All zeroes is an empty cache.
+// The tags of a set-associative, sectored cache. All zeroes is an empty set.
 #pragma once
 
 #include "mem/address_map.h"
+#include "policy/lru.h"
 #include "sched/packet.h"
 
 #ifdef __SSE2__
@@ -12,7 +13,7 @@ enum { MAX_WAYS = 16 };
 
 typedef struct CacheSet {
     _Alignas(128) uint32_t tags[MAX_WAYS]; // the line plus one
-    uint64_t order;                        // ways, newest first, four bits each; xor FIRST_ORDER
+    uint64_t order;                        // or any policy's state that fits
     uint16_t fetches[MAX_WAYS];            // the miss-table entry that fills the line, or 0
     struct WayState {
         uint8_t valid : 4, dirty : 4; // masks of sectors
@@ -20,15 +21,40 @@ typedef struct CacheSet {
     uint16_t copied; // a bit per way: the other half of the L2 may have this line
 } CacheSet;
 
-#define FIRST_ORDER UINT64_C(0xFEDCBA9876543210)
+typedef struct CachePolicy {
+    PolicyUnit *own;
+    gsim_access access; // the one under way
+    char *set_states;   // NULL if they fit in the sets
+    size_t set_bytes;
+} CachePolicy;
 
 typedef struct Cache {
     CacheSet *sets;
     Divisor set_count;
     uint32_t ways;
+    CachePolicy *policy; // NULL for the built-in LRU
 } Cache;
 
 #define NO_WAY ((uint32_t)MAX_WAYS)
+#define NO_LINE UINT32_MAX // what an empty way holds
+
+Cache gs_cache_of(uint64_t sets, uint64_t ways, PolicyUnit *replacement, Arena *arena);
+void gs_cache_empty(Cache *cache);
+// Completes `access` from the request. With a policy, this must come before a way is claimed.
+gsim_access gs_cache_begin(Cache *cache, const CacheSet *set, const Packet *request,
+                           gsim_access access, Cycle now);
+bool gs_cache_is_bypassed(const Cache *cache, CacheSet *set, const Packet *request);
+uint32_t gs_cache_ask_victim(const Cache *cache, CacheSet *set);
+void gs_cache_tell_touch(const Cache *cache, CacheSet *set, uint32_t way, bool is_new);
+// Fills in up to GSIM_MAX_PREFETCHES requests, and returns how many.
+uint32_t gs_ask_prefetches(PolicyUnit *prefetcher, const gsim_access *access, uint8_t slot,
+                           Cycle now, Packet *requests);
+
+static inline gsim_access_kind access_kind(const Packet *request) {
+    return request->kind == PACKET_READ    ? GSIM_READ
+           : request->kind == PACKET_WRITE ? GSIM_WRITE
+                                           : GSIM_ATOMIC;
+}
 
 static inline CacheSet *cache_set(const Cache *cache, uint32_t index) {
     return &cache->sets[spread(index, cache->set_count)];
@@ -55,13 +81,11 @@ static inline uint32_t cache_find(const CacheSet *set, uint32_t line) {
 #endif
 }
 
-static inline void cache_touch(CacheSet *set, uint32_t way) {
-    const uint64_t ones = UINT64_C(0x1111111111111111);
-    const uint64_t order = set->order ^ FIRST_ORDER;
-    const uint64_t difference = order ^ (way * ones);
-    const uint64_t matches = (difference - ones) & ~difference & (8 * ones);
-    const uint64_t moved = matches ^ (matches - 1); // the way's own place and all newer ones
-    set->order = ((order & ~moved) | (order << 4 & moved) | way) ^ FIRST_ORDER;
+static inline void cache_touch(const Cache *cache, CacheSet *set, uint32_t way, bool is_new) {
+    if (cache->policy)
+        gs_cache_tell_touch(cache, set, way, is_new);
+    else
+        set->order = lru_touched(set->order, way);
 }
 
 static inline void cache_validate(CacheSet *set, uint32_t way, uint32_t sectors) {
@@ -74,8 +98,8 @@ static inline void cache_invalidate(CacheSet *set, uint32_t way, uint32_t sector
     set->ways[way].valid = set->ways[way].valid & ~sectors & ALL_SECTORS;
 }
 
-static inline uint32_t cache_oldest(const Cache *cache, const CacheSet *set) {
-    return (uint32_t)((set->order ^ FIRST_ORDER) >> (4 * (cache->ways - 1))) & 15;
+static inline uint32_t cache_victim(const Cache *cache, CacheSet *set) {
+    return cache->policy ? gs_cache_ask_victim(cache, set) : lru_oldest(set->order, cache->ways);
 }
 
 // A fetch in flight for the old line still answers its waiters, but no longer fills the way.
@@ -86,13 +110,14 @@ static inline void cache_replace(CacheSet *set, uint32_t way, uint32_t line) {
     set->copied &= (uint16_t)~bit_at(way);
 }
 
-// Finds the line or gives it the oldest way, whose data is dropped, and makes it the newest.
-static inline uint32_t cache_claim_clean(const Cache *cache, CacheSet *set, uint32_t line) {
-    uint32_t way = cache_find(set, line);
-    if (way == NO_WAY) {
-        way = cache_oldest(cache, set);
+// `way` is what cache_find gave. A line that has none gets one, whose data is dropped.
+static inline uint32_t cache_claim_clean(const Cache *cache, CacheSet *set, uint32_t way,
+                                         uint32_t line) {
+    const bool is_new = way == NO_WAY;
+    if (is_new) {
+        way = cache_victim(cache, set);
         cache_replace(set, way, line);
     }
-    cache_touch(set, way);
+    cache_touch(cache, set, way, is_new);
     return way;
 }

@@ -1,10 +1,51 @@
 #include "mem/dram.h"
 
+#include "policy/builtin.h"
+#include "policy/fr_fcfs.h"
+#include "sched/sightings.h"
+
 #define NO_ROW UINT32_MAX
 
-// Looks for the oldest request to the open row, from `request` on.
+enum { RANK_BITS = 56 };
+
+// Returns the bank's best request, if that is for the open row.
+static __attribute__((noinline)) uint16_t rank_requests(Channel *channel, uint32_t bank,
+                                                        uint32_t direction) {
+    DramPolicy *policy = channel->policy;
+    PolicyUnit *own = policy->own;
+    DramRequest *requests = channel->requests;
+    const uint32_t open_row = channel->banks[bank].open_row;
+    uint16_t *best = &policy->best[bank][direction];
+    if (requests[*best].row != open_row) policy->opened_for_best[direction] &= ~bit_at(bank);
+    const bool is_settled = policy->opened_for_best[direction] & bit_at(bank);
+    if (!is_settled) *best = 0;
+    for (uint16_t at = channel->banks[bank].queues[direction].first; at; at = requests[at].next) {
+        DramRequest *request = &requests[at];
+        const gsim_dram_request view = {(uint64_t)request->packet.line * LINE_BYTES,
+                                        policy->arrivals[at],
+                                        bank,
+                                        request->row,
+                                        policy->row_accesses[bank],
+                                        direction == DRAM_WRITE,
+                                        request->row == open_row};
+        request->rank = own->policy->rank_request(
+            policy_at(own, request->packet.kernel, own->unit.cycle), &view);
+        if (!policy_answered(own, request->rank < bit_at(RANK_BITS))) request->rank = 0;
+        if (!is_settled && (!*best || request->rank < requests[*best].rank)) *best = at;
+    }
+    return requests[*best].row == open_row ? *best : 0;
+}
+
+// The request for which a row would be opened.
+static const DramRequest *best_request(const Channel *channel, uint64_t bank, uint32_t direction) {
+    return &channel->requests[channel->policy ? channel->policy->best[bank][direction]
+                                              : channel->banks[bank].queues[direction].first];
+}
+
+// Without a policy, it need only look for the oldest request to the open row, from `request` on.
 static void find_hit(Channel *channel, uint32_t bank_number, uint32_t direction, uint16_t request) {
     Bank *bank = &channel->banks[bank_number];
+    if (channel->policy) request = rank_requests(channel, bank_number, direction);
     while (request && channel->requests[request].row != bank->open_row)
         request = channel->requests[request].next;
     bank->queues[direction].first_hit = request;
@@ -15,6 +56,7 @@ static void find_hit(Channel *channel, uint32_t bank_number, uint32_t direction,
 static void set_open_row(Channel *channel, uint32_t bank_number, uint32_t row) {
     Bank *bank = &channel->banks[bank_number];
     bank->open_row = row;
+    if (channel->policy) channel->policy->row_accesses[bank_number] = 0;
     for (uint32_t direction = 0; direction < DRAM_DIRECTIONS; direction++)
         find_hit(channel, bank_number, direction, bank->queues[direction].first);
 }
@@ -49,7 +91,7 @@ static void refresh(Channel *channel, Cycle now) {
 static void enqueue(Channel *channel, const Packet *packet, uint32_t direction) {
     const uint32_t row =
         divide(channel_place(&channel->map, packet->line).index, channel->row_lines);
-    const uint32_t bank = spread(row, channel->bank_count);
+    const uint32_t bank = bank_of(&channel->map, row, channel->bank_count);
     struct BankQueue *queue = &channel->banks[bank].queues[direction];
     const uint16_t request = channel->free_request;
     channel->free_request = channel->requests[request].next;
@@ -58,7 +100,11 @@ static void enqueue(Channel *channel, const Packet *packet, uint32_t direction) 
     queue->last = request;
     channel->queued[direction]++;
     channel->banks_queued[direction] |= bit_at(bank);
-    if (!queue->first_hit) find_hit(channel, bank, direction, request);
+    if (channel->policy) {
+        channel->policy->arrivals[request] = channel->requests[request].rank;
+        channel->policy->queues_changed = true;
+    }
+    if (!queue->first_hit || channel->policy) find_hit(channel, bank, direction, request);
 }
 
 static void dequeue_hit(Channel *channel, uint32_t bank, uint32_t direction) {
@@ -72,6 +118,12 @@ static void dequeue_hit(Channel *channel, uint32_t bank, uint32_t direction) {
     channel->requests[request].next = channel->free_request;
     channel->free_request = request;
     channel->queued[direction]--;
+    if (channel->policy) {
+        channel->policy->row_accesses[bank]++;
+        channel->policy->opened_for_best[direction] &= ~bit_at(bank);
+        channel->policy->queues_changed = true;
+        find_hit(channel, bank, !direction, 0);
+    }
     find_hit(channel, bank, direction, after);
 }
 
@@ -89,32 +141,50 @@ static void accept_requests(Channel *channel, Cycle now, Worker *worker) {
     }
 }
 
-// Reads go first, and writes in batches, since each turn of the bus costs idle time.
+static bool wants_to_turn(Channel *channel) {
+    const gsim_dram_queues queues = {channel->queued[DRAM_READ], channel->queued[DRAM_WRITE],
+                                     channel->queue_limit[DRAM_WRITE],
+                                     channel->direction == DRAM_WRITE};
+    DramPolicy *policy = channel->policy;
+    if (!policy || !policy->own->policy->turns_bus) return turns_for_batches(&queues);
+    // How often a channel ticks in between depends on the windows.
+    if (!policy->queues_changed) return false;
+    policy->queues_changed = false;
+    return policy->own->policy->turns_bus(&policy->own->unit, &queues);
+}
+
 static void choose_direction(Channel *channel) {
-    const uint32_t reads = channel->queued[DRAM_READ], writes = channel->queued[DRAM_WRITE];
-    const uint32_t limit = channel->queue_limit[DRAM_WRITE];
-    const bool turns = channel->direction == DRAM_READ
-                           ? writes && (!reads || 4 * writes >= 3 * limit)
-                           : reads && 4 * writes <= limit;
-    if (!turns) return;
+    if (!channel->queued[!channel->direction] ||
+        (channel->queued[channel->direction] && !wants_to_turn(channel)))
+        return;
     channel->direction = !channel->direction;
     // The gap runs from the last transfer, so an idle bus turns at once.
     channel->bus_used += channel->timing.turn_to[channel->direction] * channel->bus_bytes;
 }
 
-// Of the banks that are ready, the one with the oldest request; and when the first is ready.
+// Of the banks that are ready, the one with the lowest rank; and when the first is ready.
 typedef struct Selection {
-    uint64_t oldest; // age << 6 | bank
+    uint64_t best; // rank << 6 | bank
     Cycle ready_at;
 } Selection;
 
-static void consider(Selection *selection, uint64_t bank, uint64_t age, Cycle ready_at, Cycle now) {
-    selection->oldest = min_u64(selection->oldest, ready_at <= now ? age << 6 | bank : NEVER);
+static void consider(Selection *selection, uint64_t bank, uint64_t rank, Cycle ready_at,
+                     Cycle now) {
+    selection->best = min_u64(selection->best, ready_at <= now ? rank << 6 | bank : NEVER);
     selection->ready_at = min_u64(selection->ready_at, ready_at);
 }
 
-// Opens a row in a bank whose open one nobody wants. Returns when to try again.
-static Cycle activate(Channel *channel, Cycle now) {
+static void sight_command(const Channel *channel, gsim_dram_action action, uint32_t bank,
+                          const Packet *packet, Cycle now, Worker *worker) {
+    if (!(worker->observed & GSIM_DRAM_COMMAND)) return;
+    gs_sight(worker, &channel->unit, now,
+             &(gsim_event){GSIM_DRAM_COMMAND, channel->number, .kernel = packet->kernel,
+                           .dram = {action, bank, channel->banks[bank].open_row, packet->sectors,
+                                    (uint64_t)packet->line * LINE_BYTES}});
+}
+
+// Opens a row in a bank whose best request is not for the open one. Returns when to try again.
+static Cycle activate(Channel *channel, Cycle now, Worker *worker) {
     const uint32_t direction = channel->direction;
     const uint64_t candidates = channel->banks_queued[direction] & ~channel->banks_hit[direction];
     if (!candidates) return NEVER;
@@ -122,17 +192,19 @@ static Cycle activate(Channel *channel, Cycle now) {
     Selection selection = {NEVER, NEVER};
     FOR_EACH_BIT (number, candidates) {
         const Bank *bank = &channel->banks[number];
-        consider(&selection, number, channel->requests[bank->queues[direction].first].age,
+        consider(&selection, number, best_request(channel, number, direction)->rank,
                  bank->precharge_at, now);
     }
     if (selection.ready_at > now) return selection.ready_at;
-    const uint32_t number = selection.oldest & 63;
+    const uint32_t number = selection.best & 63;
     Bank *bank = &channel->banks[number];
     const Cycle opened = closed_at(channel, bank, now);
     bank->access_at = opened + channel->timing.rcd;
     bank->precharge_at = opened + max_u64(channel->timing.ras, channel->timing.rcd);
-    const DramRequest *request = &channel->requests[bank->queues[direction].first];
+    const DramRequest *request = best_request(channel, number, direction);
+    if (channel->policy) channel->policy->opened_for_best[direction] |= bit_at(number);
     set_open_row(channel, number, request->row);
+    sight_command(channel, GSIM_DRAM_ACTIVATE, number, &request->packet, now, worker);
     channel->unit.counters[request->packet.kernel].dram_activates++;
     return channel->activate_at = now + channel->timing.rrd;
 }
@@ -147,11 +219,11 @@ static Cycle transfer(Channel *channel, Cycle now, Worker *worker) {
     Selection selection = {NEVER, NEVER};
     FOR_EACH_BIT (number, channel->banks_hit[direction]) {
         const Bank *bank = &channel->banks[number];
-        consider(&selection, number, channel->requests[bank->queues[direction].first_hit].age,
+        consider(&selection, number, channel->requests[bank->queues[direction].first_hit].rank,
                  max_u64(bank->access_at, channel->group_free_at[bank->group]), now);
     }
     if (selection.ready_at > now) return selection.ready_at;
-    const uint32_t number = selection.oldest & 63;
+    const uint32_t number = selection.best & 63;
     Bank *bank = &channel->banks[number];
     Packet packet = channel->requests[bank->queues[direction].first_hit].packet;
     if (direction == DRAM_READ) {
@@ -168,6 +240,8 @@ static Cycle transfer(Channel *channel, Cycle now, Worker *worker) {
     channel->group_free_at[bank->group] = done;
     bank->precharge_at =
         max_u64(bank->precharge_at, done + (direction == DRAM_WRITE ? channel->timing.wr : 0));
+    sight_command(channel, direction == DRAM_READ ? GSIM_DRAM_READ : GSIM_DRAM_WRITE, number,
+                  &packet, now, worker);
     dequeue_hit(channel, number, direction);
     channel->unit.counters[packet.kernel].dram_accesses++;
     arbiter_unblock(&channel->inputs);
@@ -175,12 +249,13 @@ static Cycle transfer(Channel *channel, Cycle now, Worker *worker) {
 }
 
 static Cycle tick(Channel *channel, Cycle now, Worker *worker) {
+    if (channel->policy) channel->policy->own->unit.cycle = now;
     refresh(channel, now);
     accept_requests(channel, now, worker);
     Cycle next = NEVER;
     if (channel->queued[DRAM_READ] || channel->queued[DRAM_WRITE]) {
         choose_direction(channel);
-        next = min_u64(next_refresh(channel), activate(channel, now));
+        next = min_u64(next_refresh(channel), activate(channel, now, worker));
         next = min_u64(next, transfer(channel, now, worker));
     }
     return min_u64(next, arbiter_next(&channel->inputs, now, now));
@@ -228,7 +303,7 @@ Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSp
     Channel *channel = NEW_PADDED(arena, Channel, 1);
     *channel = (Channel){
         .number = spec->number,
-        .map = gs_address_map(config),
+        .map = *spec->map,
         .timing = timing_of(config, period_of(config->clock_dram)),
         .row_lines = divisor_of(config->dram_row_size / LINE_BYTES),
         .bank_count = divisor_of(config->dram_banks),
@@ -240,6 +315,14 @@ Channel *gs_channel_create(Engine *engine, const Config *config, const ChannelSp
         .queue_limit = {(uint32_t)config->dram_read_queue, (uint32_t)config->dram_write_queue},
     };
     gs_engine_add(engine, &channel->unit, &channel_type, spec->place);
+    channel->unit.counters =
+        gs_ledger_open(gs_engine_ledger(engine), GSIM_PART_CHANNEL, spec->number, arena);
+    if (chosen_policy(config, config->dram_scheduler) != &gs_policy_fr_fcfs) {
+        channel->policy = NEW_PADDED(arena, DramPolicy, 1);
+        channel->policy->own = gs_policy_unit(engine, config, config->dram_scheduler, spec->number,
+                                              channel->unit.counters, arena);
+        channel->policy->arrivals = NEW_PADDED(arena, uint64_t, capacity + 1);
+    }
     gs_arbiter_init(&channel->inputs, spec->slices, channel->unit.period, arena);
     for (uint32_t i = 1; i < capacity; i++) channel->requests[i].next = (uint16_t)(i + 1);
     for (uint32_t i = 0; i < config->dram_banks; i++)

@@ -1,4 +1,4 @@
-// An HBM channel: banks with open rows, scheduled first-ready first-come-first-served.
+// An HBM channel: banks with open rows, and a queue for each bank and direction.
 #pragma once
 
 #include "mem/address_map.h"
@@ -16,7 +16,7 @@ typedef struct DramTiming {
 
 typedef struct DramRequest {
     Packet packet;
-    uint64_t age; // smaller is older
+    uint64_t rank; // the lowest goes first; without a policy, its place among the arrivals
     uint32_t row;
     uint16_t next; // in its bank's queue; requests are numbered from 1
 } DramRequest;
@@ -27,14 +27,26 @@ typedef struct Bank {
     uint8_t group;
     struct BankQueue {
         uint16_t first, last;
-        uint16_t first_hit; // the oldest request for the open row
+        uint16_t first_hit; // the request to serve next, if it is for the open row
     } queues[DRAM_DIRECTIONS];
 } Bank;
+
+// What a channel keeps for a policy other than the built-in fr_fcfs.
+typedef struct DramPolicy {
+    PolicyUnit *own;
+    uint64_t *arrivals;  // by request
+    bool queues_changed; // since it was last asked about turning
+    uint32_t row_accesses[MAX_BANKS];
+    uint16_t best[MAX_BANKS][DRAM_DIRECTIONS];
+    // A row that was opened for a request serves it, whatever its rank is by then.
+    uint64_t opened_for_best[DRAM_DIRECTIONS];
+} DramPolicy;
 
 typedef struct Channel {
     Unit unit;
     uint32_t number;
     AddressMap map;
+    DramPolicy *policy; // or NULL
     DramTiming timing;
     Divisor row_lines, bank_count;
     uint32_t bus_bytes; // per cycle
@@ -59,6 +71,7 @@ typedef struct Channel {
 
 typedef struct ChannelSpec {
     uint32_t number;
+    const AddressMap *map;
     uint32_t first_slice, slices;
     double place;
 } ChannelSpec;

@@ -49,6 +49,7 @@ static const UnitType host_link_type = {CLOCK_L2, WORK_INTERCONNECT, run, explai
 void gs_host_link_create(Engine *engine, const Config *config, L2Slice **slices, Arena *arena) {
     HostLink *link = NEW_PADDED(arena, HostLink, 1);
     gs_engine_add(engine, &link->unit, &host_link_type, 1);
+    link->unit.counters = gs_ledger_open(gs_engine_ledger(engine), GSIM_PART_GPU, 0, arena);
     gs_arbiter_init(&link->inputs, (uint32_t)config->l2_slices, link->unit.period, arena);
     link->slices = NEW_PADDED(arena, LinkEnd, config->l2_slices);
     link->width = config->host_width;

@@ -1,23 +1,19 @@
 #include "mem/l1.h"
 
-#include <string.h>
-
-void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counters *counters,
-                Arena *arena) {
-    const AddressMap map = gs_address_map(config);
+void gs_l1_init(L1 *l1, const Config *config, const L1Spec *spec, Arena *arena) {
     *l1 = (L1){
-        .cache = {NEW(arena, CacheSet, config->l1_size / LINE_BYTES / config->l1_ways),
-                  .ways = (uint32_t)config->l1_ways},
+        .cache = gs_cache_of(config->l1_size / LINE_BYTES / config->l1_ways, config->l1_ways,
+                             spec->replacement, arena),
         .misses = miss_table_of(config->l1_misses, arena),
         .outbox = outbox_of(config->l1_miss_queue, config->l1_store_width, arena),
-        .map = map,
+        .map = *spec->map,
         .fill_width = config->l1_fill_width,
         .miss_limit = (uint32_t)config->l1_misses,
         .queue_limit = (uint32_t)config->l1_miss_queue,
         .fetch_limit = (uint32_t)config->l1_fetch_limit,
-        .half = half,
-        .endpoint = sm_endpoint(&map, sm),
-        .counters = counters,
+        .half = spec->half,
+        .endpoint = sm_endpoint(spec->map, spec->sm),
+        .counters = spec->replacement->counters,
         .held = {.capacity = (uint32_t)config->l1_held_stores,
                  .cycles = (uint32_t)config->l1_hold_time},
     };
@@ -25,7 +21,7 @@ void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counte
 
 void gs_l1_reset(L1 *l1, uint64_t bytes) {
     l1->cache.set_count = divisor_of(bytes / LINE_BYTES / l1->cache.ways);
-    memset(l1->cache.sets, 0, l1->cache.set_count.value * sizeof(CacheSet));
+    gs_cache_empty(&l1->cache);
 }
 
 static void send_down(L1 *l1, Packet request) {
@@ -42,24 +38,13 @@ static void fetch(L1 *l1, Packet request, Fetch needed) {
     if (needed.sectors) send_down(l1, request);
 }
 
-static bool can_send(const L1 *l1) {
-    return l1->outbox.count < l1->queue_limit;
-}
-static bool can_miss(const L1 *l1) {
-    return can_send(l1) && l1->misses.waiting < l1->miss_limit && l1->fetching < l1->fetch_limit;
-}
-
 static L1Outcome read_cached(L1 *l1, const Packet *request) {
     CacheSet *set = cache_set(&l1->cache, request->line);
     uint32_t way = cache_find(set, request->line);
     const uint32_t missing =
         way == NO_WAY ? request->sectors : request->sectors & ~set->ways[way].valid;
-    if (missing && !can_miss(l1)) return L1_REFUSED;
-    if (way == NO_WAY) {
-        way = cache_oldest(&l1->cache, set);
-        cache_replace(set, way, request->line);
-    }
-    cache_touch(set, way);
+    if (missing && !l1_can_miss(l1)) return L1_REFUSED;
+    way = cache_claim_clean(&l1->cache, set, way, request->line);
     l1->counters[request->kernel].l1_read_sectors += count_sectors(request->sectors);
     l1->counters[request->kernel].l1_hit_sectors += count_sectors(request->sectors & ~missing);
     if (!missing) return L1_HIT;
@@ -69,10 +54,21 @@ static L1Outcome read_cached(L1 *l1, const Packet *request) {
     return L1_PENDING;
 }
 
+bool gs_l1_prefetch(L1 *l1, const Packet *request) {
+    CacheSet *set = cache_set(&l1->cache, request->line);
+    const uint32_t wanted = miss_unasked(&l1->misses, set, request->line, request->sectors);
+    if (!wanted || !l1_can_miss(l1)) return false;
+    const uint32_t way =
+        cache_claim_clean(&l1->cache, set, cache_find(set, request->line), request->line);
+    l1->counters[request->kernel].l1_prefetch_sectors += count_sectors(wanted);
+    fetch(l1, *request, miss_wait(&l1->misses, set, way, request, wanted));
+    return true;
+}
+
 static void note_write(L1 *l1, const Packet *request, L1Use use) {
     CacheSet *set = cache_set(&l1->cache, request->line);
-    const uint32_t way = use == L1_CACHE ? cache_claim_clean(&l1->cache, set, request->line)
-                                         : cache_find(set, request->line);
+    uint32_t way = cache_find(set, request->line);
+    if (use == L1_CACHE) way = cache_claim_clean(&l1->cache, set, way, request->line);
     if (way == NO_WAY) return;
     // An atomic's result exists only at the L2.
     if (request->kind != PACKET_WRITE)
@@ -88,7 +84,7 @@ static void send_oldest_store(L1 *l1) {
 }
 
 void gs_l1_release_store(L1 *l1, Cycle now) {
-    if (l1->held.due[l1->held.first] <= now && can_send(l1)) send_oldest_store(l1);
+    if (l1->held.due[l1->held.first] <= now && l1_can_send(l1)) send_oldest_store(l1);
 }
 
 static L1Outcome hold_store(L1 *l1, const Packet *store, Cycle now) {
@@ -103,7 +99,7 @@ static L1Outcome hold_store(L1 *l1, const Packet *store, Cycle now) {
         earlier->partial = (uint8_t)(earlier->sectors & ~whole);
         return L1_HIT;
     }
-    if (held->count == held->capacity && !can_send(l1)) return L1_REFUSED;
+    if (held->count == held->capacity && !l1_can_send(l1)) return L1_REFUSED;
     if (held->count == held->capacity) send_oldest_store(l1);
     const uint32_t place = (held->first + held->count++) % MAX_HELD_STORES;
     held->lines[place] = store->line;
@@ -121,7 +117,7 @@ L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use, Cycle now) {
         return outcome;
     }
 
-    if (returns_data(request) ? !can_miss(l1) : !can_send(l1)) return L1_REFUSED;
+    if (returns_data(request) ? !l1_can_miss(l1) : !l1_can_send(l1)) return L1_REFUSED;
     if (request->kind != PACKET_READ)
         note_write(l1, request, use);
     else if (use != L1_UNSEEN)

@@ -30,8 +30,13 @@ typedef struct L1 {
     HeldStores held;
 } L1;
 
-void gs_l1_init(L1 *l1, const Config *config, uint32_t sm, uint32_t half, Counters *counters,
-                Arena *arena);
+typedef struct L1Spec {
+    uint32_t sm, half;
+    const AddressMap *map;
+    PolicyUnit *replacement; // whose counters are the SM's
+} L1Spec;
+
+void gs_l1_init(L1 *l1, const Config *config, const L1Spec *spec, Arena *arena);
 // Empties the cache and gives it what the carve-out leaves. Nothing may be in flight.
 void gs_l1_reset(L1 *l1, uint64_t bytes);
 
@@ -46,8 +51,17 @@ typedef enum L1Outcome { L1_HIT, L1_PENDING, L1_REFUSED } L1Outcome;
 // A load or an atomic comes back from miss_release; a store or a reduction as an ACK with its tag.
 // A store that joins another is a hit.
 L1Outcome gs_l1_access(L1 *l1, const Packet *request, L1Use use, Cycle now);
+// Returns whether it has asked for anything, which then comes back as a load does.
+bool gs_l1_prefetch(L1 *l1, const Packet *request);
 // Sends the oldest held store on, if it is due and there is room.
 void gs_l1_release_store(L1 *l1, Cycle now);
+
+static inline bool l1_can_send(const L1 *l1) {
+    return l1->outbox.count < l1->queue_limit;
+}
+static inline bool l1_can_miss(const L1 *l1) {
+    return l1_can_send(l1) && l1->misses.waiting < l1->miss_limit && l1->fetching < l1->fetch_limit;
+}
 
 // Takes a reply that has arrived, if the fill path is free.
 static inline bool l1_receive(L1 *l1, Cycle now, Time period, Worker *worker, Packet *reply) {
@@ -63,7 +77,6 @@ static inline bool l1_receive(L1 *l1, Cycle now, Time period, Worker *worker, Pa
 
 static inline Cycle l1_next(const L1 *l1, Cycle now, Time period) {
     const Cycle reply = max_u64(tick_at(link_arrival_time(&l1->replies), period), l1->fill_free_at);
-    const Cycle store =
-        l1->held.count && l1->outbox.count < l1->queue_limit ? l1->held.due[l1->held.first] : NEVER;
+    const Cycle store = l1->held.count && l1_can_send(l1) ? l1->held.due[l1->held.first] : NEVER;
     return min_u64(min_u64(reply, store), outbox_next(&l1->outbox, now, period));
 }

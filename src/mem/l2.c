@@ -1,6 +1,7 @@
 #include "mem/l2.h"
 
-#include <string.h>
+#include "policy/builtin.h"
+#include "sched/sightings.h"
 
 static CacheSet *set_of(const L2Slice *slice, Place home) {
     // Copies start half a cache away from the slice's own lines, so one array does not meet itself.
@@ -13,8 +14,8 @@ static bool is_sm(const L2Slice *slice, uint32_t endpoint) {
 }
 
 static void reply(L2Slice *slice, const Packet *request) {
-
     const uint32_t target = request->reply_to;
+    if (target == NO_ENDPOINT) return;
     LinkEnd *link = is_sm(slice, target)
                         ? &slice->gpcs[slice->gpc_of_sm[target - sm_endpoint(&slice->map, 0)]]
                         : &slice->bridge_replies;
@@ -59,12 +60,13 @@ static void write_back(L2Slice *slice, uint32_t evicted, uint8_t kernel) {
 static uint32_t claim_way(L2Slice *slice, CacheSet *set, const Packet *request) {
     const uint32_t line = request->line;
     uint32_t way = cache_find(set, line);
-    if (way == NO_WAY) {
-        way = cache_oldest(&slice->cache, set);
+    const bool is_new = way == NO_WAY;
+    if (is_new) {
+        way = cache_victim(&slice->cache, set);
         if (set->ways[way].dirty) write_back(slice, set->tags[way] - 1, request->kernel);
         cache_replace(set, way, line);
     }
-    cache_touch(set, way);
+    cache_touch(&slice->cache, set, way, is_new);
     return way;
 }
 
@@ -109,6 +111,18 @@ static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) 
     if (fetch.sectors) ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
 }
 
+static void pass_to_far_half(L2Slice *slice, uint32_t home, const Packet *request, Fetch fetch) {
+    slice->far_waiting++;
+    if (!fetch.sectors) return;
+    Packet onward = *request;
+    onward.target = (uint16_t)home;
+    onward.reply_to = slice_reply_endpoint(&slice->map, slice->number);
+    onward.tag = fetch.tag;
+    onward.sectors = fetch.sectors;
+    slice->unit.counters[request->kernel].l2_far_bytes += sector_bytes(fetch.sectors);
+    outbox_push(&slice->to_far_half, &slice->bridge_requests, onward);
+}
+
 static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const Packet *request) {
     Fetch fetch;
     if (request->kind == PACKET_READ) {
@@ -128,15 +142,7 @@ static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const 
             drop_copy(set, request->line, request->sectors);
         fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
     }
-    slice->far_waiting++;
-    if (!fetch.sectors) return;
-    Packet onward = *request;
-    onward.target = (uint16_t)home;
-    onward.reply_to = slice_reply_endpoint(&slice->map, slice->number);
-    onward.tag = fetch.tag;
-    onward.sectors = fetch.sectors;
-    slice->unit.counters[request->kernel].l2_far_bytes += sector_bytes(fetch.sectors);
-    outbox_push(&slice->to_far_half, &slice->bridge_requests, onward);
+    pass_to_far_half(slice, home, request, fetch);
 }
 
 // The host's lines are not cached.
@@ -172,6 +178,61 @@ static Cycle service_cycles(const L2Slice *slice, const Packet *request, bool at
     return transfer_cycles(payload_bytes(request), slice->replies.width);
 }
 
+static void serve(L2Slice *slice, CacheSet *set, uint32_t home, const Packet *request) {
+    if (home == slice->number)
+        serve_at_home(slice, set, request);
+    else
+        serve_from_copy(slice, set, home, request);
+}
+
+static void serve_uncached(L2Slice *slice, uint32_t home, const Packet *request) {
+    const Fetch fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
+    if (home == slice->number)
+        ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
+    else
+        pass_to_far_half(slice, home, request, fetch);
+}
+
+static gsim_access access_by(gsim_access_kind kind, uint32_t sm) {
+    return (gsim_access){.kind = kind, .sm = sm, .warp = GSIM_NONE, .operation = GSIM_NONE};
+}
+
+static void fetch_ahead(L2Slice *slice, const Packet *request, Cycle now) {
+    const Place home = home_place(&slice->map, request->line);
+    CacheSet *set = set_of(slice, home);
+    const uint32_t wanted =
+        miss_unasked(&slice->misses, set, request->line, slice->fetched_with[request->sectors]);
+    if (home.owner != slice->number || !wanted || !has_room(slice, true)) return;
+    gs_cache_begin(&slice->cache, set, request, access_by(GSIM_PREFETCH, GSIM_NONE), now);
+    const Fetch fetch =
+        miss_wait(&slice->misses, set, claim_way(slice, set, request), request, wanted);
+    slice->unit.counters[request->kernel].l2_prefetch_bytes += sector_bytes(fetch.sectors);
+    ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
+}
+
+static __attribute__((noinline)) void
+serve_with_hooks(L2Slice *slice, Place home, const Packet *request, Cycle now, Worker *worker) {
+    CacheSet *set = set_of(slice, home);
+    const uint32_t sm = is_sm(slice, request->reply_to)
+                            ? (uint32_t)request->reply_to - sm_endpoint(&slice->map, 0)
+                            : GSIM_NONE;
+    const gsim_access access =
+        gs_cache_begin(&slice->cache, set, request, access_by(access_kind(request), sm), now);
+    if (worker->observed & GSIM_L2_ACCESS)
+        gs_sight(worker, &slice->unit, now,
+                 &(gsim_event){GSIM_L2_ACCESS, slice->number, .kernel = request->kernel,
+                               .access = access});
+    if (gs_cache_is_bypassed(&slice->cache, set, request))
+        serve_uncached(slice, home.owner, request);
+    else
+        serve(slice, set, home.owner, request);
+    if (!slice->prefetcher || request->kind != PACKET_READ || home.owner != slice->number) return;
+    Packet ahead[GSIM_MAX_PREFETCHES];
+    const uint32_t count =
+        gs_ask_prefetches(slice->prefetcher, &access, request->kernel, now, ahead);
+    for (uint32_t i = 0; i < count; i++) fetch_ahead(slice, &ahead[i], now);
+}
+
 static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
     for (uint32_t input; (input = arbiter_pick(&slice->requests)) != NO_INPUT;) {
         const Packet request = *arbiter_peek(&slice->requests, input);
@@ -186,10 +247,10 @@ static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
             count_request(&slice->unit.counters[request.kernel], &request);
         if (request.line >= FIRST_HOST_LINE)
             pass_to_host(slice, request);
-        else if (at_home)
-            serve_at_home(slice, set_of(slice, home), &request);
+        else if (slice->has_hooks)
+            serve_with_hooks(slice, home, &request, now, worker);
         else
-            serve_from_copy(slice, set_of(slice, home), home.owner, &request);
+            serve(slice, set_of(slice, home), home.owner, &request);
         slice->data_free_at = now + service_cycles(slice, &request, at_home);
         return;
     }
@@ -277,11 +338,15 @@ L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *
     // One request can add a read and some write-backs to an outbox, and every waiter can become a
     // reply.
     const uint64_t queue = config->l2_queue + cleaned_lines, waiters = 2 * config->l2_misses;
+    Counters *counters =
+        gs_ledger_open(gs_engine_ledger(engine), GSIM_PART_SLICE, spec->number, arena);
+    PolicyUnit *replacement =
+        gs_policy_unit(engine, config, config->l2_replacement, spec->number, counters, arena);
     L2Slice *slice = NEW_PADDED(arena, L2Slice, 1);
     *slice = (L2Slice){
         .number = spec->number,
-        .map = gs_address_map(config),
-        .cache = {NEW(arena, CacheSet, sets), divisor_of(sets), (uint32_t)config->l2_ways},
+        .map = *spec->map,
+        .cache = gs_cache_of(sets, config->l2_ways, replacement, arena),
         .misses = miss_table_of(waiters, arena),
         .miss_limit = (uint32_t)config->l2_misses,
         .queue_limit = (uint32_t)config->l2_queue,
@@ -301,20 +366,27 @@ L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *
             slice->fetched_with[sectors] |=
                 (uint8_t)(low_bits(run) << sector / run * run & ALL_SECTORS);
     gs_engine_add(engine, &slice->unit, &slice_type, spec->place);
+    slice->unit.counters = counters;
+    if (chosen_policy(config, config->l2_prefetcher) != &gs_policy_none)
+        slice->prefetcher =
+            gs_policy_unit(engine, config, config->l2_prefetcher, spec->number, counters, arena);
+    slice->has_hooks = slice->cache.policy || slice->prefetcher ||
+                       (gs_engine_options(engine)->observed & GSIM_L2_ACCESS);
     gs_arbiter_init(&slice->requests, spec->gpcs + 1, slice->unit.period, arena);
     gs_arbiter_init(&slice->answers, spec->channels + 2, slice->unit.period, arena);
     return slice;
 }
 
-void gs_slice_flush(L2Slice *slice) {
-    memset(slice->cache.sets, 0, slice->cache.set_count.value * sizeof(CacheSet));
-}
-
-void gs_slice_note_copy(L2Slice *slice, uint32_t line, Place home) {
+void gs_slice_note_copy(L2Slice *slice, uint32_t line, Place home, uint8_t slot) {
+    Cache *cache = &slice->cache;
     CacheSet *set = set_of(slice, home);
-    if (home.owner != slice->number)
+    if (home.owner != slice->number) {
         drop_copy(set, line, ALL_SECTORS);
-    else
-        set->ways[cache_claim_clean(&slice->cache, set, line)] =
-            (struct WayState){.valid = ALL_SECTORS};
+        return;
+    }
+    if (cache->policy)
+        gs_cache_begin(cache, set, &(Packet){.line = line, .kernel = slot, .sectors = ALL_SECTORS},
+                       access_by(GSIM_HOST_COPY, GSIM_NONE), cache->policy->own->unit.cycle);
+    set->ways[cache_claim_clean(cache, set, cache_find(set, line), line)] =
+        (struct WayState){.valid = ALL_SECTORS};
 }

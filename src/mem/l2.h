@@ -20,6 +20,7 @@ typedef struct L2Slice {
     uint32_t far_waiting, miss_limit, queue_limit;
     uint32_t float_atomic_interval, cleaned_lines;
     uint8_t fetched_with[ALL_SECTORS + 1]; // what a miss of these sectors reads from DRAM
+    bool has_hooks;                        // a policy, a prefetcher or an observer
     Cycle data_free_at;
 
     Arbiter requests, answers;
@@ -29,10 +30,12 @@ typedef struct L2Slice {
     LinkEnd *gpcs;
     const uint8_t *gpc_of_sm;
     LinkEnd bridge_requests, bridge_replies, host;
+    PolicyUnit *prefetcher; // or NULL
 } L2Slice;
 
 typedef struct SliceSpec {
     uint32_t number;
+    const AddressMap *map;
     uint32_t first_channel, channels;
     uint32_t gpcs;
     const uint8_t *gpc_of_sm;
@@ -42,6 +45,5 @@ typedef struct SliceSpec {
 L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *spec, Arena *arena);
 
 // Only while the engine is paused.
-void gs_slice_flush(L2Slice *slice);
 // A copy from the host wrote the line: its home has it, clean, and any other slice drops it.
-void gs_slice_note_copy(L2Slice *slice, uint32_t line, Place home);
+void gs_slice_note_copy(L2Slice *slice, uint32_t line, Place home, uint8_t slot);

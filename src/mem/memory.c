@@ -2,6 +2,7 @@
 
 #include "mem/dram.h"
 #include "mem/host_link.h"
+#include "policy/builtin.h"
 #include "trace/access.h"
 
 Topology gs_topology(const Config *config) {
@@ -103,8 +104,13 @@ static void create_slices(Memory *memory, Arena *arena) {
     memory->slices = NEW(arena, L2Slice *, map->slices);
     for (uint32_t number = 0; number < map->slices; number++) {
         const Range channels = overlapping(number, map->slice_lanes, map->channel_lanes);
-        const SliceSpec spec = {number,         channels.first, channels.count,
-                                topology->gpcs, gpc_of_sm,      middle_of(number, map->slices)};
+        const SliceSpec spec = {number,
+                                map,
+                                channels.first,
+                                channels.count,
+                                topology->gpcs,
+                                gpc_of_sm,
+                                middle_of(number, map->slices)};
         memory->slices[number] = gs_slice_create(memory->engine, memory->config, &spec, arena);
         connect_to_gpcs(memory, memory->slices[number]);
     }
@@ -144,7 +150,7 @@ static void create_bridge(Memory *memory, uint32_t from_half, Arena *arena) {
 static void create_channel(Memory *memory, uint32_t number, Arena *arena) {
     const Config *config = memory->config;
     const Range slices = overlapping(number, memory->map.channel_lanes, memory->map.slice_lanes);
-    const ChannelSpec spec = {number, slices.first, slices.count,
+    const ChannelSpec spec = {number, &memory->map, slices.first, slices.count,
                               middle_of(number, (uint32_t)config->dram_channels)};
     Channel *channel = gs_channel_create(memory->engine, config, &spec, arena);
     const Time sector_time = max_u64(channel->unit.period * SECTOR_BYTES / channel->bus_bytes,
@@ -168,6 +174,8 @@ Memory *gs_memory_create(Engine *engine, const Config *config, Arena *arena) {
                        .config = config,
                        .topology = gs_topology(config),
                        .map = gs_address_map(config)};
+    if (chosen_policy(config, config->l2_mapping) != &gs_policy_hashed)
+        memory->map.policy = gs_policy_unit(engine, config, config->l2_mapping, 0, NULL, arena);
     create_gpc_ports(memory, arena);
     create_slices(memory, arena);
     for (uint32_t half = 0; memory->topology.halves == 2 && half < 2; half++)
@@ -201,12 +209,13 @@ void gs_memory_connect_peer(Memory *memory, const Unit *cluster, uint32_t gpc, u
 
 void gs_memory_flush(Memory *memory) {
     for (uint32_t slice = 0; slice < memory->map.slices; slice++)
-        gs_slice_flush(memory->slices[slice]);
+        gs_cache_empty(&memory->slices[slice]->cache);
 }
 
 typedef struct Copy {
     const Memory *memory;
     uint64_t first_line, end_line;
+    uint8_t slot;
 } Copy;
 
 static void note_part_of_copy(void *context, uint32_t part, uint32_t parts) {
@@ -224,18 +233,18 @@ static void note_part_of_copy(void *context, uint32_t part, uint32_t parts) {
             const uint32_t slice = slice_in_half(map, home.owner, half);
             for (uint32_t i = 0; i < count && slice >= first_slice && slice < end_slice; i++)
                 gs_slice_note_copy(memory->slices[slice], line + i,
-                                   (Place){home.owner, home.index + i});
+                                   (Place){home.owner, home.index + i}, copy->slot);
         }
     }
 }
 
-void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size) {
+void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size, uint8_t slot) {
     enum { FEWEST_SHARED_LINES = 4096 };
     const uint64_t end = (address + size - 1) / LINE_BYTES + 1;
     // What came before this many lines has been pushed out again by the end.
     const uint64_t count =
         min_u64(end - address / LINE_BYTES, 2 * memory->config->l2_size / LINE_BYTES + 1);
-    Copy copy = {memory, end - count, end};
+    Copy copy = {memory, end - count, end, slot};
     if (count < FEWEST_SHARED_LINES)
         note_part_of_copy(&copy, 0, 1);
     else

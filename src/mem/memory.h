@@ -38,4 +38,5 @@ void gs_memory_connect_peer(Memory *memory, const Unit *cluster, uint32_t gpc, u
 
 // Only while the engine is paused. Neither takes simulated time.
 void gs_memory_flush(Memory *memory);
-void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size);
+// `slot` is that of the kernel that follows.
+void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size, uint8_t slot);

@@ -65,6 +65,15 @@ static inline Fetch miss_wait(MissTable *table, CacheSet *set, uint32_t way, con
     return fetch;
 }
 
+// Of these sectors of a line, those that are neither in the set nor on their way to it.
+static inline uint32_t miss_unasked(const MissTable *table, const CacheSet *set, uint32_t line,
+                                    uint32_t sectors) {
+    const uint32_t way = cache_find(set, line);
+    return way == NO_WAY ? sectors
+                         : sectors & ~(uint32_t)(set->ways[way].valid |
+                                                 table->entries[set->fetches[way]].pending);
+}
+
 enum { MOST_FORESEEN = 16 };
 
 // Asks the host for what the answers that arrive by `end` will visit.

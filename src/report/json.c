@@ -1,8 +1,6 @@
 // Results for a program to read. docs/results.md describes the fields.
 #include "report/results.h"
 
-#include "config/value.h"
-
 #include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -39,17 +37,19 @@ static json_t *triple(const uint32_t values[3]) {
     return json_pack("[III]", (json_int_t)values[0], (json_int_t)values[1], (json_int_t)values[2]);
 }
 
-static json_t *with_counts(json_t *object, const KernelResult *kernel) {
+static json_t *with_counts(json_t *object, const Results *results, const KernelResult *kernel) {
     object = with(object, "cycles", number(kernel->cycles));
-    for (size_t i = 0; i < COUNTER_COUNT; i++)
-        object = with(object, gs_counters[i].name, number(kernel->counters.values[i]));
+    for (const NamedCounter *counter = results->counters.items;
+         counter < results->counters.items + results->counters.count; counter++)
+        object = with(object, counter->name, number(kernel->counters.values[counter->index]));
     return object;
 }
 
-static json_t *kernel_json(const KernelResult *kernel) {
-    json_t *object = with_counts(with(json_object(), "name", text(kernel->name)), kernel);
+static json_t *kernel_json(const Results *results, const KernelResult *kernel) {
+    json_t *object = with_counts(with(json_object(), "name", text(kernel->name)), results, kernel);
     if (kernel->failure) return with(object, "error", text(kernel->failure));
     object = with(object, "start_cycle", number(kernel->start_cycle));
+    object = with(object, "stream", number(kernel->stream));
     object = with(object, "grid", triple(kernel->grid));
     object = with(object, "block", triple(kernel->block));
     object = with(object, "registers", number(kernel->registers));
@@ -58,14 +58,12 @@ static json_t *kernel_json(const KernelResult *kernel) {
     return with(object, "occupancy_limit", text(kernel->occupancy_limit));
 }
 
-static json_t *config_json(const Config *config) {
+static json_t *config_json(const Results *results) {
     json_t *object = json_object();
-    for (const Option *option = gs_options; option < gs_options + OPTION_COUNT; option++) {
-        const uint64_t value = option_value(config, option);
-        object = with(object, option->key,
-                      option->unit == UNIT_SCHEDULER ? text(gs_value_text(option, value).text)
-                                                     : number(value));
-    }
+    for (const Setting *setting = results->settings.items;
+         setting < results->settings.items + results->settings.count; setting++)
+        object = with(object, setting->key,
+                      setting->policy ? text(setting->policy) : number(setting->value));
     return object;
 }
 
@@ -112,10 +110,10 @@ static json_t *host_json(const Results *results) {
 bool gs_report_json(const Results *results, FILE *stream, gsim_error *error) {
     json_t *kernels = json_array();
     for (uint32_t i = 0; i < results->kernels.count; i++)
-        kernels = with_item(kernels, kernel_json(&results->kernels.items[i]));
-    json_t *root = with_counts(json_object(), &results->total);
+        kernels = with_item(kernels, kernel_json(results, &results->kernels.items[i]));
+    json_t *root = with_counts(json_object(), results, &results->total);
     root = with(root, "cold", json_boolean(results->cold));
-    root = with(root, "config", config_json(&results->config));
+    root = with(root, "config", config_json(results));
     root = with(root, "kernels", kernels);
     root = with(root, "host", host_json(results));
     if (!root) return FAIL_NO_MEMORY(error);

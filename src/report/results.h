@@ -1,7 +1,7 @@
 // What a run found. Only `host` can differ between two runs of one trace and one config.
 #pragma once
 
-#include "base/arena.h"
+#include "base/names.h"
 #include "config/config.h"
 #include "stats/counters.h"
 #include "stats/profile.h"
@@ -12,12 +12,28 @@ typedef struct KernelResult {
     const char *name;
     const char *failure; // why it was refused or faulted when recorded; the rest is then zero
     uint32_t grid[3], block[3];
-    uint32_t registers, shared_bytes;
+    uint32_t stream, registers, shared_bytes;
     uint32_t blocks_per_sm;
     const char *occupancy_limit;
     uint64_t start_cycle, cycles;
     Counters counters;
 } KernelResult;
+
+typedef struct PartResult {
+    gsim_part part;
+    uint32_t number;
+    Counters counters;
+} PartResult;
+
+typedef struct NamedCounter {
+    const char *name;
+    uint32_t index; // in Counters.values
+} NamedCounter;
+
+typedef struct Setting {
+    const char *key, *policy; // which is NULL for a number
+    uint64_t value;
+} Setting;
 
 typedef struct HostResult {
     const char *trace_path;
@@ -36,10 +52,40 @@ typedef struct gsim_results {
     Arena arena;
     Config config;
     bool cold;
+    VECTOR(Setting) settings;
+    VECTOR(NamedCounter) counters;
+    VECTOR(PartResult) parts;
     VECTOR(KernelResult) kernels;
     KernelResult total;
     HostResult host;
 } Results;
+
+// The launches of one kernel.
+typedef struct KernelGroup {
+    const char *label; // its demangled name, without parameters
+    KernelResult sum;
+    const KernelResult *longest;
+    uint32_t launches;
+} KernelGroup;
+
+typedef struct KernelGroups {
+    VECTOR(KernelGroup) all; // in the order of their first launches
+    NameMap by_name;
+} KernelGroups;
+
+// These raise.
+const char *gs_label_of(const char *name, Arena *arena);
+const char *gs_printable_in(Arena *arena, const char *text);
+const char *gs_results_keep(Results *results, const char *text);
+// Fills in the settings and the counters' names.
+void gs_results_describe_config(Results *results);
+KernelGroups gs_group_kernels(const Results *results, Arena *arena);
+// Into results that are all zeroes.
+bool gs_results_read(Results *results, const char *path, gsim_error *error);
+
+static inline double ratio(uint64_t part, uint64_t whole) {
+    return whole ? (double)part / (double)whole : 0;
+}
 
 static inline double cycle_error(const Results *results) {
     const double serial = (double)results->host.serial_cycles,
@@ -53,9 +99,15 @@ static inline double speedup(const Results *results) {
 
 void gs_report_text(const Results *results, FILE *stream);
 bool gs_report_json(const Results *results, FILE *stream, gsim_error *error);
+bool gs_report_beside(const Results *results, const Results *baseline, FILE *stream,
+                      gsim_error *error);
+bool gs_check_baseline(const Results *results, const Results *baseline, double tolerance,
+                       gsim_error *error);
 void gs_report_options(const Config *config, FILE *stream);
 
 // Text from a trace, with whatever could steer a terminal, and anything but ASCII, as \xNN.
 // The caller frees it. NULL when out of memory.
 char *gs_printable(const char *text);
 void gs_print_text(const char *text, FILE *stream);
+// The same, cut short if it would fill a line.
+void gs_print_label(const char *label, FILE *stream);

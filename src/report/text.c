@@ -26,8 +26,11 @@ char *gs_printable(const char *text) {
     return printable;
 }
 
-static double ratio(uint64_t part, uint64_t whole) {
-    return whole ? (double)part / (double)whole : 0;
+void gs_print_label(const char *label, FILE *stream) {
+    char start[64];
+    const bool is_cut = snprintf(start, sizeof start, "%s", label) >= (int)sizeof start;
+    gs_print_text(start, stream);
+    fputs(is_cut ? "..." : "", stream);
 }
 
 static void print_row(const Results *results, const char *label, const KernelResult *kernel,
@@ -100,8 +103,9 @@ void gs_report_text(const Results *results, FILE *stream) {
 
 void gs_report_options(const Config *config, FILE *stream) {
     fputs("| Key | Value | Range | Meaning |\n|---|---|---|---|\n", stream);
-    for (const Option *option = gs_options; option < gs_options + OPTION_COUNT; option++)
+    const Option *option;
+    for (size_t i = 0; (option = option_at(config, i)); i++)
         fprintf(stream, "| `%s` | %s | %s | %s |\n", option->key,
-                gs_value_text(option, option_value(config, option)).text,
-                gs_value_range(option).text, option->meaning);
+                gs_value_text(config, option, option_value(config, option)).text,
+                gs_value_range(config, option).text, option->meaning);
 }

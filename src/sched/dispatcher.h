@@ -5,6 +5,7 @@
 #include "sched/arbiter.h"
 #include "sched/engine.h"
 #include "sched/events.h"
+#include "sched/policy_unit.h"
 
 typedef struct GridPlan {
     uint32_t block_count, blocks_per_sm;
@@ -18,13 +19,13 @@ typedef struct GridPlan {
 typedef struct DispatchedGrid {
     GridPlan plan;
     uint32_t sent, drained;
+    bool found_gpu_idle;
     Cycle send_at, ended_at;
 } DispatchedGrid;
 
 // An SM, as far as the dispatcher has heard.
 typedef struct SmView {
     LinkEnd commands;
-    uint32_t number, gpc;
     Footprint used;
     uint8_t blocks_of[KERNEL_SLOTS];
     uint32_t commands_sent;
@@ -37,9 +38,12 @@ typedef struct Dispatcher {
     Engine *engine;
     Arbiter reports;
     SmView *sms;
-    uint32_t sm_count, next_sm;
+    gsim_sm_load *loads; // of the same SMs, for the first grid of the queue
+    uint32_t sm_count, sms_with_room;
     uint32_t busy_sms, stalled_sms;
-    bool is_full; // no SM has had room for the next block since one last retired
+    PolicyUnit *placement;
+    bool has_declined;                                 // the policy, since a block last retired
+    uint32_t chosen[MAX_CLUSTER_BLOCKS], chosen_count; // the SMs for the next cluster
     Cycle send_at;
     EventBoard board;
 

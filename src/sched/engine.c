@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "sched/projection.h"
+#include "sched/sightings.h"
 #include "threadpool/pool.h"
 
 #include <inttypes.h>
@@ -58,10 +59,13 @@ struct Engine {
     bool stealing;
     SharedJob job; // in place of a window, if not NULL
     void *job_context;
+    Ledger ledger;
+    _Atomic(uint64_t) wrong_answers;
 
     _Alignas(HOST_LINE_PAIR) Window window;
     _Alignas(HOST_LINE_PAIR) Time earliest;
-    Time pause_at;
+    Time pause_at, reached;
+    Bytes sightings;
     Time last_activity;
     uint64_t random;
     uint32_t due_count; // of the last window
@@ -187,10 +191,7 @@ Engine *gs_engine_create(const Config *config, const EngineOptions *options, Are
 }
 
 void gs_engine_add(Engine *engine, Unit *unit, const UnitType *type, double place) {
-    *unit = (Unit){.type = type,
-                   .id = engine->seats.count,
-                   .period = engine->periods[type->clock],
-                   .counters = NEW_PADDED(engine->arena, Counters, KERNEL_SLOTS)};
+    *unit = (Unit){.type = type, .id = engine->seats.count, .period = engine->periods[type->clock]};
     APPEND(engine->arena, engine->seats,
            (Seat){.unit = unit, .place = place, .mail_at = NEVER, .id = unit->id});
 }
@@ -215,6 +216,7 @@ static void seat_crew(Engine *engine, uint32_t worker) {
     crew->worker = (Worker){.bells = NEW_PADDED(engine->arena, uint64_t, engine->bell_words),
                             .pause_at = NEVER,
                             .failed_at = NEVER,
+                            .observed = engine->options.observed,
                             .profiling = engine->options.profile};
     for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
         if (home_worker(seat->place, threads) == worker) crew->seats[crew->seat_count++] = *seat;
@@ -242,10 +244,29 @@ void gs_engine_stop(Engine *engine) {
     if (!engine) return;
     gs_pool_destroy(engine->pool);
     engine->pool = NULL;
+    gs_bytes_free(&engine->sightings);
+    for (uint32_t i = 0; engine->crews && i < engine->options.threads; i++)
+        gs_bytes_free(&engine->crews[i].worker.sightings);
 }
 
 Time gs_engine_lookahead(const Engine *engine) {
     return engine->lookahead;
+}
+
+Time gs_engine_time(const Engine *engine) {
+    return max_u64(engine->window.end, engine->reached);
+}
+
+const EngineOptions *gs_engine_options(const Engine *engine) {
+    return &engine->options;
+}
+
+Ledger *gs_engine_ledger(Engine *engine) {
+    return &engine->ledger;
+}
+
+_Atomic(uint64_t) *gs_engine_wrong_answers(Engine *engine) {
+    return &engine->wrong_answers;
 }
 
 static Time window_length(Engine *engine) {
@@ -257,9 +278,9 @@ static Time window_length(Engine *engine) {
     return divide_up(longest * (1 + random_below(&engine->random, STEPS)), STEPS);
 }
 
-static void place_window(Engine *engine, Time start) {
+static void place_window(Engine *engine, Time start, Time stop_at) {
     Window *window = &engine->window;
-    window->end = min_u64(start + window_length(engine), engine->pause_at);
+    window->end = min_u64(start + window_length(engine), min_u64(engine->pause_at, stop_at));
     for (int clock = 0; clock < CLOCK_COUNT; clock++) {
         window->first_tick[clock] = divide_up(start, engine->periods[clock]);
         window->end_tick[clock] = divide_up(window->end, engine->periods[clock]);
@@ -337,7 +358,20 @@ static void run_profiled_window(Engine *engine) {
     engine->projector_seconds += gs_host_seconds() - ended;
 }
 
-EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error) {
+static bool deliver_sightings(Engine *engine, gsim_error *error) {
+    for (uint32_t i = 0; i < engine->options.threads; i++) {
+        Bytes *own = &engine->crews[i].worker.sightings;
+        put_bytes(&engine->sightings, own->data, own->size);
+        engine->sightings.failed |= own->failed;
+        own->size = 0;
+    }
+    if (engine->sightings.failed) return FAIL_NO_MEMORY(error);
+    gs_deliver_sightings(&engine->sightings, engine->periods[CLOCK_CORE], engine->options.observer,
+                         engine->options.observer_user);
+    return true;
+}
+
+EngineState gs_engine_run(Engine *engine, uint32_t windows, Time stop_at, gsim_error *error) {
     for (; windows; windows--) {
         const Time start = max_u64(engine->window.end, min_u64(engine->earliest, engine->pause_at));
         if (start == NEVER || has_fallen_silent(engine, start)) {
@@ -349,18 +383,23 @@ EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error) {
                          END_OF_TIME / NANOSECOND / 1000000000);
             return ENGINE_FAILED;
         }
+        if (start > stop_at || (start == stop_at && start != engine->pause_at)) {
+            engine->reached = stop_at;
+            break;
+        }
         if (start == engine->pause_at) {
             engine->window.end = start;
             engine->pause_at = NEVER;
             return ENGINE_PAUSED;
         }
-        place_window(engine, start);
+        place_window(engine, start, stop_at);
         (engine->options.profile ? run_profiled_window : run_crews)(engine);
         const Worker *failed = gather(engine, start);
         if (failed) {
             *error = failed->error;
             return ENGINE_FAILED;
         }
+        if (engine->options.observed && !deliver_sightings(engine, error)) return ENGINE_FAILED;
     }
     return ENGINE_RUNNING;
 }
@@ -378,18 +417,6 @@ void gs_engine_wake(Engine *engine, const Unit *unit) {
     for (Crew *crew = engine->crews; crew < engine->crews + engine->options.threads; crew++)
         for (Seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++)
             if (seat->unit == unit) seat->wake_at = engine->earliest = engine->window.end;
-}
-
-Counters gs_engine_counters(const Engine *engine, uint32_t slot) {
-    Counters sum = {0};
-    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
-        gs_counters_add(&sum, &seat->unit->counters[slot]);
-    return sum;
-}
-
-void gs_engine_clear_counters(Engine *engine, uint32_t slot) {
-    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
-        seat->unit->counters[slot] = (Counters){0};
 }
 
 WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds) {

@@ -7,6 +7,8 @@
 #include "config/config.h"
 #include "sched/link.h"
 
+#include <gsim/observer.h>
+
 typedef struct Engine Engine;
 
 typedef struct EngineOptions {
@@ -14,6 +16,9 @@ typedef struct EngineOptions {
     bool barrier_every_cycle;
     bool profile;
     bool may_run_alone; // the caller takes all of a window in which few units are due
+    uint32_t observed;  // kinds of event
+    gsim_observer observer;
+    void *observer_user;
     // For tests, which hold the shortcuts against these.
     bool tick_every_cycle;
     uint64_t shuffle_seed; // not 0: random window lengths and unit order
@@ -35,21 +40,24 @@ void gs_engine_start(Engine *engine);
 void gs_engine_stop(Engine *engine);
 
 Time gs_engine_lookahead(const Engine *engine);
+// Every unit has ticked up to just before this.
+Time gs_engine_time(const Engine *engine);
+const EngineOptions *gs_engine_options(const Engine *engine);
+Ledger *gs_engine_ledger(Engine *engine);
+// A bit for each of the config's policies that has given an answer out of range.
+_Atomic(uint64_t) *gs_engine_wrong_answers(Engine *engine);
 
 typedef enum EngineState { ENGINE_RUNNING, ENGINE_PAUSED, ENGINE_FAILED } EngineState;
 
-// Runs up to `windows` windows. A unit may set its worker's pause_at to a time at least the
-// lookahead away. The engine then pauses with every unit at exactly that time, wherever the windows
-// fell, and only then may the caller change units' state.
-EngineState gs_engine_run(Engine *engine, uint32_t windows, gsim_error *error);
+// Runs up to `windows` windows, and not past `stop_at`. A unit may set its worker's pause_at to a
+// time at least the lookahead away. The engine then pauses with every unit at exactly that time,
+// wherever the windows fell, and only then may the caller change units' state.
+EngineState gs_engine_run(Engine *engine, uint32_t windows, Time stop_at, gsim_error *error);
 // While it is paused: has each worker do one part of a job.
 typedef void (*SharedJob)(void *context, uint32_t part, uint32_t parts);
 void gs_engine_share(Engine *engine, SharedJob job, void *context);
 void gs_engine_wake(Engine *engine, const Unit *unit);
 
-// Of one kernel slot, over all units.
-Counters gs_engine_counters(const Engine *engine, uint32_t slot);
-void gs_engine_clear_counters(Engine *engine, uint32_t slot);
 // `seconds` is the wall time of the whole run. What a worker spent on nothing else, it waited.
 WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds);
 Projection gs_engine_projection(const Engine *engine, double seconds);

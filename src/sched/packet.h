@@ -30,6 +30,9 @@ typedef enum PacketKind {
     PACKET_STALLED, // every warp of the SM waits for an event or at a barrier
 } PacketKind;
 
+// A prefetch is a read that nothing waits for. Its tag is above those of the load-store unit.
+enum { NO_ENDPOINT = UINT16_MAX, PREFETCH_TAG = 0x7FFF };
+
 enum { OPERANDS_FLOAT = 1, OPERANDS_WIDE = 2 };
 
 typedef struct Packet {

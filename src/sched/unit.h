@@ -3,7 +3,8 @@
 
 #include "base/arena.h"
 #include "base/bits.h"
-#include "stats/counters.h"
+#include "base/bytes.h"
+#include "stats/ledger.h"
 #include "stats/profile.h"
 
 // Femtoseconds. Each clock has a whole period, so the ratios between clocks never drift.
@@ -13,9 +14,6 @@ typedef uint64_t Cycle;
 
 #define NEVER UINT64_MAX
 #define NANOSECOND UINT64_C(1000000)
-
-// Launches that can be under way at once.
-enum { KERNEL_SLOTS = 32 };
 
 typedef enum Clock { CLOCK_CORE, CLOCK_ICNT, CLOCK_L2, CLOCK_DRAM, CLOCK_COUNT } Clock;
 
@@ -29,8 +27,10 @@ typedef struct Worker {
     Time pause_at;   // see gs_engine_run
     Time failed_at;
     uint32_t failed_unit;
+    uint32_t observed; // the kinds of event that anyone wants
     bool profiling;
     bool saw_work; // kept only when every cycle is ticked
+    Bytes sightings;
     WorkerProfile profile;
     gsim_error error;
 } Worker;
@@ -59,7 +59,7 @@ struct Unit {
     const UnitType *type;
     uint32_t id;
     Time period;
-    Counters *counters; // per kernel slot
+    Counters *counters; // per kernel slot, if it counts anything itself
 };
 
 // The tick to take after `now`, given the earliest at which the unit knows of something to do.

@@ -2,11 +2,10 @@
 // kernel ends.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include <gsim/gsim.h>
 
 enum {
-#define COUNTER(name, meaning) COUNTER_INDEX_##name,
+#define COUNTER(name, part, meaning) COUNTER_INDEX_##name,
 #include "stats/counters.def"
 #undef COUNTER
     COUNTER_COUNT
@@ -14,19 +13,19 @@ enum {
 
 typedef union Counters {
     struct {
-#define COUNTER(name, meaning) uint64_t name;
+#define COUNTER(name, part, meaning) uint64_t name;
 #include "stats/counters.def"
 #undef COUNTER
+        uint64_t of_policies[GSIM_MAX_POLICY_COUNTERS];
     };
-    uint64_t values[COUNTER_COUNT];
+    uint64_t values[COUNTER_COUNT + GSIM_MAX_POLICY_COUNTERS];
 } Counters;
 
 typedef struct CounterInfo {
     const char *name, *meaning;
+    gsim_part part; // that counts it
 } CounterInfo;
 
 extern const CounterInfo gs_counters[COUNTER_COUNT];
 
 void gs_counters_add(Counters *sum, const Counters *part);
-// COUNTER_COUNT if there is none of that name.
-size_t gs_counter_index(const char *name);

@@ -53,7 +53,7 @@ static void write_command(const Command *command, Bytes *out) {
         put_varint(out, command->launch.operations);
         put_varint(out, command->launch.thread_operations);
         put_varint(out, command->launch.overlaps);
-        put_varint(out, command->launch.is_cooperative);
+        put_varint(out, 2 * (uint64_t)command->launch.stream + command->launch.is_cooperative);
         gs_piece_write(out, command->launch.contents);
     } else if (command->kind == COMMAND_FAILED_LAUNCH) {
         write_string(out, command->failure.name);
@@ -78,7 +78,9 @@ static Command read_command(Arena *arena, ByteReader *in, uint32_t kernel_count)
         command.launch.operations = get_varint(in);
         command.launch.thread_operations = get_varint(in);
         command.launch.overlaps = get_varint(in);
-        command.launch.is_cooperative = get_below(in, 2);
+        const uint64_t manner = get_varint(in);
+        command.launch.is_cooperative = manner % 2;
+        command.launch.stream = (uint32_t)(manner / 2);
         command.launch.contents = gs_piece_read(in);
         if (gs_shape_problem(shape)) reader_fail(in);
     } else if (command.kind == COMMAND_FAILED_LAUNCH) {

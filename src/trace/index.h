@@ -54,6 +54,7 @@ typedef struct Command {
             uint64_t operations;        // that its warps issue
             uint64_t thread_operations; // the same, by the lanes that are active and predicated on
             uint64_t overlaps; // bit i: it need not wait for the launch that is i + 1 before it
+            uint32_t stream;   // a label
             Piece contents;
         } launch;
         struct {

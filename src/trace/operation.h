@@ -6,6 +6,8 @@
 #include "base/bytes.h"
 #include "base/warp.h"
 
+#include <gsim/operation.h>
+
 enum {
     MAX_VALUE_SLOTS = 4096,
     MAX_OPERATION_SLOTS = 255,
@@ -23,7 +25,7 @@ typedef enum Payload {
     PAYLOAD_COPIES
 } Payload;
 
-// The order is part of the file format: add at the end.
+// In the order of gsim_op, which is part of the file format: add at the end.
 // clang-format off
 #define OPERATION_KINDS(ROW) \
     ROW(ALU, "alu", PAYLOAD_NONE) \
@@ -59,7 +61,7 @@ typedef enum Payload {
 // clang-format on
 
 typedef enum OperationKind {
-#define ROW(kind, name, payload) OP_##kind,
+#define ROW(kind, name, payload) OP_##kind = GSIM_OP_##kind,
     OPERATION_KINDS(ROW)
 #undef ROW
         OP_KIND_COUNT
@@ -86,6 +88,7 @@ typedef enum OperationFlag {
     OP_FLOAT = 2, // an atomic or reduction; in shared memory, any that is a compare-and-swap loop
     OP_INCREMENT = 4,   // a reduction that adds 1, so lanes on one word are counted, not serialised
     OP_ARRIVE_ONLY = 8, // a barrier that does not wait
+    OP_ENDS_GROUP = 8,  // a wgmma that commits its group too
     OP_GPU_SCOPE = 16,  // a fence
     OP_WAITS = 32, // a load or atomic that polls; the events that it waits for follow its addresses
     OP_SIGNALS = 64, // a write that others may wait for; its events follow its addresses

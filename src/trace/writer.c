@@ -202,6 +202,10 @@ void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Pr
     drop_early_blocks(writer);
 }
 
+void gs_writer_set_kernel(TraceWriter *writer, uint32_t kernel) {
+    writer->launch.launch.kernel = kernel;
+}
+
 static void spill_tail(TraceWriter *writer, WarpWriter *warp, size_t from_size) {
     if (warp->tail.size >= from_size)
         gs_piece_write(&warp->pieces, write_piece(writer, &warp->tail));

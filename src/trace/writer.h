@@ -40,6 +40,8 @@ uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Progr
 // segments, each followed by the payloads of that segment's operations. The writer fills in the
 // command's operations and contents.
 void gs_writer_begin_launch(TraceWriter *writer, const Command *launch, const Program *program);
+// For a program that is only whole once its launch is.
+void gs_writer_set_kernel(TraceWriter *writer, uint32_t kernel);
 void gs_writer_add_segment(TraceWriter *writer, WarpWriter *warp, uint32_t segment, uint32_t mask,
                            bool jumped);
 void gs_writer_add_access(TraceWriter *writer, WarpWriter *warp, uint32_t site,

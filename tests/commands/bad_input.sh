@@ -31,7 +31,7 @@ refused 'sgemm.*(fit|registers)' gsim-run --set sm.registers=4096 "$sample"
 refused 'threads needs a whole number' gsim-run --threads 0 "$sample"
 refused 'window or cycle' gsim-run --sync never "$sample"
 refused 'either a trace' gsim-run
-refused 'record, ptx, info or dump' gsim-trace play
+refused 'must be record, ptx' gsim-trace play
 
 gsim-run "$sample" >/dev/full 2>err && fail "a full disk went unnoticed"
 has err 'No space left'

@@ -2,6 +2,7 @@
 #include "core/occupancy.h"
 #include "support/loops.h"
 
+#include <gsim/observer.h>
 #include <stdlib.h>
 
 enum { KERNELS = 3 };
@@ -62,9 +63,19 @@ static gsim_config *random_config(void) {
         {"tma.interval", 1, 40},
         {"peer.latency", 1, 40},
         {"peer.width", 8, 64},
+        {"random.bypass_percent", 0, 50},
+        {"next_line.lines", 1, 4},
+        {"least_loaded.blocks", 1, 8},
     };
-    static const char *const schedulers[] = {"greedy_youngest", "greedy_oldest", "round_robin",
-                                             "two_level"};
+    static const char *const policies[][5] = {
+        {"sm.scheduler", "greedy_youngest", "greedy_oldest", "round_robin", "two_level"},
+        {"launch.placement", "in_turn", "in_turn", "in_turn", "least_loaded"},
+        {"l1.replacement", "lru", "lru", "lru", "random"},
+        {"l2.replacement", "lru", "lru", "lru", "random"},
+        {"l1.prefetcher", "none", "none", "none", "next_line"},
+        {"l2.prefetcher", "none", "none", "none", "next_line"},
+        {"l2.mapping", "hashed", "hashed", "hashed", "linear"},
+        {"dram.scheduler", "fr_fcfs", "fr_fcfs", "fr_fcfs", "fcfs"}};
     gsim_config *config = config_with("");
     gsim_error error;
     for (size_t i = 0; i < COUNT_OF(ranges); i++) {
@@ -72,7 +83,9 @@ static gsim_config *random_config(void) {
         snprintf(value, sizeof value, "%u", between(ranges[i].least, ranges[i].most));
         REQUIRE(gsim_config_set(config, ranges[i].key, value, &error), &error);
     }
-    REQUIRE(gsim_config_set(config, "sm.scheduler", schedulers[between(0, 3)], &error), &error);
+    for (size_t i = 0; i < COUNT_OF(policies); i++)
+        REQUIRE(gsim_config_set(config, policies[i][0], policies[i][between(1, 4)], &error),
+                &error);
     return config;
 }
 
@@ -170,6 +183,44 @@ typedef struct Way {
     bool shuffles, steps_every_cycle;
 } Way;
 
+typedef struct Seen {
+    uint64_t digest, cycle;
+    uint64_t issues, block_starts, block_ends, kernel_ends;
+    bool is_out_of_order;
+} Seen;
+
+static void see(void *user, const gsim_event *event) {
+    Seen *seen = user;
+    const uint64_t detail =
+        event->kind == GSIM_ISSUE          ? event->issue.warp + 64 * event->issue.operation
+        : event->kind == GSIM_DRAM_COMMAND ? event->dram.address + event->dram.action
+        : event->kind >= GSIM_L1_ACCESS    ? event->access.address + event->access.hit_sectors
+        : event->kind >= GSIM_BLOCK_START  ? event->block.number
+                                           : 0;
+    const uint64_t parts[] = {event->kind, event->unit, event->cycle, event->kernel, detail};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        seen->digest = (seen->digest ^ parts[i]) * 0x100000001B3U;
+    seen->is_out_of_order |= event->cycle < seen->cycle;
+    seen->cycle = event->cycle;
+    seen->issues += event->kind == GSIM_ISSUE;
+    seen->block_starts += event->kind == GSIM_BLOCK_START;
+    seen->block_ends += event->kind == GSIM_BLOCK_END;
+    seen->kernel_ends += event->kind == GSIM_KERNEL_END;
+}
+
+static void check_events(const Seen *seen, const Loop *loops) {
+    uint64_t blocks = 0, operations = 0;
+    for (const Loop *loop = loops; loop < loops + KERNELS; loop++) {
+        blocks += loop->blocks;
+        operations += (uint64_t)loop->blocks * loop->warps * loop->trips * loop->step_count;
+    }
+    EXPECT_EQUAL(seen->is_out_of_order, false);
+    EXPECT_EQUAL(seen->issues, operations);
+    EXPECT_EQUAL(seen->block_starts, blocks);
+    EXPECT_EQUAL(seen->block_ends, blocks);
+    EXPECT_EQUAL(seen->kernel_ends, KERNELS);
+}
+
 static gsim_results *run(gsim_sim *sim, Way way) {
     gsim_error error;
     gsim_sim_set_threads(sim, way.threads);
@@ -198,10 +249,19 @@ static void check_seed(uint32_t seed) {
     REQUIRE(sim, &error);
     gsim_sim_set_cold(sim, seed % 4 == 0);
     gsim_results *serial = run(sim, (Way){.threads = 1});
+    Seen seen;
+    uint64_t digest = 0;
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         set_case("with seed %u, way %zu", seed, i);
+        // Observers take other paths through the model, so half of the seeds do without.
+        if (i == 0 && seed % 2)
+            REQUIRE(gsim_sim_observe(sim, GSIM_ALL_EVENTS, see, &seen, &error), &error);
+        seen = (Seen){0};
         gsim_results *other = run(sim, ways[i]);
         EXPECT_EQUAL(gsim_results_equal(serial, other), true);
+        if (seed % 2) check_events(&seen, loops);
+        if (i) EXPECT_EQUAL(seen.digest, digest);
+        digest = seen.digest;
         gsim_results_free(other);
     }
     gsim_results_free(serial);

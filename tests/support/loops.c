@@ -86,7 +86,7 @@ gsim_trace *trace_of_loops(const Loop *loops, size_t count) {
 gsim_config *config_with(const char *settings) {
     gsim_error error;
     gsim_config *config = gsim_config_load("h100", &error);
-    REQUIRE(config && gs_config_from_text(config, settings, "test", &error), &error);
+    REQUIRE(config && gs_config_read_text(config, settings, "test", &error), &error);
     return config;
 }
 

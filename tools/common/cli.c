@@ -1,6 +1,10 @@
 #include "common/cli.h"
 
+#include "common/progress.h"
+
 #include <errno.h>
+#include <fnmatch.h>
+#include <gsim/import.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -51,20 +55,22 @@ uint64_t parse_count(const char *option, const char *text, uint64_t least, uint6
     return value;
 }
 
-static void add_setting(CommonOptions *options, const char *setting) {
-    if (!strchr(setting, '=')) fail_usage("--set needs KEY=VALUE, not '%s'", setting);
-    const char **grown =
-        realloc((void *)options->settings, (options->setting_count + 1) * sizeof *grown);
+void add_word(Words *words, const char *word) {
+    const char **grown = realloc((void *)words->items, (words->count + 1) * sizeof *grown);
     if (!grown) exit(report(&(gsim_error){GSIM_FAILED, "out of memory"}));
-    grown[options->setting_count++] = setting;
-    options->settings = grown;
+    grown[words->count++] = word;
+    words->items = grown;
 }
 
 void take_common_option(CommonOptions *options, int option, const char *help) {
     options->chooses_launches |= option >= OPTION_KERNEL && option < OPTION_LIMIT;
     switch (option) {
     case OPTION_CONFIG: options->config = optarg; break;
-    case OPTION_SET: add_setting(options, optarg); break;
+    case OPTION_SET:
+        if (!strchr(optarg, '=')) fail_usage("--set needs KEY=VALUE, not '%s'", optarg);
+        add_word(&options->settings, optarg);
+        break;
+    case OPTION_PLUGIN: add_word(&options->plugins, optarg); break;
     case OPTION_KERNEL: options->choice.kernel = optarg; break;
     case OPTION_SKIP: options->choice.skip = parse_count("--skip", optarg, 0, INT64_MAX); break;
     case OPTION_COUNT: options->choice.count = parse_count("--count", optarg, 1, INT64_MAX); break;
@@ -83,7 +89,7 @@ void take_common_option(CommonOptions *options, int option, const char *help) {
     }
 }
 
-static bool apply_setting(gsim_config *config, const char *setting, gsim_error *error) {
+bool apply_setting(gsim_config *config, const char *setting, gsim_error *error) {
     char key[256];
     const char *value = strchr(setting, '=') + 1;
     snprintf(key, sizeof key, "%.*s", (int)(value - 1 - setting), setting);
@@ -91,15 +97,38 @@ static bool apply_setting(gsim_config *config, const char *setting, gsim_error *
 }
 
 gsim_config *load_config(CommonOptions *options, gsim_error *error) {
-    gsim_config *config = gsim_config_load(options->config ? options->config : "h100", error);
-    for (size_t i = 0; config && i < options->setting_count; i++) {
-        if (apply_setting(config, options->settings[i], error)) continue;
-        gsim_config_free(config);
-        config = NULL;
-    }
-    free((void *)options->settings);
-    options->settings = NULL;
-    return config;
+    gsim_config *config = gsim_config_load("h100", error);
+    bool is_good = config != NULL;
+    for (size_t i = 0; is_good && i < options->plugins.count; i++)
+        is_good = gsim_config_load_plugin(config, options->plugins.items[i], error);
+    is_good = is_good && (!options->config || gsim_config_read(config, options->config, error));
+    for (size_t i = 0; is_good && i < options->settings.count; i++)
+        is_good = apply_setting(config, options->settings.items[i], error);
+    free((void *)options->settings.items);
+    free((void *)options->plugins.items);
+    options->settings = options->plugins = (Words){0};
+    if (is_good) return config;
+    gsim_config_free(config);
+    return NULL;
+}
+
+bool names_foreign_trace(const char *path) {
+    return fnmatch("*.gtrace", path, FNM_CASEFOLD) != 0 &&
+           fnmatch("@(kernelslist*|*.g|*.g.*|*.trace[gz]*)", basename(path),
+                   FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+void warn(void *unused, const char *message) {
+    (void)unused;
+    say("warning: %s", message);
+}
+
+bool import_trace(const char *list, const char *path, gsim_error *error) {
+    Progress progress = progress_start("importing");
+    const bool imported = gsim_import_trace(
+        list, path, &(gsim_import_listener){warn, progress_update, &progress}, error);
+    progress_end(&progress);
+    return imported;
 }
 
 static gsim_recorder *start_recorder(const CommonOptions *options, const gsim_config *config,

@@ -10,6 +10,7 @@ enum { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT };
 enum {
     OPTION_CONFIG = 256,
     OPTION_SET,
+    OPTION_PLUGIN,
     OPTION_KERNEL,
     OPTION_SKIP,
     OPTION_COUNT,
@@ -24,6 +25,7 @@ enum {
 // clang-format off
 #define COMMON_OPTIONS \
     {"config", required_argument, NULL, OPTION_CONFIG}, {"set", required_argument, NULL, OPTION_SET}, \
+    {"plugin", required_argument, NULL, OPTION_PLUGIN}, \
     {"kernel", required_argument, NULL, OPTION_KERNEL}, {"skip", required_argument, NULL, OPTION_SKIP}, \
     {"count", required_argument, NULL, OPTION_COUNT}, {"first", no_argument, NULL, OPTION_FIRST}, \
     {"kill", no_argument, NULL, OPTION_KILL}, {"profiler-range", no_argument, NULL, OPTION_PROFILER}, \
@@ -32,7 +34,8 @@ enum {
 
 #define DEVICE_HELP \
     "  --config FILE|NAME     the hardware: h100 (default), h100-base, h100-pcie, h200 or a100\n" \
-    "  --set KEY=VALUE        change one option, such as l2.size=25MiB; repeatable\n"
+    "  --set KEY=VALUE        change one option, such as l2.size=25MiB; repeatable\n" \
+    "  --plugin FILE.so       load policies of your own, which options can then name; repeatable\n"
 #define RECORDING_HELP \
     "Which launches of a program to record (the others still execute):\n" \
     "  --kernel REGEX         those whose mangled or demangled name matches\n" \
@@ -44,10 +47,14 @@ enum {
     "  --instruction-limit N  fail a launch after N warp-wide PTX instructions\n"
 // clang-format on
 
+typedef struct Words {
+    const char **items;
+    size_t count;
+} Words;
+
 typedef struct CommonOptions {
     const char *config;
-    const char **settings;
-    size_t setting_count;
+    Words settings, plugins;
     gsim_launch_choice choice;
     uint64_t instruction_limit;
     bool chooses_launches;
@@ -55,11 +62,18 @@ typedef struct CommonOptions {
 
 // These exit on bad usage, and after --help or --version.
 void take_common_option(CommonOptions *options, int option, const char *help);
+void add_word(Words *words, const char *word);
 uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most);
 _Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-// NULL on failure. Frees the options' settings.
+// NULL on failure. Frees the options' lists.
 gsim_config *load_config(CommonOptions *options, gsim_error *error);
+// Of "KEY=VALUE".
+bool apply_setting(gsim_config *config, const char *setting, gsim_error *error);
+// Whether it is one of Accel-Sim's files, going by its name.
+bool names_foreign_trace(const char *path);
+bool import_trace(const char *list, const char *path, gsim_error *error);
+void warn(void *unused, const char *message);
 // `output` is where the program's standard output goes.
 bool record_program(const CommonOptions *options, const gsim_config *config, char **command,
                     const char *path, int output, int *exit_status, gsim_error *error);

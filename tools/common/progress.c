@@ -1,4 +1,4 @@
-#include "gsim-run/progress.h"
+#include "common/progress.h"
 
 #include "common/cli.h"
 
@@ -15,8 +15,8 @@ static double now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-Progress progress_start(void) {
-    return (Progress){.is_terminal = isatty(STDERR_FILENO), .started = now()};
+Progress progress_start(const char *activity) {
+    return (Progress){activity, .is_terminal = isatty(STDERR_FILENO), .started = now()};
 }
 
 bool progress_update(void *user, double fraction_done) {
@@ -25,8 +25,8 @@ bool progress_update(void *user, double fraction_done) {
     if (elapsed > QUIET_SECONDS && elapsed - progress->shown > SECONDS_PER_UPDATE &&
         fraction_done > 0) {
         const long left = (long)(elapsed * (1 - fraction_done) / fraction_done) + 1;
-        fprintf(stderr, CLEAR_LINE "timing: %.0f%%, about %ld:%02ld left", 100 * fraction_done,
-                left / 60, left % 60);
+        fprintf(stderr, CLEAR_LINE "%s: %.0f%%, about %ld:%02ld left", progress->activity,
+                100 * fraction_done, left / 60, left % 60);
         progress->shown = elapsed;
         progress->is_showing = true;
     }

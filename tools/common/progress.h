@@ -4,11 +4,12 @@
 #include <stdbool.h>
 
 typedef struct Progress {
+    const char *activity;
     bool is_terminal, is_showing;
     double started, shown;
 } Progress;
 
-Progress progress_start(void);
+Progress progress_start(const char *activity);
 // A gsim_progress. It cancels the run after an interrupt.
 bool progress_update(void *user, double fraction_done);
 void progress_end(const Progress *progress);

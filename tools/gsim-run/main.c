@@ -1,6 +1,6 @@
 // gsim-run: times a trace, or records a program and times that.
 #include "common/cli.h"
-#include "gsim-run/progress.h"
+#include "common/progress.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -16,6 +16,7 @@ static const char help[] =
     "Usage: gsim-run [options] app.gtrace\n"
     "       gsim-run [options] -- ./app [arguments]\n"
     "       gsim-run [options] launch.json      bare PTX\n"
+    "       gsim-run [options] kernelslist.g    Accel-Sim's traces\n"
     "Prints the cycles that each kernel takes. A program needs nvcc -arch=sm_90 -cudart shared.\n\n"
     DEVICE_HELP
     "  --list-options         print every option and its value\n"
@@ -24,7 +25,10 @@ static const char help[] =
     "  --sync window|cycle    how often the threads meet; default: window\n"
     "  --compare              run serial, then parallel; exit 1 if any result differs\n"
     "  --profile              show where the host's time went\n"
-    "  --json FILE|-          write the results as JSON\n\n"
+    "  --json FILE|-          write the results as JSON\n"
+    "  --beside FILE          set the results beside an earlier run's JSON\n"
+    "  --baseline FILE        the same, and exit 1 if any kernel or the total has got slower\n"
+    "  --tolerance N%         by more than this; default: 0%\n\n"
     RECORDING_HELP "\n"
     "To test that results are exact:\n"
     "  --shuffle SEED         random window lengths and order of units\n"
@@ -38,8 +42,11 @@ typedef struct Options {
     gsim_sync sync;
     bool cold, compare, profile, every_cycle, lists_options;
     uint64_t shuffle;
-    const char *json, *trace;
+    const char *json, *trace, *beside;
+    bool checks_baseline;
+    double tolerance; // negative if it is not given
     char **command;
+    gsim_results *baseline;
 } Options;
 
 enum {
@@ -51,8 +58,21 @@ enum {
     OPTION_JSON,
     OPTION_SHUFFLE,
     OPTION_EVERY_CYCLE,
-    OPTION_LIST
+    OPTION_LIST,
+    OPTION_BESIDE,
+    OPTION_BASELINE,
+    OPTION_TOLERANCE
 };
+
+// Without the sign, 0.02 could mean two things.
+static double parse_percent(const char *text) {
+    char *end = NULL;
+    const double percent = strtod(text, &end);
+    if (strspn(text, "0123456789.") != (size_t)(end - text) || end == text ||
+        (strcmp(end + (*end == ' '), "%") != 0 && (*end || percent > 0)))
+        fail_usage("--tolerance needs a percentage such as 2%%, not '%s'", text);
+    return percent / 100;
+}
 
 static void take_option(Options *options, int option) {
     switch (option) {
@@ -75,6 +95,9 @@ static void take_option(Options *options, int option) {
     case OPTION_JSON: options->json = optarg; break;
     case OPTION_SHUFFLE: options->shuffle = parse_count("--shuffle", optarg, 1, INT64_MAX); break;
     case OPTION_EVERY_CYCLE: options->every_cycle = true; break;
+    case OPTION_BASELINE: options->checks_baseline = true; // fall through
+    case OPTION_BESIDE: options->beside = optarg; break;
+    case OPTION_TOLERANCE: options->tolerance = parse_percent(optarg); break;
     case OPTION_LIST: options->lists_options = true; break;
     default: take_common_option(&options->common, option, help);
     }
@@ -92,8 +115,11 @@ static Options parse_options(int argc, char **argv) {
         {"shuffle", required_argument, NULL, OPTION_SHUFFLE},
         {"step-every-cycle", no_argument, NULL, OPTION_EVERY_CYCLE},
         {"list-options", no_argument, NULL, OPTION_LIST},
+        {"beside", required_argument, NULL, OPTION_BESIDE},
+        {"baseline", required_argument, NULL, OPTION_BASELINE},
+        {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
         {0}};
-    Options options = {0};
+    Options options = {.tolerance = -1};
     for (int option; (option = getopt_long(argc, argv, "-h", known, NULL)) != -1;)
         take_option(&options, option);
     options.command = optind < argc ? argv + optind : NULL;
@@ -101,6 +127,8 @@ static Options parse_options(int argc, char **argv) {
         fail_usage("give either a trace, or -- and a program");
     if (options.trace && options.common.chooses_launches)
         fail_usage("launches can only be chosen while a program is recorded, not in a trace");
+    if (options.tolerance >= 0 && !options.checks_baseline)
+        fail_usage("--tolerance needs --baseline");
     return options;
 }
 
@@ -115,15 +143,17 @@ static void check_json_folder(const char *path) {
 }
 
 // The file is removed at once, and lasts for as long as the trace is open.
-static gsim_trace *record_launch_file(const Options *options, const gsim_config *config,
-                                      gsim_error *error) {
+static gsim_trace *convert_to_trace(const Options *options, const gsim_config *config,
+                                    gsim_error *error) {
     char path[PATH_MAX];
     const char *folder = getenv("TMPDIR");
     snprintf(path, sizeof path, "%s/gsim-XXXXXX", folder && *folder ? folder : P_tmpdir);
     const int descriptor = mkstemp(path);
     if (descriptor >= 0) close(descriptor);
     const bool recorded =
-        record_ptx(&options->common, config, options->trace, path, STDERR_FILENO, error);
+        names_foreign_trace(options->trace)
+            ? import_trace(options->trace, path, error)
+            : record_ptx(&options->common, config, options->trace, path, STDERR_FILENO, error);
     gsim_trace *trace = recorded ? gsim_trace_open(path, error) : NULL;
     unlink(path);
     return trace;
@@ -133,7 +163,7 @@ static gsim_results *simulate(const Options *options, const gsim_config *config,
                               const gsim_trace *trace, gsim_error *error) {
     gsim_sim *sim = gsim_sim_create(config, trace, error);
     if (!sim) return NULL;
-    Progress progress = progress_start();
+    Progress progress = progress_start("timing");
     gsim_sim_set_threads(sim, options->threads);
     gsim_sim_set_sync(sim, options->sync);
     gsim_sim_set_cold(sim, options->cold);
@@ -152,6 +182,9 @@ static bool write_results(const Options *options, const gsim_results *results, g
     if (options->json && strcmp(options->json, "-") == 0)
         return gsim_results_print_json(results, stdout, error);
     gsim_results_print(results, stdout);
+    if (options->baseline &&
+        (putchar('\n'), !gsim_results_print_beside(results, options->baseline, stdout, error)))
+        return false;
     fflush(stdout);
     return !options->json || gsim_results_save_json(results, options->json, error);
 }
@@ -159,7 +192,7 @@ static bool write_results(const Options *options, const gsim_results *results, g
 static void warn_of_config(const gsim_config *config, const gsim_trace *trace) {
     uint64_t sms = 0;
     gsim_config_get(config, "gpu.sms", &sms, &(gsim_error){0});
-    if (sms != gsim_trace_sms(trace))
+    if (gsim_trace_sms(trace) && sms != gsim_trace_sms(trace))
         say("warning: timing on %" PRIu64
             " SMs, but the program was shown %u, and may have sized its grids for that",
             sms, gsim_trace_sms(trace));
@@ -189,7 +222,11 @@ static int time_trace(const Options *options, const gsim_config *config, gsim_tr
                          : simulate(options, config, trace, &error);
     if (results && !gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
     int status = results && write_results(options, results, &error) &&
-                         gsim_trace_check_launches(trace, &error)
+                         gsim_trace_check_launches(trace, &error) &&
+                         (!options->checks_baseline ||
+                          gsim_results_check_baseline(
+                              results, options->baseline,
+                              options->tolerance < 0 ? 0 : options->tolerance, &error))
                      ? EXIT_DONE
                      : report(&error);
     if (results && gsim_results_counter(results, GSIM_TOTAL, "released_waits", &released) &&
@@ -211,8 +248,9 @@ static int run(const Options *options, const gsim_config *config) {
     catch_interrupts();
     gsim_trace *trace = options->command ? start_program(&options->common, config, options->command,
                                                          STDERR_FILENO, &error)
-                        : fnmatch("*.json", options->trace, FNM_CASEFOLD) == 0
-                            ? record_launch_file(options, config, &error)
+                        : fnmatch("*.json", options->trace, FNM_CASEFOLD) == 0 ||
+                                names_foreign_trace(options->trace)
+                            ? convert_to_trace(options, config, &error)
                             : gsim_trace_open(options->trace, &error);
     if (!trace) return report(&error);
     const int status = time_trace(options, config, trace, &program_status);
@@ -230,8 +268,11 @@ int main(int argc, char **argv) {
     int status = EXIT_DONE;
     if (options.lists_options)
         gsim_config_print(config, stdout);
+    else if (options.beside && !(options.baseline = gsim_results_load_json(options.beside, &error)))
+        status = report(&error);
     else
         status = run(&options, config);
+    gsim_results_free(options.baseline);
     gsim_config_free(config);
     return finish(status);
 }

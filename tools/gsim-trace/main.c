@@ -1,6 +1,7 @@
 // gsim-trace: records traces and shows what is in them.
 #include "common/cli.h"
 
+#include <gsim/import.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,10 +10,12 @@
 static const char help[] =
     "Usage: gsim-trace record [options] -o app.gtrace -- ./app [arguments]\n"
     "       gsim-trace ptx [options] -o k.gtrace launch.json    bare PTX; exit 1 if its outputs differ\n"
+    "       gsim-trace import -o app.gtrace kernelslist.g    from Accel-Sim\n"
+    "       gsim-trace import-config -o gpu.cfg gpgpusim.config [trace.config]\n"
     "       gsim-trace info app.gtrace     a summary\n"
     "       gsim-trace dump [--blocks N] app.gtrace    as text; of each launch, the first N blocks\n"
     "A program needs nvcc -arch=sm_90 -cudart shared. Its output and exit status are passed on.\n\n"
-    "  -o, --output FILE      the trace to write\n"
+    "  -o, --output FILE      the file to write\n"
     DEVICE_HELP "\n"
     RECORDING_HELP;
 // clang-format on
@@ -74,6 +77,24 @@ static int record(int argc, char **argv) {
     return program_status && status != EXIT_BAD_INPUT ? program_status : status;
 }
 
+static int import(int argc, char **argv, bool is_config) {
+    CommonOptions options = {0};
+    const char *path = parse_options(argc, argv, "ho:", &options);
+    if (!path || optind == argc || (!is_config && optind != argc - 1))
+        fail_usage("%s needs -o FILE and %s", argv[1],
+                   is_config ? "GPGPU-Sim's config files" : "one kernelslist.g");
+    if (options.chooses_launches || options.config || options.settings.count ||
+        options.plugins.count)
+        fail_usage("%s takes no option but -o", argv[1]);
+    gsim_error error;
+    catch_interrupts();
+    const bool imported = is_config
+                              ? gsim_import_config((const char *const *)argv + optind, path,
+                                                   &(gsim_import_listener){.warn = warn}, &error)
+                              : import_trace(argv[optind], path, &error);
+    return imported ? EXIT_DONE : report(&error);
+}
+
 static int show(int argc, char **argv, bool in_full) {
     static const struct option known[] = {
         {"blocks", required_argument, NULL, 'b'}, {"help", no_argument, NULL, 'h'}, {0}};
@@ -100,10 +121,12 @@ int main(int argc, char **argv) {
     optind = 2;
     if (strcmp(action, "record") == 0) return finish(record(argc, argv));
     if (strcmp(action, "ptx") == 0) return finish(record_launch_file(argc, argv));
+    if (strcmp(action, "import") == 0 || strcmp(action, "import-config") == 0)
+        return finish(import(argc, argv, strchr(action, '-')));
     if (strcmp(action, "info") == 0 || strcmp(action, "dump") == 0)
         return finish(show(argc, argv, action[0] == 'd'));
     if (strcmp(action, "--help") == 0 || strcmp(action, "-h") == 0)
         take_common_option(&(CommonOptions){0}, 'h', help);
     if (strcmp(action, "--version") == 0) take_common_option(&(CommonOptions){0}, 'V', help);
-    fail_usage("the first argument must be record, ptx, info or dump");
+    fail_usage("the first argument must be record, ptx, import, import-config, info or dump");
 }

@@ -1,0 +1,10 @@
+foreach(program minimal reuse_distance synthetic_trace)
+  add_executable(${program} ${program}.c)
+  target_link_libraries(${program} PRIVATE gsim::gsim)
+endforeach()
+
+foreach(plugin memory_first srrip)
+  add_library(${plugin} MODULE ${plugin}.c)
+  target_include_directories(${plugin} PRIVATE ../include)
+  set_target_properties(${plugin} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()

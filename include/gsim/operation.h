@@ -1,0 +1,38 @@
+/* The classes of machine operation. docs/trace-format.md describes them. */
+#ifndef GSIM_OPERATION_H
+#define GSIM_OPERATION_H
+
+typedef enum gsim_op {
+    GSIM_OP_ALU,
+    GSIM_OP_IMAD,
+    GSIM_OP_FP32,
+    GSIM_OP_FP16,
+    GSIM_OP_FP64,
+    GSIM_OP_SFU,
+    GSIM_OP_UNIFORM,
+    GSIM_OP_SPECIAL,
+    GSIM_OP_PARAMETER,
+    GSIM_OP_BRANCH,
+    GSIM_OP_EXIT,
+    GSIM_OP_SHUFFLE,
+    GSIM_OP_FENCE,
+    GSIM_OP_BARRIER,
+    GSIM_OP_SLEEP,
+    GSIM_OP_CONSTANT,
+    GSIM_OP_LOAD,
+    GSIM_OP_STORE,
+    GSIM_OP_ATOMIC,
+    GSIM_OP_REDUCE,
+    GSIM_OP_ASYNC_LOAD,
+    GSIM_OP_MMA,
+    GSIM_OP_MMA_FP64,
+    GSIM_OP_WGMMA,
+    GSIM_OP_BULK,
+    GSIM_OP_COMMIT,
+    GSIM_OP_GROUP_WAIT,
+    GSIM_OP_SIGNAL,
+    GSIM_OP_SIGNAL_AFTER_LOADS,
+    GSIM_OP_PHASE_WAIT
+} gsim_op;
+
+#endif

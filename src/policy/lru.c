@@ -1,0 +1,18 @@
+#include "policy/lru.h"
+
+#include "policy/builtin.h"
+
+static uint32_t choose(gsim_unit *unit, const gsim_set *set, const gsim_access *access) {
+    (void)unit, (void)access;
+    return lru_oldest(*(const uint64_t *)set->state, set->ways);
+}
+
+static void touch(gsim_unit *unit, const gsim_set *set, const gsim_access *access, uint32_t way,
+                  bool is_new) {
+    (void)unit, (void)access, (void)is_new;
+    uint64_t *order = set->state;
+    *order = lru_touched(*order, way);
+}
+
+const gsim_policy gs_policy_lru = {GSIM_CACHE_POLICY, "lru", .set_bytes = sizeof(uint64_t),
+                                   .choose_victim = choose, .touch_way = touch};

@@ -1,0 +1,83 @@
+// What results say of their config, and their kernels taken together by name.
+#include "report/results.h"
+
+#include "base/demangle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *gs_results_keep(Results *results, const char *text) {
+    return gs_arena_string(&results->arena, text, strlen(text));
+}
+
+// Takes over `text`, which may be NULL for want of memory.
+static const char *move_into(Arena *arena, char *text) {
+    const char *kept = text ? gs_arena_string(arena, text, strlen(text)) : NULL;
+    free(text);
+    if (!kept) gs_raise(arena, GSIM_FAILED, "out of memory");
+    return kept;
+}
+
+const char *gs_label_of(const char *name, Arena *arena) {
+    char *demangled = gs_demangle(name);
+    return move_into(arena, demangled && strcmp(demangled, name) != 0
+                                ? gs_without_signature(demangled)
+                                : demangled);
+}
+
+const char *gs_printable_in(Arena *arena, const char *text) {
+    return move_into(arena, gs_printable(text));
+}
+
+static void add_policy_counters(Results *results, uint32_t choice) {
+    const gsim_policy *policy = chosen_policy(&results->config, choice);
+    const uint32_t first = COUNTER_COUNT + gs_first_policy_counter(&results->config, choice);
+    for (uint32_t i = 0;
+         gs_policy_is_chosen(&results->config, policy) && i < gs_policy_counter_count(policy);
+         i++) {
+        char name[LONGEST_KEY + 1];
+        snprintf(name, sizeof name, "%s.%s", policy->name, policy->counters[i]);
+        APPEND(&results->arena, results->counters,
+               (NamedCounter){gs_results_keep(results, name), first + i});
+    }
+}
+
+void gs_results_describe_config(Results *results) {
+    const Config *config = &results->config;
+    const Option *option;
+    for (size_t i = 0; (option = option_at(config, i)); i++) {
+        const uint64_t value = option_value(config, option);
+        if (option->owner && !gs_policy_is_chosen(config, option->owner)) continue;
+        APPEND(&results->arena, results->settings,
+               (Setting){option->key,
+                         option->unit == UNIT_POLICY
+                             ? gs_results_keep(results, chosen_policy(config, value)->name)
+                             : NULL,
+                         value});
+    }
+    for (uint32_t i = 0; i < COUNTER_COUNT; i++)
+        APPEND(&results->arena, results->counters, (NamedCounter){gs_counters[i].name, i});
+    for (uint32_t i = 0; i < config->policy_count; i++) add_policy_counters(results, i);
+}
+
+KernelGroups gs_group_kernels(const Results *results, Arena *arena) {
+    KernelGroups groups = {0};
+    for (const KernelResult *kernel = results->kernels.items;
+         kernel < results->kernels.items + results->kernels.count; kernel++) {
+        uint32_t number = gs_names_find(&groups.by_name, gs_slice(kernel->name));
+        if (number == NOT_FOUND) {
+            gs_names_put(arena, &groups.by_name, gs_slice(kernel->name), number = groups.all.count);
+            APPEND(arena, groups.all,
+                   (KernelGroup){gs_label_of(kernel->name, arena), .sum = *kernel,
+                                 .longest = kernel, .launches = 1});
+            continue;
+        }
+        KernelGroup *group = &groups.all.items[number];
+        group->launches++;
+        group->sum.cycles += kernel->cycles;
+        gs_counters_add(&group->sum.counters, &kernel->counters);
+        if (kernel->failure) group->sum.failure = kernel->failure;
+        if (kernel->cycles > group->longest->cycles) group->longest = kernel;
+    }
+    return groups;
+}

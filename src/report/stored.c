@@ -1,0 +1,99 @@
+// Reads results back from their JSON. Fields that this version does not know are passed over.
+#include "report/results.h"
+
+#include "base/input.h"
+
+#include <jansson.h>
+
+typedef struct Reading {
+    Results *results;
+    const char *path;
+    json_t *root;
+} Reading;
+
+static uint64_t number_of(const json_t *value) {
+    return json_integer_value(value) > 0 ? (uint64_t)json_integer_value(value) : 0;
+}
+
+static uint32_t small_number(const json_t *object, const char *key) {
+    return (uint32_t)number_of(json_object_get(object, key));
+}
+
+// NULL if there is none.
+static const char *text_of(Results *results, const json_t *value) {
+    return json_is_string(value) ? gs_results_keep(results, json_string_value(value)) : NULL;
+}
+
+static KernelResult read_kernel(Reading *reading, const json_t *object, const char *name) {
+    Results *results = reading->results;
+    const json_t *cycles = json_object_get(object, "cycles");
+    if (!name || !json_is_integer(cycles) || json_integer_value(cycles) < 0)
+        gs_raise(
+            &results->arena, GSIM_BAD_INPUT,
+            "%s is not from gsim-run --json: it lacks the cycles or name of the run or a kernel",
+            reading->path);
+    KernelResult kernel = {.name = name,
+                           .failure = text_of(results, json_object_get(object, "error")),
+                           .registers = small_number(object, "registers"),
+                           .shared_bytes = small_number(object, "shared_bytes"),
+                           .blocks_per_sm = small_number(object, "blocks_per_sm"),
+                           .occupancy_limit =
+                               text_of(results, json_object_get(object, "occupancy_limit")),
+                           .start_cycle = number_of(json_object_get(object, "start_cycle")),
+                           .cycles = number_of(cycles)};
+    if (!kernel.occupancy_limit) kernel.occupancy_limit = "";
+    for (size_t axis = 0; axis < 3; axis++) {
+        kernel.grid[axis] =
+            (uint32_t)number_of(json_array_get(json_object_get(object, "grid"), axis));
+        kernel.block[axis] =
+            (uint32_t)number_of(json_array_get(json_object_get(object, "block"), axis));
+    }
+    for (uint32_t i = 0; i < COUNTER_COUNT; i++)
+        kernel.counters.values[i] = number_of(json_object_get(object, gs_counters[i].name));
+    return kernel;
+}
+
+static void read_config(Results *results, json_t *object) {
+    const char *key;
+    json_t *value;
+    if (!gs_config_init(&results->config, results->arena.error)) gs_reraise(&results->arena);
+    json_object_foreach(object, key, value) {
+        const Option *option = gs_option_named(&results->config, key);
+        const Setting setting = {gs_results_keep(results, key), text_of(results, value),
+                                 number_of(value)};
+        APPEND(&results->arena, results->settings, setting);
+        if (option && option->unit != UNIT_POLICY && setting.value >= option->least &&
+            setting.value <= option->most)
+            *option_place(&results->config, option) = setting.value;
+    }
+}
+
+static void read_results(void *context) {
+    Reading *reading = context;
+    Results *results = reading->results;
+    json_error_t problem;
+    reading->root = json_loads(gs_read_text(&results->arena, reading->path, GIB), 0, &problem);
+    if (!reading->root)
+        gs_raise(&results->arena, GSIM_BAD_INPUT, "%s:%d: %s", reading->path, problem.line,
+                 problem.text);
+    const json_t *kernels = json_object_get(reading->root, "kernels");
+    results->total = read_kernel(reading, reading->root, json_is_array(kernels) ? "" : NULL);
+    results->cold = json_is_true(json_object_get(reading->root, "cold"));
+    results->host.trace_path = gs_results_keep(results, reading->path);
+    read_config(results, json_object_get(reading->root, "config"));
+    for (uint32_t i = 0; i < COUNTER_COUNT; i++)
+        if (json_object_get(reading->root, gs_counters[i].name))
+            APPEND(&results->arena, results->counters, (NamedCounter){gs_counters[i].name, i});
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        const json_t *kernel = json_array_get(kernels, i);
+        APPEND(&results->arena, results->kernels,
+               read_kernel(reading, kernel, text_of(results, json_object_get(kernel, "name"))));
+    }
+}
+
+bool gs_results_read(Results *results, const char *path, gsim_error *error) {
+    Reading reading = {results, path, NULL};
+    const bool was_read = gs_arena_try(&results->arena, error, read_results, &reading);
+    json_decref(reading.root);
+    return was_read;
+}
