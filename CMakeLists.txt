@@ -78,7 +78,7 @@ target_include_directories(gsim_static PUBLIC include)
 target_link_libraries(gsim_static PUBLIC ${dependencies})
 set_target_properties(gsim_static PROPERTIES OUTPUT_NAME gsim LINKER_LANGUAGE C)
 
-set(commands gsim-run gsim-trace)
+set(commands gsim-run gsim-trace gsim-sweep)
 foreach(command ${commands})
   file(GLOB sources CONFIGURE_DEPENDS tools/${command}/*.c tools/common/*.c)
   add_executable(${command} ${sources})

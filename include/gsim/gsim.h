@@ -145,6 +145,12 @@ GSIM_API gsim_sim *gsim_sim_create(const gsim_config *config, const gsim_trace *
                                    gsim_error *error);
 /* Empty every cache before each kernel. */
 GSIM_API void gsim_sim_set_cold(gsim_sim *sim, bool cold);
+/* Also counts stalls and latencies, by line too, and takes samples over time. That changes no other
+ * result, and takes longer. */
+GSIM_API void gsim_sim_set_detail(gsim_sim *sim, bool detail);
+/* Keeps when and where each block ran, for a timeline, up to this many. */
+#define GSIM_MAX_TIMELINE_BLOCKS 1000000
+GSIM_API void gsim_sim_set_keep_blocks(gsim_sim *sim, bool keep);
 
 /* None of these changes a result. 0 threads, the default, is up to the CPUs available. */
 GSIM_API void gsim_sim_set_threads(gsim_sim *sim, uint32_t threads);
@@ -199,7 +205,7 @@ typedef enum gsim_part {
 GSIM_API size_t gsim_results_kernel_count(const gsim_results *results);
 GSIM_API const char *gsim_results_kernel_name(const gsim_results *results, size_t kernel);
 GSIM_API uint64_t gsim_results_cycles(const gsim_results *results, size_t kernel);
-/* False if there is no such counter. docs/results.md lists them. */
+/* False if there is no such counter. docs/counters.md lists them. */
 GSIM_API bool gsim_results_counter(const gsim_results *results, size_t kernel, const char *name,
                                    uint64_t *value);
 /* Over all kernels, in one SM, L2 slice or DRAM channel. False if that part does not count it. */
@@ -216,7 +222,17 @@ GSIM_API bool gsim_results_print_json(const gsim_results *results, FILE *stream,
 /* The file appears under its name only once it is whole. */
 GSIM_API bool gsim_results_save_json(const gsim_results *results, const char *path,
                                      gsim_error *error);
-/* Reads such a file back: its config, kernels and built-in counters. */
+/* The same for a row per launch, a page, and Chrome's trace format. A page has more to show with
+ * detail, and sets the results beside `baseline` unless that is NULL. */
+GSIM_API bool gsim_results_save_csv(const gsim_results *results, const char *path,
+                                    gsim_error *error);
+GSIM_API bool gsim_results_save_html(const gsim_results *results, const gsim_results *baseline,
+                                     const char *path, gsim_error *error);
+GSIM_API bool gsim_results_save_timeline(const gsim_results *results, const char *path,
+                                         gsim_error *error);
+/* Markdown tables of every built-in counter and ratio. */
+GSIM_API void gsim_print_counters(FILE *stream);
+/* Reads the JSON back: its config, kernels and built-in counters. */
 GSIM_API gsim_results *gsim_results_load_json(const char *path, gsim_error *error);
 /* Fails, naming each, if the total or any kernel's launches together take more cycles than in
  * `baseline` by more than `tolerance`, where 0.02 is 2%. */

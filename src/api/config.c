@@ -1,7 +1,7 @@
 #include <gsim/gsim.h>
 
 #include "config/value.h"
-#include "report/results.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -67,7 +67,7 @@ bool gsim_config_get(const gsim_config *config, const char *key, uint64_t *value
 }
 
 void gsim_config_print(const gsim_config *config, FILE *stream) {
-    gs_report_options(config, stream);
+    gs_print_options(config, stream);
 }
 
 void gsim_config_free(gsim_config *config) {

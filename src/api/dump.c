@@ -2,7 +2,7 @@
 #include <gsim/gsim.h>
 
 #include "base/bits.h"
-#include "report/results.h"
+#include "report/report.h"
 #include "trace/async.h"
 #include "trace/cursor.h"
 

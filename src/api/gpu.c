@@ -43,6 +43,10 @@ static void launch(void *context) {
     Arena *arena = &gpu->kernel_arenas[load->slot];
     gpu->used_slots |= bit_at(load->slot);
     gs_kernel_load(kernel, load->trace, load->command, gpu->memory->config, arena);
+    const EngineOptions *options = gs_engine_options(gpu->engine);
+    if (options->detail)
+        kernel->line_counts = NEW_PADDED(
+            arena, LineCounts, (size_t)options->threads * kernel->launch.program.operations.count);
     kernel->serial = ++gpu->launches;
     const GridPlan plan = {(uint32_t)shape_blocks(&kernel->launch.shape),
                            kernel->occupancy.blocks,

@@ -1,5 +1,7 @@
 #include "api/playback.h"
 
+#include "api/detail.h"
+
 enum { WINDOWS_PER_STEP = 128, OVERLAP_BITS = 64 };
 
 static KernelResult describe(Results *results, const Trace *trace, const Command *command) {
@@ -66,6 +68,9 @@ static void finish_ended_launches(Playback *playback) {
         PlayedLaunch *launch = &playback->launches.items[playback->in_slot[slot]];
         KernelResult *kernel = &results->kernels.items[launch->result];
         kernel->cycles = dispatcher->grids[slot].ended_at - kernel->start_cycle;
+        if (results->has_detail)
+            gs_gather_lines(results, &playback->gpu->kernels[slot], results->host.threads,
+                            &playback->gpu->kernel_arenas[slot]);
         kernel->counters = gs_gpu_finish(playback->gpu, (uint32_t)slot);
         kernel->counters.thread_instructions = launch->command->launch.thread_operations;
         gs_counters_add(&playback->ended, &kernel->counters);

@@ -3,12 +3,12 @@
 #include "api/recorder.h"
 #include "base/arena.h"
 #include "base/bits.h"
+#include "base/host.h"
 #include "base/output.h"
 #include "config/config.h"
 #include "trace/journal.h"
 #include "trace/writer.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -94,12 +94,8 @@ static PRINTF_LIKE(2) char *format_text(Recording *recording, const char *format
 
 // They lie in lib/gsim, beside the folder of the command or of the shared library that this is in.
 static void open_libraries(Recording *recording) {
-    static const char marker = 0;
-    Dl_info own = {0};
     char path[PATH_MAX];
-    const bool is_shared =
-        dladdr(&marker, &own) && own.dli_fname && strstr(basename(own.dli_fname), "libgsim.so");
-    if (!realpath(is_shared ? own.dli_fname : "/proc/self/exe", path))
+    if (!realpath(gs_host_own_file(), path))
         gs_raise(&recording->arena, GSIM_FAILED, "cannot find gsim's own files: %s",
                  strerror(errno));
     *strrchr(path, '/') = 0;

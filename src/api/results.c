@@ -1,8 +1,7 @@
 #include <gsim/gsim.h>
 
 #include "base/bits.h"
-#include "base/output.h"
-#include "report/results.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,8 +60,23 @@ static bool same_counts(const KernelResult *a, const KernelResult *b) {
            memcmp(a->counters.values, b->counters.values, sizeof a->counters.values) == 0;
 }
 
+static bool same_detail(const Results *a, const Results *b) {
+    bool same = a->listings.count == b->listings.count && a->samples.count == b->samples.count;
+    for (uint32_t i = 0; same && i < a->samples.count; i++)
+        same = memcmp(&a->samples.items[i], &b->samples.items[i], sizeof(Sample)) == 0;
+    for (uint32_t i = 0; same && i < a->listings.count; i++) {
+        const LineResults *of_a = &a->listings.items[i].lines, *of_b = &b->listings.items[i].lines;
+        same = of_a->count == of_b->count;
+        for (uint32_t line = 0; same && line < of_a->count; line++)
+            same = memcmp(of_a->items[line].counts.values, of_b->items[line].counts.values,
+                          sizeof(LineCounts)) == 0;
+    }
+    return same;
+}
+
 bool gsim_results_equal(const gsim_results *a, const gsim_results *b) {
-    bool same = a->kernels.count == b->kernels.count && same_counts(&a->total, &b->total);
+    bool same = a->kernels.count == b->kernels.count && same_counts(&a->total, &b->total) &&
+                same_detail(a, b);
     for (uint32_t i = 0; same && i < a->kernels.count; i++)
         same = same_counts(&a->kernels.items[i], &b->kernels.items[i]);
     for (uint32_t i = 0; same && i < min_u32(a->parts.count, b->parts.count); i++)
@@ -76,19 +90,33 @@ bool gsim_results_match_serial(const gsim_results *results) {
 }
 
 void gsim_results_print(const gsim_results *results, FILE *stream) {
-    gs_report_text(results, stream);
+    gs_report(gs_write_summary, (Report){.results = results, .out = stream}, &(gsim_error){0});
 }
 
 bool gsim_results_print_json(const gsim_results *results, FILE *stream, gsim_error *error) {
-    return gs_report_json(results, stream, error);
+    return gs_report(gs_write_json, (Report){.results = results, .out = stream}, error);
 }
 
 bool gsim_results_save_json(const gsim_results *results, const char *path, gsim_error *error) {
-    Output output;
-    if (!gs_output_open(&output, path, error)) return false;
-    if (gs_report_json(results, output.file, error)) return gs_output_commit(&output, error);
-    gs_output_discard(&output);
-    return false;
+    return gs_report_to_file(gs_write_json, (Report){.results = results}, path, error);
+}
+
+bool gsim_results_save_csv(const gsim_results *results, const char *path, gsim_error *error) {
+    return gs_report_to_file(gs_write_csv, (Report){.results = results}, path, error);
+}
+
+bool gsim_results_save_html(const gsim_results *results, const gsim_results *baseline,
+                            const char *path, gsim_error *error) {
+    return gs_report_to_file(gs_write_page, (Report){.results = results, .baseline = baseline},
+                             path, error);
+}
+
+bool gsim_results_save_timeline(const gsim_results *results, const char *path, gsim_error *error) {
+    return gs_report_to_file(gs_write_timeline, (Report){.results = results}, path, error);
+}
+
+void gsim_print_counters(FILE *stream) {
+    gs_print_counters(stream);
 }
 
 gsim_results *gsim_results_load_json(const char *path, gsim_error *error) {
@@ -105,7 +133,8 @@ bool gsim_results_check_baseline(const gsim_results *results, const gsim_results
 
 bool gsim_results_print_beside(const gsim_results *results, const gsim_results *baseline,
                                FILE *stream, gsim_error *error) {
-    return gs_report_beside(results, baseline, stream, error);
+    return gs_report(gs_write_beside,
+                     (Report){.results = results, .baseline = baseline, .out = stream}, error);
 }
 
 void gsim_results_free(gsim_results *results) {

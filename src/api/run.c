@@ -1,4 +1,5 @@
 // One run of a simulation, which can stop and go on.
+#include "api/detail.h"
 #include "api/playback.h"
 #include "api/sim.h"
 #include "base/host.h"
@@ -31,7 +32,7 @@ static bool report_progress(const Run *run) {
     const Sim *sim = &run->sim;
     const Playback *playback = &run->playback;
     if (!sim->progress) return true;
-    const double done = sim->trace->follow
+    const double done = sim->trace->follow || !playback->gpu
                             ? 0
                             : (double)min_u64(gs_playback_issued(playback), playback->operations) /
                                   (double)max_u64(playback->operations, 1);
@@ -74,7 +75,13 @@ static bool has_arrived(const Run *run) {
 static void play(void *context) {
     Run *run = context;
     while (!has_arrived(run)) {
-        run->is_done = !gs_playback_step(&run->playback, run->stop_cycle);
+        const uint64_t sample_at = run->results->has_detail ? gs_next_sample(run->results) : NEVER;
+        run->is_done = !gs_playback_step(&run->playback, min_u64(run->stop_cycle, sample_at));
+        if (run->results->has_detail &&
+            (run->is_done || gs_playback_cycle(&run->playback) >= sample_at)) {
+            gs_playback_update_results(&run->playback);
+            gs_take_sample(run->results, run->is_done);
+        }
         if (run->is_done && run->playback.must_start_again) {
             run->is_done = false;
             begin(run);
@@ -108,12 +115,17 @@ gsim_run *gs_run_start(const Sim *sim, bool may_restart, gsim_error *error) {
     }
     EngineOptions *options = &run->sim.options;
     run->sim = *sim;
-    for (uint32_t i = 0; i < sim->observer_count; i++) options->observed |= sim->observers[i].kinds;
+    if (sim->keeps_blocks)
+        run->sim.observers[run->sim.observer_count++] =
+            (Observer){GSIM_BLOCK_START | GSIM_BLOCK_END, gs_note_block, run->results};
+    for (uint32_t i = 0; i < run->sim.observer_count; i++)
+        options->observed |= run->sim.observers[i].kinds;
     options->observer = pass_event;
     options->observer_user = run;
-    run->may_restart = may_restart && !options->observed;
+    run->may_restart = may_restart && !options->observed && !options->detail;
     *run->results = (Results){.config = sim->config,
                               .cold = sim->cold,
+                              .has_detail = options->detail,
                               .total = {.name = ""},
                               .host = {.threads = options->threads, options->barrier_every_cycle}};
     if (attempt(run, begin, error)) return run;

@@ -28,6 +28,12 @@ gsim_sim *gsim_sim_create(const gsim_config *config, const gsim_trace *trace, gs
 void gsim_sim_set_cold(gsim_sim *sim, bool cold) {
     sim->cold = cold;
 }
+void gsim_sim_set_detail(gsim_sim *sim, bool detail) {
+    sim->options.detail = detail;
+}
+void gsim_sim_set_keep_blocks(gsim_sim *sim, bool keep) {
+    sim->keeps_blocks = keep;
+}
 void gsim_sim_set_threads(gsim_sim *sim, uint32_t threads) {
     sim->options.threads = threads;
 }
@@ -89,6 +95,7 @@ gsim_results *gsim_sim_compare(gsim_sim *sim, gsim_error *error) {
     Sim first = *sim, second = *sim;
     first.options.threads = 1;
     first.observer_count = 0;
+    first.keeps_blocks = false;
     second.options.threads = threads;
     first.progress_to = second.progress_from = threads / (threads + 1.0);
     Results *serial = gsim_sim_run(&first, error);

@@ -17,12 +17,12 @@ typedef struct gsim_sim {
     Config config;
     const Trace *trace;
     EngineOptions options;
-    bool cold;
+    bool cold, keeps_blocks;
     gsim_progress progress;
     void *progress_user;
     double progress_from, progress_to;
     uint32_t observer_count;
-    Observer observers[MAX_OBSERVERS];
+    Observer observers[MAX_OBSERVERS + 1]; // the last is for the blocks
 } Sim;
 
 // Its options name the count of threads. Only a run that `may_restart` times a trace as it grows.

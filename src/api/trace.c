@@ -1,7 +1,7 @@
 // Opening a trace, and its summary.
 #include <gsim/gsim.h>
 
-#include "report/results.h"
+#include "report/report.h"
 #include "trace/reader.h"
 
 #include <inttypes.h>

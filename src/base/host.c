@@ -1,6 +1,9 @@
 #include "base/host.h"
 
+#include <dlfcn.h>
 #include <sched.h>
+#include <stdbool.h>
+#include <string.h>
 #include <time.h>
 
 double gs_host_seconds(void) {
@@ -12,4 +15,12 @@ double gs_host_seconds(void) {
 uint32_t gs_host_cpus(void) {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
+}
+
+const char *gs_host_own_file(void) {
+    static const char marker = 0;
+    Dl_info own = {0};
+    const bool is_shared =
+        dladdr(&marker, &own) && own.dli_fname && strstr(basename(own.dli_fname), "libgsim.so");
+    return is_shared ? own.dli_fname : "/proc/self/exe";
 }

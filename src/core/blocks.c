@@ -29,6 +29,13 @@ static void fetch(Sm *sm, Warp *warp, SegmentUse use, Segment segment) {
     const Config *config = sm->config;
     const uint32_t last = (segment.first_operation + segment.count - 1) / FETCH_RUN;
     uint32_t run = segment.first_operation / FETCH_RUN;
+    if (sm->stalls) {
+        WarpStalls *own = &sm->stalls->warps[warp - sm->warps];
+        own->jump_from = warp->issue_at;
+        own->miss_from = warp->issue_at +
+                         (use.changed_lanes ? config->branch_divergence_latency : 0) +
+                         (use.jumped ? config->branch_jump_latency : 0);
+    }
     if (use.changed_lanes) warp->issue_at += config->branch_divergence_latency;
     if (use.jumped)
         warp->issue_at = max_u64(warp->issue_at + config->branch_jump_latency,
@@ -77,7 +84,8 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     Kernel *kernel = &sm->kernels[slot];
     const uint8_t place = (uint8_t)lowest_bit(~sm->used_blocks);
     Block *block = &sm->blocks[place];
-    *block = (Block){.number = number,
+    *block = (Block){.started_at = now,
+                     .number = number,
                      .slot = slot,
                      .bytes = block->bytes,
                      .scoreboards = block->scoreboards,
@@ -92,7 +100,7 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     }
     sight_block(sm, GSIM_BLOCK_START, block, now);
     sm->used_blocks |= bit_at(place);
-    sm->tenants[slot].blocks++;
+    if (!sm->tenants[slot].blocks++) sm->tenants[slot].active_since = now;
     sm->draining &= ~bit_at(slot);
     ByteReader bytes = reader_of(block->bytes.data, block->bytes.size);
     Cycle *scoreboards = (Cycle *)(block->scoreboards.data +
@@ -110,6 +118,7 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
         warp->next = warp->segment_end = NULL;
         warp->scoreboard = scoreboards + (size_t)i * kernel->slot_count;
         gs_cursor_start(&warp->cursor, &bytes);
+        if (sm->stalls && !gs_stalls_start_warp(sm, warp_number, now)) return;
     }
     sm->live |= block->warps;
     for (uint32_t warp = 0; warp < SM_WARPS; warp++) sm->younger[warp] |= block->warps;
@@ -164,6 +173,8 @@ void gs_sm_exit_warp(Sm *sm, uint32_t number, Cycle now) {
     if (warp->loads) return;
     sm->exiting &= ~bit_at(number);
     sm->live &= ~bit_at(number);
+    warp->counters->warp_cycles += now + 1 - block->started_at;
+    if (sm->stalls) gs_stalls_end_warp(sm, number, now);
     if (block->warps & sm->live) {
         if (block->barriers[CLUSTER_BARRIER].arrived)
             release_if_complete(sm, block, &block->barriers[CLUSTER_BARRIER], now);
@@ -175,7 +186,10 @@ void gs_sm_exit_warp(Sm *sm, uint32_t number, Cycle now) {
     sm->resident &= ~block->warps;
     sm->used_blocks &= ~bit_at(warp->block);
     sm->tenants[warp->slot].undrained_blocks++;
-    if (--sm->tenants[warp->slot].blocks == 0) sm->draining |= bit_at(warp->slot);
+    if (--sm->tenants[warp->slot].blocks == 0) {
+        sm->draining |= bit_at(warp->slot);
+        warp->counters->active_cycles += now + 1 - sm->tenants[warp->slot].active_since;
+    }
     warp->counters->blocks++;
     gs_sm_report(sm, (Packet){.kind = PACKET_BLOCK_RETIRED, .kernel = warp->slot});
 }

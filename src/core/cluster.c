@@ -117,8 +117,12 @@ static const UnitType cluster_type = {CLOCK_CORE, WORK_CLUSTER, run, explain_wai
 static void add_hooks(Sm *sm, Engine *engine, Arena *arena) {
     const Config *config = sm->config;
     const uint32_t observed = gs_engine_options(engine)->observed;
+    if (gs_engine_options(engine)->detail) {
+        sm->stalls = NEW_PADDED(arena, Stalls, 1);
+        sm->stalls->load_issued_at = NEW_PADDED(arena, uint32_t, config->lsu_loads);
+    }
     sm->has_issue_hooks =
-        chosen_policy(config, config->sm_scheduler) != &gs_policy_greedy_youngest ||
+        sm->stalls || chosen_policy(config, config->sm_scheduler) != &gs_policy_greedy_youngest ||
         (observed & GSIM_ISSUE);
     for (uint32_t i = 0; sm->has_issue_hooks && i < sm->subcore_count; i++)
         sm->subcores[i].policy =
@@ -195,7 +199,9 @@ void gs_cluster_release(Cluster *cluster) {
             gs_bytes_free(&sm->blocks[block].signals);
             gs_bytes_free(&sm->blocks[block].scoreboards);
         }
-        for (uint32_t warp = 0; warp < SM_WARPS; warp++)
+        for (uint32_t warp = 0; warp < SM_WARPS; warp++) {
             gs_bytes_free(&sm->warps[warp].cursor.piece);
+            if (sm->stalls) gs_bytes_free(&sm->stalls->warps[warp].producers);
+        }
     }
 }

@@ -52,28 +52,32 @@ static Layout layout_of_part(const Lanes *lanes, uint32_t first, uint32_t count,
             atomic_passes = max_u32(atomic_passes, ++lanes_in[bank]);
         }
     }
-    return (Layout){(uint8_t)seen.count, (uint8_t)passes, (uint8_t)atomic_passes, false};
+    return (Layout){
+        (uint8_t)seen.count, (uint8_t)passes, (uint8_t)atomic_passes,
+        (uint8_t)(passes - min_u32(passes, (uint32_t)divide_up(seen.count * words, banks.value))),
+        false};
 }
 
 // Shared memory serves wide accesses by half or quarter warps, and two of those at once if
 // neighbouring lanes share their addresses.
-static uint32_t wide_shared_passes(const Lanes *lanes, Divisor banks) {
+static void count_wide_shared_passes(const Lanes *lanes, Divisor banks, Layout *layout) {
     const uint32_t part = (uint32_t)WARP_LANES * BANK_BYTES / lanes->width *
                           (pairs_agree(lanes, 1) || pairs_agree(lanes, 2) ? 2U : 1U);
-    uint32_t passes = 0;
-    for (uint32_t lane = 0; lane < WARP_LANES; lane += part)
-        passes += layout_of_part(lanes, count_bits(lanes->mask & low_bits(lane)),
-                                 count_bits(lanes->mask >> lane & low_bits(part)), banks)
-                      .passes;
-    return passes;
+    layout->passes = layout->conflicts = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane += part) {
+        const Layout own = layout_of_part(lanes, count_bits(lanes->mask & low_bits(lane)),
+                                          count_bits(lanes->mask >> lane & low_bits(part)), banks);
+        layout->passes += own.passes;
+        layout->conflicts += own.conflicts;
+    }
 }
 
 Layout gs_layout_of(const Lanes *lanes, Divisor banks) {
     Layout layout = layout_of_part(lanes, 0, lanes->count, banks);
-    // The L1 returns 8 bytes per lane per pass at best, even when all lanes share them.
-    layout.passes = (uint8_t)(lanes->space == SPACE_SHARED && lanes->width > BANK_BYTES
-                                  ? wide_shared_passes(lanes, banks)
-                                  : max_u32(layout.passes, lanes->width / 8));
+    if (lanes->space == SPACE_SHARED && lanes->width > BANK_BYTES)
+        count_wide_shared_passes(lanes, banks, &layout);
+    else // The L1 returns 8 bytes per lane per pass at best, even when all lanes share them.
+        layout.passes = (uint8_t)max_u32(layout.passes, lanes->width / 8);
     layout.contiguous = true;
     for (uint32_t i = 0; i < lanes->count; i++)
         layout.contiguous &= lanes->offsets[i] == lanes->offsets[0] + (uint64_t)i * lanes->width;

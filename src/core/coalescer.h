@@ -9,6 +9,7 @@ typedef struct Layout {
     uint8_t distinct;      // addresses
     uint8_t passes;        // when lanes on one word are served together
     uint8_t atomic_passes; // when each lane needs its bank to itself
+    uint8_t conflicts;     // of the passes
     bool contiguous;
 } Layout;
 

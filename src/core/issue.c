@@ -28,6 +28,7 @@ static inline void advance(Sm *sm, uint32_t number, Cycle issue_at, Cycle now) {
 }
 
 void gs_sm_resume(Sm *sm, uint64_t warps, Cycle issue_at, Cycle now) {
+    FOR_EACH_BIT (number, sm->stalls ? warps : 0) sm->stalls->warps[number].resumed_at = now + 1;
     FOR_EACH_BIT (number, warps) advance(sm, (uint32_t)number, issue_at, now);
 }
 
@@ -62,6 +63,7 @@ static Cycle read_constants(Sm *sm, Subcore *subcore, Warp *warp, const TimedOpe
     const uint32_t distinct = gs_lsu_layout(sm, warp, &access).distinct;
     const Cycle replays = (Cycle)(distinct - 1) * operation->interval;
     subcore->pipe_free_at[PIPE_CONSTANT] += replays;
+    warp->counters->constant_cycles += replays;
     Cycle filled_at = now;
     for (uint32_t i = 0; i < (distinct == 1 ? 1U : access.lanes->count); i++)
         filled_at = max_u64(filled_at,
@@ -82,8 +84,6 @@ static __attribute__((noinline)) void issue_special(Sm *sm, Subcore *subcore, ui
         issue_at = max_u64(issue_at, warp->issue_at);
     } else if (operation->kind == OP_CONSTANT) {
         ready_at += read_constants(sm, subcore, warp, operation, now);
-    } else if (operation->pipe == PIPE_TENSOR) {
-        warp->counters->tensor_cycles += operation->interval;
     } else if (operation->kind == OP_SLEEP) {
         issue_at += cursor_duration(&warp->cursor) * NANOSECOND / sm->cluster->period;
     }
@@ -111,6 +111,7 @@ static inline __attribute__((always_inline)) void issue(Sm *sm, Subcore *subcore
     sm->ready &= ~bit_at(number);
     sm->wants[operation->pipe] &= ~bit_at(number);
     subcore->pipe_free_at[operation->pipe] = now + operation->interval;
+    warp->counters->values[COUNTER_INDEX_alu_cycles + operation->pipe] += operation->interval;
     // The others that want this pipe would only be refused until it is free.
     const uint64_t rivals = sm->ready & subcore->warps & sm->wants[operation->pipe];
     if (rivals && operation->interval > 1) {
@@ -176,7 +177,9 @@ static inline void issue_with_hooks(Sm *sm, Subcore *subcore, Cycle now) {
     if (!policy_answered(own, number < SM_WARPS && (ready & bit_at(number))))
         number = lowest_bit(ready);
     if (sm->worker->observed & GSIM_ISSUE) sight_issue(sm, number, now);
+    const IssueMark mark = sm->stalls ? gs_stalls_before_issue(sm, number, now) : (IssueMark){0};
     issue(sm, subcore, number, now);
+    if (sm->stalls) gs_stalls_after_issue(sm, number, mark);
 }
 
 // The sub-cores take turns at being first to the queue that they share.

@@ -3,6 +3,7 @@
 
 #include "core/coalescer.h"
 #include "core/occupancy.h"
+#include "stats/detail.h"
 #include "trace/launch.h"
 
 // Per sub-core. A pipe takes a new operation once the previous one's interval has passed.
@@ -20,6 +21,9 @@ typedef enum Pipe {
     PIPE_LSU,
     PIPE_COUNT
 } Pipe;
+
+_Static_assert(COUNTER_INDEX_alu_cycles + PIPE_LSU == COUNTER_INDEX_lsu_cycles,
+               "a counter for each pipe");
 
 // Two slots come before the program's own, so that issuing needs no branch per operand.
 enum { SLOT_ALWAYS_READY, SLOT_DISCARD, FIRST_PROGRAM_SLOT };
@@ -52,6 +56,7 @@ typedef struct Kernel {
     uint32_t slot_count;
     const TimedOperation *operations; // in the program's order
     const Layout *layouts;            // per pattern
+    LineCounts *line_counts;          // in detail: for each worker, for each operation
 } Kernel;
 
 // Raises on failure. Close kernel->launch in either case.

@@ -64,6 +64,9 @@ static void plan_shared(Sm *sm, const Access *access, QueuedAccess *queued, Cycl
     queued->passes = (uint16_t)passes;
     sm->warps[queued->warp].counters->shared_accesses++;
     sm->warps[queued->warp].counters->shared_passes += passes;
+    sm->warps[queued->warp].counters->shared_conflict_passes +=
+        is_atomic(operation) && !(operation->flags & OP_INCREMENT) ? layout.atomic_passes - 1U
+                                                                   : layout.conflicts;
 }
 
 // The hardware interleaves the lanes' stacks, so that equal offsets coalesce.
@@ -79,6 +82,23 @@ static void place_local(const Sm *sm, uint32_t warp, Access *access, Lanes *plac
     *access = (Access){LOCAL_BASE + ((uint64_t)sm->number * SM_WARPS + warp) * LOCAL_WARP_BYTES %
                                         (HOST_BASE - LOCAL_BASE),
                        placed, NO_PATTERN};
+}
+
+static void count_access(Counters *counters, const QueuedAccess *queued, uint64_t ideal_sectors) {
+    counters->l1_passes += queued->passes;
+    if (queued->is_remote) {
+        counters->shared_accesses++;
+    } else if (queued->packet_kind == PACKET_READ) {
+        counters->global_loads++;
+        counters->ideal_read_sectors += ideal_sectors;
+    } else if (queued->packet_kind == PACKET_WRITE) {
+        counters->global_stores++;
+        counters->ideal_write_sectors += ideal_sectors;
+        for (uint32_t i = 0; i < queued->line_count; i++)
+            counters->l1_write_sectors += count_sectors(queued->lines[i].sectors);
+    } else {
+        counters->global_atomics++;
+    }
 }
 
 static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
@@ -110,10 +130,8 @@ static void plan_lines(Sm *sm, const Access *access, QueuedAccess *queued) {
     lsu->next_line += queued->line_count;
     if (lsu->next_line > lsu->line_mask) lsu->next_line = 0;
     queued->is_remote = access->lanes->space == SPACE_CLUSTER;
-    ++*(queued->is_remote      ? &counters->shared_accesses
-        : is_atomic(operation) ? &counters->global_atomics
-        : reads                ? &counters->global_loads
-                               : &counters->global_stores);
+    count_access(counters, queued,
+                 divide_up((uint64_t)layout.distinct * access->lanes->width, SECTOR_BYTES));
     if (has_result(operation)) return;
     warp->stores += queued->line_count;
     sm->tenants[warp->slot].unfinished += queued->line_count;
@@ -123,8 +141,11 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation, Cy
     Lsu *lsu = &sm->lsu;
     Warp *warp = &sm->warps[number];
     QueuedAccess *queued = &lsu->queue[(lsu->head + lsu->count) & lsu->mask];
-    *queued = (QueuedAccess){
-        .operation = operation, .warp = (uint8_t)number, .slot = warp->slot, .passes = 1};
+    *queued = (QueuedAccess){.operation = operation,
+                             .warp = (uint8_t)number,
+                             .slot = warp->slot,
+                             .passes = 1,
+                             .issued_at = (uint32_t)now};
     if (operation->kind != OP_SHUFFLE) {
         Lanes scratch;
         Access access = cursor_access(&warp->cursor, warp->kernel->launch.patterns, &scratch);
@@ -154,6 +175,10 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation, Cy
 
 static void return_data(Sm *sm, const OpenLoad *load, Cycle now) {
     const Cycle ready_at = take_banks(&sm->lsu, load->passes, now) - 1 + sm->config->l1_latency;
+    if (sm->stalls)
+        gs_stalls_note_latency(sm->warps[load->warp].counters,
+                               (uint32_t)ready_at -
+                                   sm->stalls->load_issued_at[load - sm->lsu.loads]);
     if (load->operation->kind != OP_ASYNC_LOAD) {
         gs_sm_deliver(sm, load->warp, load->operation, ready_at, now);
         return;
@@ -211,12 +236,14 @@ static void receive(Sm *sm, const Packet *reply, Cycle now) {
     }
 }
 
-static void begin_head(Lsu *lsu, const QueuedAccess *head) {
+static void begin_head(Sm *sm, const QueuedAccess *head) {
+    Lsu *lsu = &sm->lsu;
     lsu->head_begun = true;
     lsu->head_tag = head->warp;
     if (!has_result(head->operation)) return;
     const uint32_t place = lsu->first_load + lsu->open_loads++;
     lsu->head_tag = (uint16_t)(place < lsu->load_limit ? place : place - lsu->load_limit);
+    if (sm->stalls) sm->stalls->load_issued_at[lsu->head_tag] = head->issued_at;
     lsu->loads[lsu->head_tag] = (OpenLoad){head->operation,
                                            head->line_count,
                                            (uint8_t)head->passes,
@@ -229,7 +256,7 @@ static bool look_up_lines(Sm *sm, QueuedAccess *head, Cycle now) {
     Lsu *lsu = &sm->lsu;
     lsu->refused = !lsu->head_begun && lsu->open_loads == lsu->load_limit;
     if (lsu->refused) return false;
-    if (!lsu->head_begun) begin_head(lsu, head);
+    if (!lsu->head_begun) begin_head(sm, head);
     for (uint64_t tags = sm->config->l1_tags; tags && head->line_count; tags--) {
         const LineUse *use = head->lines;
         if (head->line_count > LOOK_AHEAD)
@@ -271,6 +298,7 @@ static void serve_head(Sm *sm, Cycle now) {
                           lsu->free_at - 1 + sm->config->shared_latency, now);
     }
     sm->tenants[head->slot].unfinished--;
+    if (sm->stalls && lsu->count == lsu->capacity) sm->stalls->queue_freed_at = now + 1;
     lsu->head = (lsu->head + 1) & lsu->mask;
     if (--lsu->count == 0) lsu->head = lsu->next_line = 0;
     sm->ready |= sm->awaiting_queue;

@@ -6,6 +6,7 @@
 
 #include "core/async.h"
 #include "core/small_cache.h"
+#include "core/stalls.h"
 #include "mem/l1.h"
 #include "sched/wheel.h"
 #include "trace/cursor.h"
@@ -33,6 +34,7 @@ typedef struct Barrier {
 
 typedef struct Block {
     uint64_t warps;
+    Cycle started_at;
     uint32_t number; // in the grid
     uint8_t slot;
     Barrier barriers[BARRIER_CODES];
@@ -43,6 +45,7 @@ typedef struct Block {
 
 // What an SM has of one kernel.
 typedef struct Tenant {
+    Cycle active_since;
     uint32_t blocks, undrained_blocks;
     uint32_t unfinished; // accesses in the queue, and stores in flight
 } Tenant;
@@ -61,8 +64,9 @@ typedef struct QueuedAccess {
     uint16_t passes;
     uint8_t warp, line_count;
     uint8_t packet_kind, operands, l1_use, slot;
-    bool is_remote;    // its lines are in SPACE_CLUSTER
-    uint8_t groups[2]; // of an asynchronous load: its GROUP_LOADS and GROUP_SIGNALLED_LOADS
+    bool is_remote;     // its lines are in SPACE_CLUSTER
+    uint8_t groups[2];  // of an asynchronous load: its GROUP_LOADS and GROUP_SIGNALLED_LOADS
+    uint32_t issued_at; // the low bits of a cycle
 } QueuedAccess;
 
 // A load or atomic whose lines are being looked up or fetched. These return their data in order, so
@@ -104,6 +108,7 @@ typedef struct Sm {
     const Config *config;
     Kernel *kernels;    // by slot
     Counters *counters; // by slot
+    Stalls *stalls;     // NULL without detail
     Unit *cluster;
     Worker *worker; // of the present turn
     Cycle due, exchange_at, async_at;

@@ -17,6 +17,7 @@ static void start_product(Sm *sm, Subcore *subcore, Fifo *queue, Cycle now) {
     fifo_pop(queue, sizeof product);
     const Cycle end =
         max_u64(now + operation->latency, take_banks(&sm->lsu, operation->passes, now));
+    if (sm->stalls) gs_stalls_settle(sm, subcore->warps & sm->wants[PIPE_TENSOR], now);
     subcore->pipe_free_at[PIPE_TENSOR] = end;
     counters->tensor_cycles += operation->latency;
     counters->shared_passes += operation->passes;

@@ -127,3 +127,11 @@ void gs_schedule(Graph *graph);
 
 // slots.c: `values` parallels Program.slots, and has ids below `value_count`.
 void gs_assign_slots(const Graph *graph, const Value *values, uint32_t value_count);
+
+// listing.c
+typedef struct Origin {
+    const Instruction *instruction;
+    uint32_t routine;
+} Origin;
+
+void gs_list_lines(Graph *graph, Origin *origins, uint32_t count);

@@ -6,6 +6,7 @@ typedef struct Lowering {
     Values values;        // for Program.slots
     uint32_t first_value; // the id of the region's first node
     uint32_t *rewritten;  // per register: the pass that has already replaced its value
+    VECTOR(Origin) origins;
     uint32_t alu_count, imad_count;
 } Lowering;
 
@@ -57,6 +58,8 @@ static void add_operation(Lowering *lowering, Version *version, const Node *node
     for (uint32_t i = 0; i < node->registers.count; i++)
         lowering->rewritten[node->registers.items[i]] = graph->pass;
     APPEND(graph->arena, graph->lowered->program.operations, operation);
+    APPEND(graph->arena, lowering->origins,
+           (Origin){node->instruction, graph->code->blocks.items[node->block].routine});
     const Payload payload = gs_operation_info[node->kind].payload;
     if (payload)
         APPEND(graph->arena, version->payloads,
@@ -119,6 +122,7 @@ static void lower_kernel(void *context) {
     gs_analyse_registers(graph);
     for (; graph->region < graph->lowered->regions.count; graph->region++) lower_region(lowering);
     gs_assign_slots(graph, lowering->values.items, lowering->first_value);
+    gs_list_lines(graph, lowering->origins.items, lowering->origins.count);
 }
 
 bool gs_lower(Lowered *lowered, const Code *code, uint32_t registers, gsim_error *error) {

@@ -106,6 +106,8 @@ static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) 
         reply(slice, request);
         return;
     }
+    if (request->kind == PACKET_READ)
+        slice->unit.counters[request->kernel].l2_miss_bytes += sector_bytes(missing);
     const Fetch fetch = miss_wait(&slice->misses, set, way, request,
                                   slice->fetched_with[missing] & ~set->ways[way].valid);
     if (fetch.sectors) ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
@@ -187,10 +189,12 @@ static void serve(L2Slice *slice, CacheSet *set, uint32_t home, const Packet *re
 
 static void serve_uncached(L2Slice *slice, uint32_t home, const Packet *request) {
     const Fetch fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
-    if (home == slice->number)
-        ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
-    else
+    if (home != slice->number) {
         pass_to_far_half(slice, home, request, fetch);
+        return;
+    }
+    slice->unit.counters[request->kernel].l2_miss_bytes += sector_bytes(fetch.sectors);
+    ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
 }
 
 static gsim_access access_by(gsim_access_kind kind, uint32_t sm) {
@@ -252,6 +256,7 @@ static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
         else
             serve(slice, set_of(slice, home), home.owner, &request);
         slice->data_free_at = now + service_cycles(slice, &request, at_home);
+        slice->unit.counters[request.kernel].l2_busy_cycles += slice->data_free_at - now;
         return;
     }
 }

@@ -49,13 +49,6 @@ Changes gs_changed_settings(const Results *results, const Results *baseline, Are
     return changes;
 }
 
-typedef struct Comparison {
-    Arena arena;
-    const Results *results, *baseline;
-    FILE *stream;
-    double tolerance;
-} Comparison;
-
 static double change_of(uint64_t now, uint64_t before) {
     return ratio(now, before) - 1;
 }
@@ -74,18 +67,15 @@ static void print_row(const char *label, const KernelResult *now, const KernelRe
     fputc('\n', stream);
 }
 
-static void print_beside(void *context) {
-    Comparison *comparison = context;
-    FILE *stream = comparison->stream;
-    const Pairs pairs =
-        gs_pair_kernels(comparison->results, comparison->baseline, &comparison->arena);
-    const Changes changes =
-        gs_changed_settings(comparison->results, comparison->baseline, &comparison->arena);
+void gs_write_beside(Report *report) {
+    FILE *stream = report->out;
+    const Pairs pairs = gs_pair_kernels(report->results, report->baseline, &report->arena);
+    const Changes changes = gs_changed_settings(report->results, report->baseline, &report->arena);
     fprintf(stream, "%12s %12s %9s  %s\n", "baseline", "cycles", "change", "kernel");
     for (const Pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++)
         print_row(pair->label, pair->now ? &pair->now->sum : NULL,
                   pair->before ? &pair->before->sum : NULL, stream);
-    print_row("total", &comparison->results->total, &comparison->baseline->total, stream);
+    print_row("total", &report->results->total, &report->baseline->total, stream);
     for (const Change *change = changes.items; change < changes.items + changes.count; change++) {
         gs_print_text(change->key, stream);
         fputs(" was ", stream);
@@ -96,50 +86,39 @@ static void print_beside(void *context) {
     }
 }
 
+static double tolerance_of(const Report *report) {
+    return *(const double *)report->subject;
+}
+
 // Returns whether it is slower.
-static bool note_if_slower(Comparison *comparison, const char *label, uint64_t now,
-                           uint64_t before) {
-    if (now <= before || (double)(now - before) <= comparison->tolerance * (double)before)
+static bool note_if_slower(Report *report, const char *label, uint64_t now, uint64_t before) {
+    if (now <= before || (double)(now - before) <= tolerance_of(report) * (double)before)
         return false;
-    gs_error_append(comparison->arena.error, "\n  %.200s: %" PRIu64 " cycles against %" PRIu64,
-                    gs_printable_in(&comparison->arena, label), now, before);
-    if (before)
-        gs_error_append(comparison->arena.error, " (%+.2f%%)", 100 * change_of(now, before));
+    gs_error_append(report->arena.error, "\n  %.200s: %" PRIu64 " cycles against %" PRIu64,
+                    gs_printable_in(&report->arena, label), now, before);
+    if (before) gs_error_append(report->arena.error, " (%+.2f%%)", 100 * change_of(now, before));
     return true;
 }
 
-static void check(void *context) {
-    Comparison *comparison = context;
-    const Pairs pairs =
-        gs_pair_kernels(comparison->results, comparison->baseline, &comparison->arena);
-    gs_error_set(comparison->arena.error, GSIM_FAILED,
-                 "more than %g%% slower than the baseline:", 100 * comparison->tolerance);
-    bool is_slower = note_if_slower(comparison, "the total", comparison->results->total.cycles,
-                                    comparison->baseline->total.cycles);
+static void check(Report *report) {
+    const Pairs pairs = gs_pair_kernels(report->results, report->baseline, &report->arena);
+    gs_error_set(report->arena.error, GSIM_FAILED,
+                 "more than %g%% slower than the baseline:", 100 * tolerance_of(report));
+    bool is_slower = note_if_slower(report, "the total", report->results->total.cycles,
+                                    report->baseline->total.cycles);
     for (const Pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++)
         if (pair->now && pair->before)
-            is_slower |= note_if_slower(comparison, pair->label, pair->now->sum.cycles,
+            is_slower |= note_if_slower(report, pair->label, pair->now->sum.cycles,
                                         pair->before->sum.cycles);
-    if (is_slower) gs_reraise(&comparison->arena);
-}
-
-static bool compare(Comparison comparison, void (*work)(void *context), gsim_error *error) {
-    gsim_error own;
-    const bool succeeded = gs_arena_try(&comparison.arena, &own, work, &comparison);
-    gs_arena_free(&comparison.arena);
-    if (!succeeded) *error = own;
-    return succeeded;
-}
-
-bool gs_report_beside(const Results *results, const Results *baseline, FILE *stream,
-                      gsim_error *error) {
-    return compare((Comparison){.results = results, .baseline = baseline, .stream = stream},
-                   print_beside, error);
+    if (is_slower) gs_reraise(&report->arena);
 }
 
 bool gs_check_baseline(const Results *results, const Results *baseline, double tolerance,
                        gsim_error *error) {
+    gsim_error own;
     if (!(tolerance >= 0)) return FAIL(error, GSIM_BAD_INPUT, "a tolerance cannot be negative");
-    return compare((Comparison){.results = results, .baseline = baseline, .tolerance = tolerance},
-                   check, error);
+    return gs_report(check,
+                     (Report){.results = results, .baseline = baseline, .subject = &tolerance},
+                     &own) ||
+           (*error = own, false);
 }

@@ -1,7 +1,7 @@
 // What two results have in common, and what differs.
 #pragma once
 
-#include "report/results.h"
+#include "report/report.h"
 
 // One side is NULL if only the other has the kernel.
 typedef struct Pair {

@@ -1,10 +1,7 @@
 // Results for a program to read. docs/results.md describes the fields.
-#include "report/results.h"
-
-#include <errno.h>
-#include <jansson.h>
-#include <stdlib.h>
-#include <string.h>
+#include "report/lines.h"
+#include "report/metrics.h"
+#include "report/report.h"
 
 // Both take over `value`. A failed allocation anywhere turns the whole document into NULL.
 static json_t *with(json_t *object, const char *key, json_t *value) {
@@ -23,16 +20,6 @@ static json_t *number(uint64_t value) {
     return json_integer((json_int_t)value);
 }
 
-// Names and paths need not be UTF-8, but JSON must.
-static json_t *text(const char *bytes) {
-    json_t *string = json_string(bytes);
-    if (string) return string;
-    char *printable = gs_printable(bytes);
-    string = json_string(printable);
-    free(printable);
-    return string;
-}
-
 static json_t *triple(const uint32_t values[3]) {
     return json_pack("[III]", (json_int_t)values[0], (json_int_t)values[1], (json_int_t)values[2]);
 }
@@ -42,12 +29,16 @@ static json_t *with_counts(json_t *object, const Results *results, const KernelR
     for (const NamedCounter *counter = results->counters.items;
          counter < results->counters.items + results->counters.count; counter++)
         object = with(object, counter->name, number(kernel->counters.values[counter->index]));
+    const Metrics metrics = gs_metrics(&results->config, kernel);
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        object = with(object, gs_metric_info[i].name, json_real(metrics.values[i]));
     return object;
 }
 
 static json_t *kernel_json(const Results *results, const KernelResult *kernel) {
-    json_t *object = with_counts(with(json_object(), "name", text(kernel->name)), results, kernel);
-    if (kernel->failure) return with(object, "error", text(kernel->failure));
+    json_t *object =
+        with_counts(with(json_object(), "name", gs_json_text(kernel->name)), results, kernel);
+    if (kernel->failure) return with(object, "error", gs_json_text(kernel->failure));
     object = with(object, "start_cycle", number(kernel->start_cycle));
     object = with(object, "stream", number(kernel->stream));
     object = with(object, "grid", triple(kernel->grid));
@@ -55,7 +46,9 @@ static json_t *kernel_json(const Results *results, const KernelResult *kernel) {
     object = with(object, "registers", number(kernel->registers));
     object = with(object, "shared_bytes", number(kernel->shared_bytes));
     object = with(object, "blocks_per_sm", number(kernel->blocks_per_sm));
-    return with(object, "occupancy_limit", text(kernel->occupancy_limit));
+    const KernelGroup group = group_of_one(kernel);
+    object = with(object, "bottleneck", json_string(gs_verdict(results, &group).kind));
+    return with(object, "occupancy_limit", gs_json_text(kernel->occupancy_limit));
 }
 
 static json_t *config_json(const Results *results) {
@@ -63,7 +56,7 @@ static json_t *config_json(const Results *results) {
     for (const Setting *setting = results->settings.items;
          setting < results->settings.items + results->settings.count; setting++)
         object = with(object, setting->key,
-                      setting->policy ? text(setting->policy) : number(setting->value));
+                      setting->policy ? gs_json_text(setting->policy) : number(setting->value));
     return object;
 }
 
@@ -92,9 +85,9 @@ static json_t *projection_json(const Projection *projection) {
 static json_t *host_json(const Results *results) {
     const HostResult *host = &results->host;
     json_t *object = with(json_object(), "threads", number(host->threads));
-    object = with(object, "sync", text(host->barrier_every_cycle ? "cycle" : "window"));
+    object = with(object, "sync", gs_json_text(host->barrier_every_cycle ? "cycle" : "window"));
     object = with(object, "wall_seconds", json_real(host->wall_seconds));
-    object = with(object, "trace", text(host->trace_path));
+    object = with(object, "trace", gs_json_text(host->trace_path));
     if (host->compared) {
         object = with(object, "serial_cycles", number(host->serial_cycles));
         object = with(object, "cycle_error", json_real(cycle_error(results)));
@@ -107,7 +100,49 @@ static json_t *host_json(const Results *results) {
                 projection_json(&host->projection));
 }
 
-bool gs_report_json(const Results *results, FILE *stream, gsim_error *error) {
+static json_t *lines_json(LineResults lines) {
+    json_t *array = json_array();
+    for (const LineResult *line = lines.items; line < lines.items + lines.count; line++) {
+        const LineCounts *counts = &line->counts;
+        json_t *object = json_object();
+        if (line->ptx_line || !line->source_line)
+            object =
+                with(with(object, "line", number(line->ptx_line)), "text", gs_json_text(line->ptx));
+        if (line->source_line)
+            object = with(with(with(object, "file", gs_json_text(line->file)), "source_line",
+                               number(line->source_line)),
+                          "source", gs_json_text(line->source));
+        object = with(object, "warp_instructions", number(counts->stalls[STALL_SELECTED]));
+        object = with(object, "warp_cycles", number(line_cycles(counts)));
+        object = with(with(object, "sectors", number(counts->sectors)), "ideal_sectors",
+                      number(counts->ideal_sectors));
+        object = with(with(object, "shared_passes", number(counts->shared_passes)),
+                      "shared_conflict_passes", number(counts->conflict_passes));
+        for (uint32_t stall = 0; stall < STALL_COUNT; stall++)
+            if (counts->stalls[stall])
+                object = with(object, gs_counters[FIRST_STALL + stall].name,
+                              number(counts->stalls[stall]));
+        array = with_item(array, object);
+    }
+    return array;
+}
+
+static json_t *listings_json(const Results *results, const LineResults *source_lines) {
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < results->listings.count; i++) {
+        const Listing *listing = &results->listings.items[i];
+        json_t *object = with(with(json_object(), "name", gs_json_text(listing->name)), "ptx_lines",
+                              lines_json(listing->lines));
+        array = with_item(array, with(object, "source_lines", lines_json(source_lines[i])));
+    }
+    return array;
+}
+
+void gs_write_json(Report *report) {
+    const Results *results = report->results;
+    LineResults *source_lines = NEW(&report->arena, LineResults, results->listings.count + 1);
+    for (uint32_t i = 0; i < results->listings.count; i++)
+        source_lines[i] = gs_source_lines(&results->listings.items[i], &report->arena);
     json_t *kernels = json_array();
     for (uint32_t i = 0; i < results->kernels.count; i++)
         kernels = with_item(kernels, kernel_json(results, &results->kernels.items[i]));
@@ -115,10 +150,11 @@ bool gs_report_json(const Results *results, FILE *stream, gsim_error *error) {
     root = with(root, "cold", json_boolean(results->cold));
     root = with(root, "config", config_json(results));
     root = with(root, "kernels", kernels);
+    if (results->has_detail) root = with(root, "listings", listings_json(results, source_lines));
     root = with(root, "host", host_json(results));
-    if (!root) return FAIL_NO_MEMORY(error);
-    const bool written = json_dumpf(root, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0 &&
-                         fputc('\n', stream) != EOF;
+    const bool written =
+        root && json_dumpf(root, report->out, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
     json_decref(root);
-    return written || FAIL(error, GSIM_FAILED, "cannot write the JSON: %s", strerror(errno));
+    if (!written && !ferror(report->out)) gs_raise(&report->arena, GSIM_FAILED, "out of memory");
+    fputc('\n', report->out);
 }

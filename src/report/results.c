@@ -2,6 +2,7 @@
 #include "report/results.h"
 
 #include "base/demangle.h"
+#include "report/escape.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,9 +56,16 @@ void gs_results_describe_config(Results *results) {
                              : NULL,
                          value});
     }
-    for (uint32_t i = 0; i < COUNTER_COUNT; i++)
+    for (uint32_t i = 0; i < (results->has_detail ? COUNTER_COUNT : PLAIN_COUNTERS); i++)
         APPEND(&results->arena, results->counters, (NamedCounter){gs_counters[i].name, i});
     for (uint32_t i = 0; i < config->policy_count; i++) add_policy_counters(results, i);
+}
+
+void gs_add_to_group(KernelGroup *group, const KernelResult *kernel, uint32_t launches) {
+    group->launches += launches;
+    group->sum.cycles += kernel->cycles;
+    gs_counters_add(&group->sum.counters, &kernel->counters);
+    if (kernel->failure) group->sum.failure = kernel->failure;
 }
 
 KernelGroups gs_group_kernels(const Results *results, Arena *arena) {
@@ -73,11 +81,31 @@ KernelGroups gs_group_kernels(const Results *results, Arena *arena) {
             continue;
         }
         KernelGroup *group = &groups.all.items[number];
-        group->launches++;
-        group->sum.cycles += kernel->cycles;
-        gs_counters_add(&group->sum.counters, &kernel->counters);
-        if (kernel->failure) group->sum.failure = kernel->failure;
+        gs_add_to_group(group, kernel, 1);
         if (kernel->cycles > group->longest->cycles) group->longest = kernel;
     }
     return groups;
+}
+
+static int by_cycles(const void *first, const void *second) {
+    const KernelGroup *a = first, *b = second;
+    return a->sum.cycles != b->sum.cycles ? (a->sum.cycles > b->sum.cycles ? -1 : 1)
+           : a->longest < b->longest      ? -1
+                                          : 1;
+}
+
+KernelGroups gs_groups_by_cycles(const Results *results, Arena *arena) {
+    KernelGroups groups = gs_group_kernels(results, arena);
+    if (groups.all.count) qsort(groups.all.items, groups.all.count, sizeof(KernelGroup), by_cycles);
+    groups.by_name = (NameMap){0};
+    return groups;
+}
+
+double gs_rate(const Results *results, Rate rate, uint32_t first, uint32_t last) {
+    const Sample before = first ? results->samples.items[first - 1] : (Sample){0},
+                 after = results->samples.items[last];
+    const double per_cycle =
+        ratio(after.sums[rate] - before.sums[rate], after.cycle - before.cycle);
+    return rate == RATE_IPC ? per_cycle / (double)results->config.gpu_sms
+                            : per_cycle * (double)results->config.clock_core / 1000;
 }

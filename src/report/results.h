@@ -3,7 +3,7 @@
 
 #include "base/names.h"
 #include "config/config.h"
-#include "stats/counters.h"
+#include "stats/detail.h"
 #include "stats/profile.h"
 
 #include <stdio.h>
@@ -35,6 +35,34 @@ typedef struct Setting {
     uint64_t value;
 } Setting;
 
+// A line of PTX, or with a ptx_line of 0, all those of a source line. Its texts can be empty.
+typedef struct LineResult {
+    uint32_t ptx_line, source_line;
+    const char *ptx, *file, *source;
+    LineCounts counts;
+} LineResult;
+
+typedef VECTOR(LineResult) LineResults;
+
+// The lines that ran, over all launches of the kernels of one name.
+typedef struct Listing {
+    const char *name;
+    LineResults lines; // in order
+} Listing;
+
+typedef enum Rate { RATE_IPC, RATE_L2, RATE_DRAM, RATE_COUNT } Rate;
+
+typedef struct Sample {
+    uint64_t cycle;
+    uint64_t sums[RATE_COUNT]; // of instructions or bytes, until then
+} Sample;
+
+typedef struct BlockSpan {
+    uint64_t start, end;
+    uint32_t kernel, number;
+    uint16_t sm, place;
+} BlockSpan;
+
 typedef struct HostResult {
     const char *trace_path;
     uint32_t threads;
@@ -51,12 +79,17 @@ typedef struct HostResult {
 typedef struct gsim_results {
     Arena arena;
     Config config;
-    bool cold;
+    bool cold, has_detail;
     VECTOR(Setting) settings;
     VECTOR(NamedCounter) counters;
     VECTOR(PartResult) parts;
     VECTOR(KernelResult) kernels;
     KernelResult total;
+    VECTOR(Listing) listings;
+    NameMap listing_numbers;
+    VECTOR(Sample) samples;
+    VECTOR(BlockSpan) blocks;
+    uint64_t *open_blocks; // the start of each that is resident
     HostResult host;
 } Results;
 
@@ -80,6 +113,11 @@ const char *gs_results_keep(Results *results, const char *text);
 // Fills in the settings and the counters' names.
 void gs_results_describe_config(Results *results);
 KernelGroups gs_group_kernels(const Results *results, Arena *arena);
+// The longest first, and so without `by_name`.
+KernelGroups gs_groups_by_cycles(const Results *results, Arena *arena);
+void gs_add_to_group(KernelGroup *group, const KernelResult *kernel, uint32_t launches);
+// Over those samples: instructions for each cycle and SM, or GB/s.
+double gs_rate(const Results *results, Rate rate, uint32_t first, uint32_t last);
 // Into results that are all zeroes.
 bool gs_results_read(Results *results, const char *path, gsim_error *error);
 
@@ -96,18 +134,3 @@ static inline double cycle_error(const Results *results) {
 static inline double speedup(const Results *results) {
     return results->host.serial_wall_seconds / results->host.wall_seconds;
 }
-
-void gs_report_text(const Results *results, FILE *stream);
-bool gs_report_json(const Results *results, FILE *stream, gsim_error *error);
-bool gs_report_beside(const Results *results, const Results *baseline, FILE *stream,
-                      gsim_error *error);
-bool gs_check_baseline(const Results *results, const Results *baseline, double tolerance,
-                       gsim_error *error);
-void gs_report_options(const Config *config, FILE *stream);
-
-// Text from a trace, with whatever could steer a terminal, and anything but ASCII, as \xNN.
-// The caller frees it. NULL when out of memory.
-char *gs_printable(const char *text);
-void gs_print_text(const char *text, FILE *stream);
-// The same, cut short if it would fill a line.
-void gs_print_label(const char *label, FILE *stream);

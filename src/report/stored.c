@@ -34,6 +34,7 @@ static KernelResult read_kernel(Reading *reading, const json_t *object, const ch
             reading->path);
     KernelResult kernel = {.name = name,
                            .failure = text_of(results, json_object_get(object, "error")),
+                           .stream = small_number(object, "stream"),
                            .registers = small_number(object, "registers"),
                            .shared_bytes = small_number(object, "shared_bytes"),
                            .blocks_per_sm = small_number(object, "blocks_per_sm"),
@@ -79,6 +80,7 @@ static void read_results(void *context) {
     const json_t *kernels = json_object_get(reading->root, "kernels");
     results->total = read_kernel(reading, reading->root, json_is_array(kernels) ? "" : NULL);
     results->cold = json_is_true(json_object_get(reading->root, "cold"));
+    results->has_detail = json_object_get(reading->root, gs_counters[FIRST_STALL].name) != NULL;
     results->host.trace_path = gs_results_keep(results, reading->path);
     read_config(results, json_object_get(reading->root, "config"));
     for (uint32_t i = 0; i < COUNTER_COUNT; i++)

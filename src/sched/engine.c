@@ -216,6 +216,7 @@ static void seat_crew(Engine *engine, uint32_t worker) {
     crew->worker = (Worker){.bells = NEW_PADDED(engine->arena, uint64_t, engine->bell_words),
                             .pause_at = NEVER,
                             .failed_at = NEVER,
+                            .number = worker,
                             .observed = engine->options.observed,
                             .profiling = engine->options.profile};
     for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)

@@ -14,7 +14,7 @@ typedef struct Engine Engine;
 typedef struct EngineOptions {
     uint32_t threads;
     bool barrier_every_cycle;
-    bool profile;
+    bool profile, detail;
     bool may_run_alone; // the caller takes all of a window in which few units are due
     uint32_t observed;  // kinds of event
     gsim_observer observer;

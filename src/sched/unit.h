@@ -26,7 +26,7 @@ typedef struct Worker {
     uint64_t *bells; // a bit per unit that has been sent a packet or a credit
     Time pause_at;   // see gs_engine_run
     Time failed_at;
-    uint32_t failed_unit;
+    uint32_t number, failed_unit;
     uint32_t observed; // the kinds of event that anyone wants
     bool profiling;
     bool saw_work; // kept only when every cycle is ticked

@@ -3,7 +3,8 @@
 #include "base/bits.h"
 
 const CounterInfo gs_counters[COUNTER_COUNT] = {
-#define COUNTER(name, part, meaning) {#name, meaning, GSIM_PART_##part},
+#define COUNTER(name, part, unit, nsight_name, meaning) \
+    {#name, GSIM_PART_##part, unit, nsight_name, meaning},
 #include "stats/counters.def"
 #undef COUNTER
 };

@@ -5,7 +5,7 @@
 #include <gsim/gsim.h>
 
 enum {
-#define COUNTER(name, part, meaning) COUNTER_INDEX_##name,
+#define COUNTER(name, part, unit, nsight_name, meaning) COUNTER_INDEX_##name,
 #include "stats/counters.def"
 #undef COUNTER
     COUNTER_COUNT
@@ -13,7 +13,7 @@ enum {
 
 typedef union Counters {
     struct {
-#define COUNTER(name, part, meaning) uint64_t name;
+#define COUNTER(name, part, unit, nsight_name, meaning) uint64_t name;
 #include "stats/counters.def"
 #undef COUNTER
         uint64_t of_policies[GSIM_MAX_POLICY_COUNTERS];
@@ -22,8 +22,9 @@ typedef union Counters {
 } Counters;
 
 typedef struct CounterInfo {
-    const char *name, *meaning;
+    const char *name;
     gsim_part part; // that counts it
+    const char *unit, *nsight_name, *meaning;
 } CounterInfo;
 
 extern const CounterInfo gs_counters[COUNTER_COUNT];

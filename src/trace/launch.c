@@ -38,6 +38,7 @@ void gs_launch_open(Launch *launch, const Trace *trace, const Command *command, 
                        .group_inflated = PTHREAD_COND_INITIALIZER};
     ByteReader program = gs_trace_inflate_into(trace, kernel->program, arena);
     gs_program_read(arena, &program, &launch->program);
+    if (bytes_left(&program)) launch->listing = gs_piece_read(&program);
     ByteReader contents = gs_trace_inflate_into(trace, command->launch.contents, arena);
     launch->patterns = gs_patterns_read(arena, &contents);
     launch->events = get_span(&contents, get_below(&contents, MAX_EVENTS + 1));

@@ -12,6 +12,7 @@ typedef struct Launch {
     const char *name;
     LaunchShape shape;
     Program program;
+    Piece listing; // of size 0 if there is none
     Patterns patterns;
     ByteReader events; // a byte each: 0 if its waits and signals are to be ignored
 

@@ -2,9 +2,8 @@
 // numbers.
 #pragma once
 
-#include "base/arena.h"
-#include "base/bytes.h"
 #include "base/warp.h"
+#include "trace/listing.h"
 
 #include <gsim/operation.h>
 
@@ -117,6 +116,7 @@ typedef struct Program {
     VECTOR(Operation) operations;
     VECTOR(uint16_t) slots;
     VECTOR(Segment) segments;
+    VECTOR(ListedLine) listing; // only while it is written; it has a piece of its own
 } Program;
 
 void gs_program_write(const Program *program, Bytes *out);

@@ -190,7 +190,12 @@ void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *re
 }
 
 uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Program *program) {
+    for (uint32_t i = 0; i < program->listing.count; i++)
+        write_listed_line(&program->listing.items[i], &writer->scratch);
+    const Piece listing =
+        program->listing.count ? write_piece(writer, &writer->scratch) : (Piece){0};
     gs_program_write(program, &writer->scratch);
+    if (listing.size) gs_piece_write(&writer->scratch, listing);
     add_to_index((Addition){writer, .kernel = {name, write_piece(writer, &writer->scratch)}});
     return writer->index.kernels.count - 1;
 }

@@ -7,5 +7,5 @@ cp -r "$root/docs" docs
 expect 0 "$root/scripts/update-docs" "$build" docs
 expect 0 diff -r "$root/docs" docs
 has docs/options.md l2.size
-has docs/results.md dram_read_bytes
+has docs/counters.md dram_read_bytes
 has docs/ptx.md shfl

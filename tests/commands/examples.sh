@@ -2,7 +2,8 @@
 # shellcheck source=tests/commands/support.sh
 source "$(dirname "$0")/support.sh"
 sample=$traces/histogram.gtrace
-small=(--set l2.size=1MiB --set l2.ways=4 --json - "$traces/histogram.gtrace")
+# With so few slices in use, the sample does not fit.
+small=(--set l2.size=1MiB --set l2.interleave=64KiB --json - "$traces/list_ranking.gtrace")
 
 for example in "$root"/examples/*.{c,sh}; do
     (($(wc -l <"$example") < 100)) || fail "$example has 100 lines or more"
@@ -35,10 +36,10 @@ expect 0 "$job" cycles.json "$sample"
 has out '\+0.00%  total'
 expect 0 "$job" cycles.json --set clock.dram=2600 "$sample"
 expect 1 "$job" cycles.json --set launch.latency=2000 "$sample"
-has err 'more than 2% slower' 'histogram.*cycles against'
+has err 'more than 2% slower' 'count_bytes.*cycles against'
 has out 'launch.latency was 1220, and is 2000'
 expect 0 gsim-run --beside cycles.json "$traces/saxpy.gtrace"
-has out 'new  saxpy' 'gone  histogram'
+has out 'new  saxpy' 'gone  count_bytes'
 refused 'percentage' gsim-run --baseline cycles.json --tolerance 0.02 "$sample"
 echo '{"cycles": 5}' >other.json
 refused 'other.json is not from gsim-run' gsim-run --baseline other.json "$sample"

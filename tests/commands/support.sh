@@ -45,3 +45,14 @@ refused() {
 holds() { jq -e "$1" out >/dev/null || fail "'$1' is not true of: $(jq -c 'del(.config)' out | cut -c1-2000)"; }
 
 same() { cmp -s "$1" "$2" || fail "$1 and $2 differ: $(diff "$1" "$2" | head)"; }
+
+# many_launches COUNT NAME: writes many/kernelslist.g. Every other launch has that name.
+many_launches() {
+    local i name
+    mkdir -p many
+    for ((i = 0; i < $1; i++)); do
+        if ((i % 2)); then name=kernel_$i; else name=$2; fi
+        { echo "-kernel name = $name" && tail -n +2 "$root/tests/accelsim/kernel-1.traceg"; } >"many/kernel-$i.traceg"
+        echo "kernel-$i.traceg"
+    done >many/kernelslist.g
+}

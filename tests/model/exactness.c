@@ -1,5 +1,6 @@
 // Random kernels on random hardware: no way of running the model may change a result.
 #include "core/occupancy.h"
+#include "report/results.h"
 #include "support/loops.h"
 
 #include <gsim/observer.h>
@@ -221,6 +222,26 @@ static void check_events(const Seen *seen, const Loop *loops) {
     EXPECT_EQUAL(seen->kernel_ends, KERNELS);
 }
 
+static void check_conservation(const Results *results, const Loop *loops) {
+    for (uint32_t i = 0; i < KERNELS; i++) {
+        const Counters *c = &results->kernels.items[i].counters;
+        uint64_t stalls = 0;
+        for (uint32_t stall = 0; stall < STALL_COUNT; stall++)
+            stalls += c->values[FIRST_STALL + stall];
+        EXPECT_EQUAL(c->blocks, loops[i].blocks);
+        EXPECT_EQUAL(c->warp_instructions, (uint64_t)loops[i].blocks * loops[i].warps *
+                                               loops[i].trips * loops[i].step_count);
+        EXPECT_EQUAL(stalls, results->has_detail ? c->warp_cycles : 0);
+        EXPECT_EQUAL(c->stall_selected, results->has_detail ? c->warp_instructions : 0);
+        // What the L1s lacked is what the L2 was asked for, bulk copies aside.
+        const uint64_t lacked = 32 * (c->l1_read_sectors - c->l1_hit_sectors -
+                                      c->l1_merged_sectors + c->l1_prefetch_sectors);
+        EXPECT_WITHIN(c->l2_read_bytes, lacked, c->bulk_copies ? UINT64_MAX : lacked);
+        EXPECT_WITHIN(c->l2_write_bytes, c->global_stores ? 32 : 0,
+                      c->bulk_copies ? UINT64_MAX : 32 * c->l1_write_sectors);
+    }
+}
+
 static gsim_results *run(gsim_sim *sim, Way way) {
     gsim_error error;
     gsim_sim_set_threads(sim, way.threads);
@@ -248,7 +269,9 @@ static void check_seed(uint32_t seed) {
     gsim_sim *sim = gsim_sim_create(config, trace, &error);
     REQUIRE(sim, &error);
     gsim_sim_set_cold(sim, seed % 4 == 0);
+    gsim_sim_set_detail(sim, seed % 3 == 0);
     gsim_results *serial = run(sim, (Way){.threads = 1});
+    check_conservation(serial, loops);
     Seen seen;
     uint64_t digest = 0;
     for (size_t i = 0; i < COUNT_OF(ways); i++) {

@@ -44,8 +44,10 @@ static void add_launch(TraceWriter *writer, const Loop *loop) {
     Operation operations[MOST_STEPS];
     uint16_t slots[2 * MOST_STEPS];
     Segment segment = {0, loop->step_count};
-    Program program = {
-        STEP_SLOTS + 1, {operations, loop->step_count, 0}, {slots, 0, 0}, {&segment, 1, 0}};
+    Program program = {STEP_SLOTS + 1,
+                       {operations, loop->step_count, 0},
+                       {slots, 0, 0},
+                       .segments = {&segment, 1, 0}};
     for (uint32_t i = 0; i < loop->step_count; i++) {
         const Step *step = &loop->steps[i];
         operations[i] =
@@ -90,11 +92,13 @@ gsim_config *config_with(const char *settings) {
     return config;
 }
 
-gsim_results *try_loops(const Loop *loops, size_t count, const char *settings, gsim_error *error) {
+static gsim_results *run_loops(const Loop *loops, size_t count, const char *settings, bool detail,
+                               gsim_error *error) {
     gsim_config *config = config_with(settings);
     gsim_trace *trace = trace_of_loops(loops, count);
     gsim_sim *sim = gsim_sim_create(config, trace, error);
     if (sim) gsim_sim_set_threads(sim, 1);
+    if (sim) gsim_sim_set_detail(sim, detail);
     gsim_results *results = sim ? gsim_sim_run(sim, error) : NULL;
     gsim_sim_free(sim);
     gsim_trace_close(trace);
@@ -102,9 +106,13 @@ gsim_results *try_loops(const Loop *loops, size_t count, const char *settings, g
     return results;
 }
 
+gsim_results *try_loops(const Loop *loops, size_t count, const char *settings, gsim_error *error) {
+    return run_loops(loops, count, settings, false, error);
+}
+
 uint64_t counter_of(Loop loop, const char *settings, const char *name) {
     gsim_error error = {GSIM_FAILED, "there is no such counter"};
-    gsim_results *results = try_loops(&loop, 1, settings, &error);
+    gsim_results *results = run_loops(&loop, 1, settings, name != NULL, &error);
     REQUIRE(results, &error);
     uint64_t value = gsim_results_cycles(results, GSIM_TOTAL);
     REQUIRE(!name || gsim_results_counter(results, GSIM_TOTAL, name, &value), &error);

@@ -23,14 +23,14 @@ enum {
 };
 
 // clang-format off
-#define COMMON_OPTIONS \
+#define DEVICE_OPTIONS \
     {"config", required_argument, NULL, OPTION_CONFIG}, {"set", required_argument, NULL, OPTION_SET}, \
-    {"plugin", required_argument, NULL, OPTION_PLUGIN}, \
+    {"plugin", required_argument, NULL, OPTION_PLUGIN}, {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}
+#define COMMON_OPTIONS DEVICE_OPTIONS, \
     {"kernel", required_argument, NULL, OPTION_KERNEL}, {"skip", required_argument, NULL, OPTION_SKIP}, \
     {"count", required_argument, NULL, OPTION_COUNT}, {"first", no_argument, NULL, OPTION_FIRST}, \
     {"kill", no_argument, NULL, OPTION_KILL}, {"profiler-range", no_argument, NULL, OPTION_PROFILER}, \
-    {"drop-others", no_argument, NULL, OPTION_DROP}, {"instruction-limit", required_argument, NULL, OPTION_LIMIT}, \
-    {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}
+    {"drop-others", no_argument, NULL, OPTION_DROP}, {"instruction-limit", required_argument, NULL, OPTION_LIMIT}
 
 #define DEVICE_HELP \
     "  --config FILE|NAME     the hardware: h100 (default), h100-base, h100-pcie, h200 or a100\n" \

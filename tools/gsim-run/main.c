@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // clang-format off
@@ -20,12 +21,18 @@ static const char help[] =
     "Prints the cycles that each kernel takes. A program needs nvcc -arch=sm_90 -cudart shared.\n\n"
     DEVICE_HELP
     "  --list-options         print every option and its value\n"
+    "  --list-counters        print every counter and its meaning\n"
     "  --cold                 empty every cache before each kernel\n"
     "  --threads N            1 is serial; default: the CPUs available\n"
     "  --sync window|cycle    how often the threads meet; default: window\n"
     "  --compare              run serial, then parallel; exit 1 if any result differs\n"
-    "  --profile              show where the host's time went\n"
+    "  --profile              show where the host's time went\n\n"
+    "Results:\n"
+    "  --detail               also count why warps stall, by line too; slower\n"
     "  --json FILE|-          write the results as JSON\n"
+    "  --csv FILE             write a row for each launch\n"
+    "  --html FILE            write a page with charts and annotated source; implies --detail\n"
+    "  --timeline FILE        write kernels, blocks and rates for Perfetto; implies --detail\n"
     "  --beside FILE          set the results beside an earlier run's JSON\n"
     "  --baseline FILE        the same, and exit 1 if any kernel or the total has got slower\n"
     "  --tolerance N%         by more than this; default: 0%\n\n"
@@ -40,9 +47,9 @@ typedef struct Options {
     CommonOptions common;
     uint32_t threads;
     gsim_sync sync;
-    bool cold, compare, profile, every_cycle, lists_options;
+    bool cold, compare, profile, every_cycle, lists_options, detail;
     uint64_t shuffle;
-    const char *json, *trace, *beside;
+    const char *json, *csv, *html, *timeline, *trace, *beside;
     bool checks_baseline;
     double tolerance; // negative if it is not given
     char **command;
@@ -59,6 +66,11 @@ enum {
     OPTION_SHUFFLE,
     OPTION_EVERY_CYCLE,
     OPTION_LIST,
+    OPTION_COUNTERS,
+    OPTION_DETAIL,
+    OPTION_CSV,
+    OPTION_HTML,
+    OPTION_TIMELINE,
     OPTION_BESIDE,
     OPTION_BASELINE,
     OPTION_TOLERANCE
@@ -98,6 +110,11 @@ static void take_option(Options *options, int option) {
     case OPTION_BASELINE: options->checks_baseline = true; // fall through
     case OPTION_BESIDE: options->beside = optarg; break;
     case OPTION_TOLERANCE: options->tolerance = parse_percent(optarg); break;
+    case OPTION_DETAIL: options->detail = true; break;
+    case OPTION_CSV: options->csv = optarg; break;
+    case OPTION_HTML: options->html = optarg; break;
+    case OPTION_TIMELINE: options->timeline = optarg; break;
+    case OPTION_COUNTERS: gsim_print_counters(stdout); exit(finish(EXIT_DONE));
     case OPTION_LIST: options->lists_options = true; break;
     default: take_common_option(&options->common, option, help);
     }
@@ -115,6 +132,11 @@ static Options parse_options(int argc, char **argv) {
         {"shuffle", required_argument, NULL, OPTION_SHUFFLE},
         {"step-every-cycle", no_argument, NULL, OPTION_EVERY_CYCLE},
         {"list-options", no_argument, NULL, OPTION_LIST},
+        {"list-counters", no_argument, NULL, OPTION_COUNTERS},
+        {"detail", no_argument, NULL, OPTION_DETAIL},
+        {"csv", required_argument, NULL, OPTION_CSV},
+        {"html", required_argument, NULL, OPTION_HTML},
+        {"timeline", required_argument, NULL, OPTION_TIMELINE},
         {"beside", required_argument, NULL, OPTION_BESIDE},
         {"baseline", required_argument, NULL, OPTION_BASELINE},
         {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
@@ -133,11 +155,18 @@ static Options parse_options(int argc, char **argv) {
 }
 
 // A mistyped folder should not cost a whole run.
-static void check_json_folder(const char *path) {
+static void check_output(const char *path, const char *trace) {
     char copy[PATH_MAX];
+    struct stat output, input;
+    if (!path) return;
+    if (strcmp(path, "-") == 0) fail_usage("only --json can write to standard output");
+    if (stat(path, &output) == 0 &&
+        (S_ISDIR(output.st_mode) ||
+         (trace && stat(trace, &input) == 0 && input.st_ino == output.st_ino &&
+          input.st_dev == output.st_dev)))
+        fail_usage("%s is a folder, or the input itself", path);
     snprintf(copy, sizeof copy, "%s", path);
-    if (strcmp(path, "-") == 0 || access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0)
-        return;
+    if (access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0) return;
     say("cannot write %s: %s", path, strerror(errno));
     exit(EXIT_BAD_INPUT);
 }
@@ -167,6 +196,8 @@ static gsim_results *simulate(const Options *options, const gsim_config *config,
     gsim_sim_set_threads(sim, options->threads);
     gsim_sim_set_sync(sim, options->sync);
     gsim_sim_set_cold(sim, options->cold);
+    gsim_sim_set_detail(sim, options->detail || options->html || options->timeline);
+    gsim_sim_set_keep_blocks(sim, options->timeline != NULL);
     gsim_sim_set_profile(sim, options->profile);
     gsim_sim_set_shuffle(sim, options->shuffle);
     gsim_sim_set_step_every_cycle(sim, options->every_cycle);
@@ -178,15 +209,56 @@ static gsim_results *simulate(const Options *options, const gsim_config *config,
     return results;
 }
 
-static bool write_results(const Options *options, const gsim_results *results, gsim_error *error) {
-    if (options->json && strcmp(options->json, "-") == 0)
-        return gsim_results_print_json(results, stdout, error);
+static bool prints_json(const Options *options) {
+    return options->json && strcmp(options->json, "-") == 0;
+}
+
+static bool print_results(const Options *options, const gsim_results *results, gsim_error *error) {
+    if (prints_json(options)) return gsim_results_print_json(results, stdout, error);
     gsim_results_print(results, stdout);
-    if (options->baseline &&
-        (putchar('\n'), !gsim_results_print_beside(results, options->baseline, stdout, error)))
-        return false;
+    if (options->baseline) putchar('\n');
+    return !options->baseline ||
+           gsim_results_print_beside(results, options->baseline, stdout, error);
+}
+
+// One that fails does not cost the others.
+static int write_results(const Options *options, const gsim_results *results) {
+    gsim_error error;
+    int status = print_results(options, results, &error) ? EXIT_DONE : report(&error);
     fflush(stdout);
-    return !options->json || gsim_results_save_json(results, options->json, error);
+    if (options->json && !prints_json(options) &&
+        !gsim_results_save_json(results, options->json, &error))
+        status = report(&error);
+    if (options->csv && !gsim_results_save_csv(results, options->csv, &error))
+        status = report(&error);
+    if (options->html && !gsim_results_save_html(results, options->baseline, options->html, &error))
+        status = report(&error);
+    if (options->timeline && !gsim_results_save_timeline(results, options->timeline, &error))
+        status = report(&error);
+    return status;
+}
+
+static int check_results(const Options *options, const gsim_trace *trace,
+                         const gsim_results *results) {
+    gsim_error error;
+    uint64_t released = 0, blocks = 0;
+    gsim_results_counter(results, GSIM_TOTAL, "released_waits", &released);
+    gsim_results_counter(results, GSIM_TOTAL, "blocks", &blocks);
+    if (!gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
+    if (released)
+        say("warning: %" PRIu64
+            " waits were released early, because what they waited for could not become resident",
+            released);
+    if (options->timeline && blocks > GSIM_MAX_TIMELINE_BLOCKS)
+        say("warning: the timeline has only the first %d blocks", GSIM_MAX_TIMELINE_BLOCKS);
+    if (!gsim_results_match_serial(results))
+        return say("the parallel results differ from the serial ones"), EXIT_FAILED;
+    const bool passes =
+        gsim_trace_check_launches(trace, &error) &&
+        (!options->checks_baseline ||
+         gsim_results_check_baseline(results, options->baseline,
+                                     options->tolerance < 0 ? 0 : options->tolerance, &error));
+    return passes ? EXIT_DONE : report(&error);
 }
 
 static void warn_of_config(const gsim_config *config, const gsim_trace *trace) {
@@ -215,31 +287,15 @@ static gsim_results *record_and_simulate(const Options *options, const gsim_conf
 static int time_trace(const Options *options, const gsim_config *config, gsim_trace *trace,
                       int *program_status) {
     gsim_error error;
-    uint64_t released = 0;
     warn_of_config(config, trace);
     gsim_results *results =
         options->command ? record_and_simulate(options, config, trace, program_status, &error)
                          : simulate(options, config, trace, &error);
-    if (results && !gsim_trace_launch_count(trace)) say("warning: no kernel launch was recorded");
-    int status = results && write_results(options, results, &error) &&
-                         gsim_trace_check_launches(trace, &error) &&
-                         (!options->checks_baseline ||
-                          gsim_results_check_baseline(
-                              results, options->baseline,
-                              options->tolerance < 0 ? 0 : options->tolerance, &error))
-                     ? EXIT_DONE
-                     : report(&error);
-    if (results && gsim_results_counter(results, GSIM_TOTAL, "released_waits", &released) &&
-        released)
-        say("warning: %" PRIu64
-            " waits were released early, because what they waited for could not become resident",
-            released);
-    if (results && !gsim_results_match_serial(results)) {
-        say("the parallel results differ from the serial ones");
-        status = EXIT_FAILED;
-    }
+    if (!results) return report(&error);
+    const int written = write_results(options, results),
+              checked = check_results(options, trace, results);
     gsim_results_free(results);
-    return status;
+    return written ? written : checked;
 }
 
 static int run(const Options *options, const gsim_config *config) {
@@ -262,7 +318,10 @@ static int run(const Options *options, const gsim_config *config) {
 int main(int argc, char **argv) {
     Options options = parse_options(argc, argv);
     gsim_error error;
-    if (options.json) check_json_folder(options.json);
+    const char *outputs[] = {prints_json(&options) ? NULL : options.json, options.csv, options.html,
+                             options.timeline};
+    for (size_t i = 0; i < sizeof outputs / sizeof outputs[0]; i++)
+        check_output(outputs[i], options.trace);
     gsim_config *config = load_config(&options.common, &error);
     if (!config) return report(&error);
     int status = EXIT_DONE;

@@ -1,0 +1,50 @@
+/* Sweeps: traces timed under every combination of some options' values. docs/sweeps.md is the
+ * guide.
+ *
+ * A sweep lives in a folder. Each point's result is a file there, whose name follows from all that
+ * the result depends on, so any process or machine can run any point, and none is done twice. */
+#ifndef GSIM_SWEEP_H
+#define GSIM_SWEEP_H
+
+#include <gsim/gsim.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GSIM_MAX_SWEEP_POINTS 100000
+
+typedef struct gsim_sweep gsim_sweep;
+
+/* The lists end in NULL. */
+typedef struct gsim_sweep_plan {
+    const char *folder;
+    const char *const *traces;
+    const char *const *variations;   /* each "KEY=VALUE,VALUE,..." */
+    const char *const *dependencies; /* other files that results depend on, such as plug-ins */
+    bool cold, detail;
+} gsim_sweep_plan;
+
+/* Copies the config. The plan's texts must outlive the sweep. It looks at no file yet. */
+GSIM_API gsim_sweep *gsim_sweep_create(const gsim_config *config, const gsim_sweep_plan *plan,
+                                       gsim_error *error);
+GSIM_API size_t gsim_sweep_point_count(const gsim_sweep *sweep);
+/* Checks every point's config and every trace, and makes the folder. */
+GSIM_API bool gsim_sweep_prepare(gsim_sweep *sweep, gsim_error *error);
+/* After gsim_sweep_prepare. */
+GSIM_API bool gsim_sweep_is_finished(gsim_sweep *sweep, size_t point);
+/* Times it and stores its results, or else why it failed. `progress` may be NULL. */
+GSIM_API bool gsim_sweep_run_point(gsim_sweep *sweep, size_t point, uint32_t threads,
+                                   gsim_progress progress, void *user, gsim_error *error);
+/* For a point whose process ended before it could say so itself. */
+GSIM_API void gsim_sweep_note_failure(gsim_sweep *sweep, size_t point, const char *reason);
+/* After gsim_sweep_prepare: writes results.csv and index.html. If any point has no result, it then
+ * fails, and lists those. */
+GSIM_API bool gsim_sweep_gather(gsim_sweep *sweep, gsim_error *error);
+GSIM_API void gsim_sweep_free(gsim_sweep *sweep);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,123 @@
+#include "api/detail.h"
+
+#include <stdlib.h>
+
+enum { FIRST_INTERVAL = 128, MOST_SAMPLES = 1024, BLOCK_PLACES = 64 };
+
+static int by_line(const void *first, const void *second) {
+    const uint32_t a = ((const LineResult *)first)->ptx_line,
+                   b = ((const LineResult *)second)->ptx_line;
+    return (a > b) - (a < b);
+}
+
+static Listing *listing_of(Results *results, const char *name) {
+    uint32_t number = gs_names_find(&results->listing_numbers, gs_slice(name));
+    if (number == NOT_FOUND) {
+        APPEND(&results->arena, results->listings,
+               (Listing){.name = gs_results_keep(results, name)});
+        gs_names_put(&results->arena, &results->listing_numbers,
+                     gs_slice(LAST(results->listings).name), number = results->listings.count - 1);
+    }
+    return &results->listings.items[number];
+}
+
+static LineResult *find_line(const Listing *listing, uint32_t count, uint32_t line) {
+    return count ? bsearch(&(LineResult){.ptx_line = line}, listing->lines.items, count,
+                           sizeof(LineResult), by_line)
+                 : NULL;
+}
+
+static void merge_equal_lines(Listing *listing) {
+    LineResult *lines = listing->lines.items;
+    uint32_t kept = 0;
+    qsort(lines, listing->lines.count, sizeof *lines, by_line);
+    for (uint32_t i = 1; i < listing->lines.count; i++) {
+        if (lines[i].ptx_line == lines[kept].ptx_line)
+            add_line_counts(&lines[kept].counts, &lines[i].counts);
+        else
+            lines[++kept] = lines[i];
+    }
+    listing->lines.count = kept + 1;
+}
+
+static const char *keep_slice(Results *results, Slice text) {
+    return gs_arena_string(&results->arena, text.text, text.length);
+}
+
+static void add_texts(Results *results, const Listing *listing, ByteReader texts) {
+    while (bytes_left(&texts)) {
+        const ListedLine listed = read_listed_line(&texts);
+        LineResult *line = find_line(listing, listing->lines.count, listed.ptx_line);
+        if (!line || *line->ptx) continue;
+        *line = (LineResult){listed.ptx_line,
+                             listed.source_line,
+                             keep_slice(results, listed.ptx),
+                             keep_slice(results, listed.file),
+                             keep_slice(results, listed.source),
+                             line->counts};
+    }
+}
+
+void gs_gather_lines(Results *results, const Kernel *kernel, uint32_t threads, Arena *scratch) {
+    const Program *program = &kernel->launch.program;
+    Listing *listing = listing_of(results, kernel->launch.name);
+    const uint32_t known = listing->lines.count;
+    for (uint32_t i = 0; i < program->operations.count; i++) {
+        LineResult added = {program->operations.items[i].ptx_line, .ptx = "", .file = "",
+                            .source = ""};
+        for (size_t worker = 0; worker < threads; worker++)
+            add_line_counts(&added.counts,
+                            &kernel->line_counts[worker * program->operations.count + i]);
+        LineResult *line = find_line(listing, known, added.ptx_line);
+        if (line)
+            add_line_counts(&line->counts, &added.counts);
+        else if (line_cycles(&added.counts))
+            APPEND(&results->arena, listing->lines, added);
+    }
+    if (listing->lines.count == known) return;
+    merge_equal_lines(listing);
+    // It is freed before anything else could raise on it.
+    scratch->escape = results->arena.escape;
+    scratch->error = results->arena.error;
+    if (kernel->launch.listing.size)
+        add_texts(results, listing,
+                  gs_trace_inflate_into(kernel->launch.trace, kernel->launch.listing, scratch));
+}
+
+static uint64_t sample_interval(const Results *results) {
+    return results->samples.count ? results->samples.items[0].cycle : FIRST_INTERVAL;
+}
+
+uint64_t gs_next_sample(const Results *results) {
+    return (results->samples.count + UINT64_C(1)) * sample_interval(results);
+}
+
+// A long run keeps every other sample, as often as needed.
+void gs_take_sample(Results *results, bool is_last) {
+    const Counters *sum = &results->total.counters;
+    while (results->samples.count && LAST(results->samples).cycle >= results->total.cycles)
+        results->samples.count--;
+    APPEND(&results->arena, results->samples,
+           (Sample){results->total.cycles,
+                    {sum->stall_selected,
+                     sum->l2_read_bytes + sum->l2_write_bytes + sum->l2_atomic_bytes,
+                     sum->dram_read_bytes + sum->dram_write_bytes}});
+    if (results->samples.count < MOST_SAMPLES || is_last) return;
+    results->samples.count /= 2;
+    for (uint32_t i = 0; i < results->samples.count; i++)
+        results->samples.items[i] = results->samples.items[2 * i + 1];
+}
+
+void gs_note_block(void *user, const gsim_event *event) {
+    Results *results = user;
+    if (!results->open_blocks)
+        results->open_blocks =
+            NEW(&results->arena, uint64_t, results->config.gpu_sms * BLOCK_PLACES);
+    uint64_t *start = &results->open_blocks[event->unit * BLOCK_PLACES + event->block.place];
+    if (event->kind == GSIM_BLOCK_START)
+        *start = event->cycle;
+    else if (results->blocks.count < GSIM_MAX_TIMELINE_BLOCKS)
+        APPEND(&results->arena, results->blocks,
+               (BlockSpan){*start, event->cycle, (uint32_t)event->kernel, event->block.number,
+                           (uint16_t)event->unit, (uint16_t)event->block.place});
+}

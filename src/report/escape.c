@@ -1,0 +1,60 @@
+#include "report/escape.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void gs_print_text(const char *text, FILE *stream) {
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+        if (*at >= ' ' && *at < 0x7F)
+            fputc(*at, stream);
+        else
+            fprintf(stream, *at == '\t' ? " " : "\\x%02x", *at);
+    }
+}
+
+void gs_print_label(const char *label, FILE *stream) {
+    char start[64];
+    const bool is_cut = snprintf(start, sizeof start, "%s", label) >= (int)sizeof start;
+    gs_print_text(start, stream);
+    fputs(is_cut ? "..." : "", stream);
+}
+
+char *gs_printable(const char *text) {
+    char *printable = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&printable, &size);
+    if (!stream) return NULL;
+    gs_print_text(text, stream);
+    fclose(stream);
+    return printable;
+}
+
+json_t *gs_json_text(const char *text) {
+    json_t *string = json_string(text);
+    if (string) return string;
+    char *printable = gs_printable(text);
+    string = json_string(printable);
+    free(printable);
+    return string;
+}
+
+void gs_print_html(const char *text, FILE *stream) {
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+        if (strchr("<>&\"'", *at))
+            fprintf(stream, "&#%d;", *at);
+        else
+            fputc(*at < ' ' && *at != '\t' ? ' ' : *at, stream);
+    }
+}
+
+void gs_print_csv(const char *text, FILE *stream) {
+    const char *first = text + strspn(text, " ");
+    const bool is_formula = *first && strchr("=+-@\t\r\n", *first),
+               needs_quotes = is_formula || strpbrk(text, ",;\"\r\n");
+    fputs(is_formula ? "\"'" : needs_quotes ? "\"" : "", stream);
+    for (; *text; text++) {
+        if (*text == '"') fputc('"', stream);
+        fputc(*text, stream);
+    }
+    fputs(needs_quotes ? "\"" : "", stream);
+}

@@ -1,0 +1,82 @@
+#include "report/metrics.h"
+
+const CounterInfo gs_metric_info[METRIC_COUNT] = {
+#define METRIC(name, unit, nsight_name, meaning, value) \
+    {#name, GSIM_PART_GPU, unit, nsight_name, meaning},
+#include "report/metrics.def"
+#undef METRIC
+};
+
+Metrics gs_metrics(const Config *config, const KernelResult *kernel) {
+    const Counters *c = &kernel->counters;
+    return (Metrics){.values = {
+#define METRIC(name, unit, nsight_name, meaning, value) value,
+#include "report/metrics.def"
+#undef METRIC
+                     }};
+}
+
+static uint64_t launch_cycles(const Results *results) {
+    const Config *config = &results->config;
+    return (config->launch_latency + (results->cold ? config->launch_cold_latency : 0)) *
+               config->clock_core / 1000 +
+           config->launch_block_latency;
+}
+
+// Insertion keeps equal ones in the order of the table.
+static void sort_by_use(Resource *items) {
+    for (int i = 1; i < RESOURCE_COUNT; i++)
+        for (int j = i; j > 0 && items[j].use > items[j - 1].use; j--) {
+            const Resource busier = items[j];
+            items[j] = items[j - 1];
+            items[j - 1] = busier;
+        }
+}
+
+Resources gs_resources(const Results *results, const KernelGroup *group) {
+    const Config *config = &results->config;
+    const Counters *c = &group->sum.counters;
+    const uint64_t launching = min_u64(launch_cycles(results) * group->launches, group->sum.cycles),
+                   cycles = group->sum.cycles - launching;
+    const uint64_t sm_cycles = cycles * config->gpu_sms,
+                   subcore_cycles = sm_cycles * config->sm_subcores;
+    const double l2_clock = ratio(config->clock_l2, config->clock_core),
+                 icnt_clock = ratio(config->clock_icnt, config->clock_core);
+    const uint64_t sent = c->l2_write_bytes + c->l2_atomic_bytes;
+    Resources resources = {
+        {{"DRAM bandwidth", RESOURCE_MEMORY,
+          ratio(c->dram_read_bytes + c->dram_write_bytes, cycles) / dram_bytes_per_cycle(config)},
+         {"L2 slices", RESOURCE_MEMORY,
+          ratio(c->l2_busy_cycles, cycles * config->l2_slices) / l2_clock},
+         {"link between the L2's halves", RESOURCE_MEMORY,
+          ratio(c->l2_far_bytes, cycles * 2 * config->icnt_bridge_width) / icnt_clock},
+         {"crossbar to the SMs", RESOURCE_MEMORY,
+          ratio(c->l2_read_bytes,
+                cycles * min_u64(config->gpu_gpcs, config->gpu_sms) * config->icnt_reply_width) /
+              icnt_clock},
+         {"crossbar from the SMs", RESOURCE_MEMORY,
+          ratio(sent,
+                cycles * min_u64(config->gpu_gpcs, config->gpu_sms) * config->icnt_request_width) /
+              icnt_clock},
+         {"link to the host", RESOURCE_MEMORY,
+          ratio(c->host_bytes, cycles * config->host_width) / l2_clock},
+         {"L1 and shared-memory banks", RESOURCE_BANKS,
+          ratio(c->shared_passes + c->l1_passes, sm_cycles)},
+         {"load-store units", RESOURCE_BANKS, ratio(c->lsu_cycles, subcore_cycles)},
+         {"instruction issue", RESOURCE_ISSUE, ratio(c->warp_instructions, subcore_cycles)},
+         {"integer pipes", RESOURCE_ARITHMETIC, ratio(c->alu_cycles, subcore_cycles)},
+         {"integer multiply pipes", RESOURCE_ARITHMETIC, ratio(c->imad_cycles, subcore_cycles)},
+         {"FP32 pipes", RESOURCE_ARITHMETIC, ratio(c->fp32_cycles, subcore_cycles)},
+         {"FP64 pipes", RESOURCE_ARITHMETIC, ratio(c->fp64_cycles, subcore_cycles)},
+         {"special-function pipes", RESOURCE_ARITHMETIC, ratio(c->sfu_cycles, subcore_cycles)},
+         {"tensor cores", RESOURCE_ARITHMETIC, ratio(c->tensor_cycles, subcore_cycles)},
+         {"uniform pipes", RESOURCE_ISSUE, ratio(c->uniform_cycles, subcore_cycles)},
+         {"special-register pipes", RESOURCE_ISSUE, ratio(c->special_cycles, subcore_cycles)},
+         {"constant pipes", RESOURCE_ISSUE, ratio(c->constant_cycles, subcore_cycles)},
+         {"branch pipes", RESOURCE_ISSUE, ratio(c->branch_cycles, subcore_cycles)},
+         {"block dispatcher", RESOURCE_ISSUE,
+          ratio(c->blocks * config->launch_block_interval, cycles)}},
+        ratio(launching, group->sum.cycles)};
+    sort_by_use(resources.items);
+    return resources;
+}

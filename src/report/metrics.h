@@ -1,0 +1,67 @@
+// What the counters mean for a kernel: ratios, how busy each resource was, and what bounds it.
+#pragma once
+
+#include "base/bits.h"
+#include "report/results.h"
+
+enum {
+#define METRIC(name, unit, nsight_name, meaning, value) METRIC_INDEX_##name,
+#include "report/metrics.def"
+#undef METRIC
+    METRIC_COUNT
+};
+
+typedef union Metrics {
+    struct {
+#define METRIC(name, unit, nsight_name, meaning, value) double name;
+#include "report/metrics.def"
+#undef METRIC
+    };
+    double values[METRIC_COUNT];
+} Metrics;
+
+extern const CounterInfo gs_metric_info[METRIC_COUNT];
+
+Metrics gs_metrics(const Config *config, const KernelResult *kernel);
+
+// At their peaks, for each core cycle.
+static inline double dram_bytes_per_cycle(const Config *config) {
+    return ratio(config->clock_dram * config->dram_channels * config->dram_bus_bits,
+                 4 * config->clock_core);
+}
+static inline double l2_bytes_per_cycle(const Config *config) {
+    return ratio(config->clock_l2 * config->l2_slices * config->l2_width, config->clock_core);
+}
+
+typedef enum ResourceKind {
+    RESOURCE_ISSUE,
+    RESOURCE_ARITHMETIC,
+    RESOURCE_BANKS,
+    RESOURCE_MEMORY
+} ResourceKind;
+
+typedef struct Resource {
+    const char *name;
+    ResourceKind kind;
+    double use; // of its peak
+} Resource;
+
+enum { RESOURCE_COUNT = 20 };
+
+typedef struct Resources {
+    Resource items[RESOURCE_COUNT]; // the busiest first
+    double launch_share;            // of the cycles; the uses are of the rest
+} Resources;
+
+Resources gs_resources(const Results *results, const KernelGroup *group);
+
+typedef struct Verdict {
+    const char *kind; // one of a few words, for programs to read
+    char text[400];   // what follows "is bound by", as the rest of a sentence
+} Verdict;
+
+Verdict gs_verdict(const Results *results, const KernelGroup *group);
+
+static inline KernelGroup group_of_one(const KernelResult *kernel) {
+    return (KernelGroup){kernel->name, *kernel, kernel, 1};
+}

@@ -1,0 +1,199 @@
+// One self-contained page about a run.
+#include "report/beside.h"
+#include "report/chart.h"
+#include "report/figures.h"
+#include "report/lines.h"
+#include "report/metrics.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_SECTIONS = 12, MOST_LINES = 400 };
+
+static void write_cell(const char *class, const char *text, FILE *out) {
+    fprintf(out, "<td class='%s' title='", class);
+    gs_print_html(text, out);
+    fputs("'>", out);
+    gs_print_html(text, out);
+}
+
+static void write_verdict(Report *report, const KernelGroup *group) {
+    fputs("<p class=verdict><b>", report->out);
+    gs_print_html(strlen(group->label) > 200 ? "This kernel" : group->label, report->out);
+    fprintf(report->out, "</b> is bound by %s.</p>\n", gs_verdict(report->results, group).text);
+}
+
+static void write_kernels(Report *report, const KernelGroups *groups) {
+    FILE *out = report->out;
+    uint64_t all = 0;
+    for (uint32_t i = 0; i < groups->all.count; i++) all += groups->all.items[i].sum.cycles;
+    fputs("<div class=scroll><table><tr><th "
+          "class=text>Kernel<th>Launches<th>Cycles<th>Share<th>IPC<th>Occupancy<th>L1 hit<th>L2 "
+          "hit<th>DRAM<th class=text>Bound by\n",
+          out);
+    for (const KernelGroup *group = groups->all.items;
+         group < groups->all.items + groups->all.count; group++) {
+        const Metrics metrics = gs_metrics(&report->results->config, &group->sum);
+        fputs("<tr>", out);
+        write_cell("long", group->label, out);
+        fprintf(out,
+                "<td>%u<td>%" PRIu64 "<td>%.1f%%<td>%.2f<td>%.0f%%<td>%.0f%%<td>%.0f%%<td>%.0f%%",
+                group->launches, group->sum.cycles, 100 * ratio(group->sum.cycles, all),
+                metrics.ipc, 100 * metrics.achieved_occupancy, 100 * metrics.l1_hit_rate,
+                100 * metrics.l2_hit_rate, 100 * metrics.dram_utilisation);
+        write_cell(
+            group->sum.failure ? "text failed" : "text",
+            group->sum.failure ? group->sum.failure : gs_verdict(report->results, group).kind, out);
+        fputc('\n', out);
+    }
+    fputs("</table></div>\n", out);
+}
+
+static void write_pair(const char *label, const KernelResult *now, const KernelResult *before,
+                       FILE *out) {
+    fputs("<tr>", out);
+    write_cell("long", label, out);
+    fprintf(out, before ? "<td>%" PRIu64 : "<td>–", before ? before->cycles : 0);
+    fprintf(out, now ? "<td>%" PRIu64 : "<td>–", now ? now->cycles : 0);
+    if (now && before && before->cycles)
+        fprintf(out, "<td class='%s'>%+.2f%%\n",
+                now->cycles > before->cycles   ? "worse"
+                : now->cycles < before->cycles ? "better"
+                                               : "",
+                100 * (ratio(now->cycles, before->cycles) - 1));
+    else
+        fprintf(out, "<td>%s\n", !now ? "gone" : !before ? "new" : "");
+}
+
+static void write_comparison(Report *report) {
+    const Pairs pairs = gs_pair_kernels(report->results, report->baseline, &report->arena);
+    const Changes changes = gs_changed_settings(report->results, report->baseline, &report->arena);
+    FILE *out = report->out;
+    fputs("<h2>Beside the baseline</h2>\n", out);
+    for (const Change *change = changes.items; change < changes.items + changes.count; change++) {
+        char text[300];
+        snprintf(text, sizeof text, "%s was %s, and is %s.", change->key, change->before,
+                 change->now);
+        fputs("<p class=note>", out);
+        gs_print_html(text, out);
+    }
+    fputs("<div class=scroll><table><tr><th class=text>Kernel<th>Baseline "
+          "cycles<th>Cycles<th>Change\n",
+          out);
+    write_pair("Total", &report->results->total, &report->baseline->total, out);
+    for (const Pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++)
+        write_pair(pair->label, pair->now ? &pair->now->sum : NULL,
+                   pair->before ? &pair->before->sum : NULL, out);
+    fputs("</table></div>\n", out);
+}
+
+static void write_line(Report *report, const LineResult *line, uint64_t all_cycles) {
+    const LineCounts *counts = &line->counts;
+    const double percent = 100 * ratio(line_cycles(counts), all_cycles);
+    FILE *out = report->out;
+    fputs("<tr>", out);
+    write_cell("text", gs_line_place(line, &report->arena), out);
+    write_cell("long code", *line->ptx ? line->ptx : line->source, out);
+    fprintf(out,
+            "<td style='background:linear-gradient(90deg,#f5c6a5 %.0f%%,#0000 0)'>%.1f%%<td "
+            "class=text>%s<td>%" PRIu64 "<td>",
+            percent, percent, percent >= 0.5 ? stall_name(gs_main_stall(counts->stalls)) : "",
+            counts->stalls[STALL_SELECTED]);
+    if (counts->sectors) fputs(gs_short_number((double)counts->sectors).text, out);
+    if (counts->ideal_sectors && counts->sectors >= 2 * counts->ideal_sectors)
+        fprintf(out, " <span class=worse>%.0f× the ideal</span>",
+                ratio(counts->sectors, counts->ideal_sectors));
+    fprintf(out, "<td class=worse>%s\n",
+            counts->conflict_passes ? gs_short_number((double)counts->conflict_passes).text : "");
+}
+
+// A long listing keeps the lines that cost most, in their own order.
+static void write_lines(Report *report, const char *title, LineResults lines, uint64_t all_cycles,
+                        bool is_open) {
+    if (!lines.count) return;
+    const uint64_t least =
+        lines.count > MOST_LINES
+            ? line_cycles(&gs_lines_by_cycles(lines, &report->arena).items[MOST_LINES].counts) + 1
+            : 0;
+    fprintf(report->out,
+            "<details%s><summary>%s%s</summary><div class=scroll><table><tr><th class=text>Line<th "
+            "class=text>Code<th>Warp cycles<th class=text>Main stall"
+            "<th>Instructions<th>Sectors<th>Conflicts\n",
+            is_open ? " open" : "", title, least ? ": the costliest lines" : "");
+    for (const LineResult *line = lines.items; line < lines.items + lines.count; line++)
+        if (line_cycles(&line->counts) >= least) write_line(report, line, all_cycles);
+    fputs("</table></div></details>\n", report->out);
+}
+
+static void write_section(Report *report, const KernelGroup *group, const KernelGroup *before,
+                          bool is_first) {
+    const KernelResult *longest = group->longest;
+    const Metrics metrics = gs_metrics(&report->results->config, &group->sum);
+    const Listing *listing = gs_listing_of(report->results, group->sum.name);
+    FILE *out = report->out;
+    fprintf(out, "<details%s><summary>", is_first ? " open" : "");
+    gs_print_html(group->label, out);
+    fputs("</summary>\n", out);
+    if (!is_first) write_verdict(report, group);
+    fprintf(out,
+            "<p class=note>%u×%u×%u blocks of %u×%u×%u threads, with %u registers and %u bytes of "
+            "shared memory. Occupancy can be %.0f%%, limited by ",
+            longest->grid[0], longest->grid[1], longest->grid[2], longest->block[0],
+            longest->block[1], longest->block[2], longest->registers, longest->shared_bytes,
+            100 * gs_metrics(&report->results->config, longest).theoretical_occupancy);
+    gs_print_html(longest->occupancy_limit, out);
+    fprintf(out,
+            ". %.1f of 32 lanes are active. A load touches %.1f sectors, and a store "
+            "%.1f.</p>\n<div class=grid>\n",
+            metrics.active_lanes, metrics.sectors_per_load, metrics.sectors_per_store);
+    gs_draw_stalls(report, group, before);
+    gs_draw_resources(report, group, before);
+    gs_draw_traffic(report, group);
+    gs_draw_latencies(report, group, before);
+    fputs("</div>\n", out);
+    const LineResults source =
+        listing ? gs_source_lines(listing, &report->arena) : (LineResults){0};
+    write_lines(report, "Source", source, group->sum.counters.warp_cycles, true);
+    if (listing)
+        write_lines(report, source.count ? "PTX" : "Instructions (nvcc -lineinfo adds the source)",
+                    listing->lines, group->sum.counters.warp_cycles, !source.count);
+    fputs("</details>\n", out);
+}
+
+// It holds nothing of the host, so it is the same for any number of threads.
+void gs_write_page(Report *report) {
+    const Results *results = report->results;
+    const Config *config = &results->config;
+    const KernelGroups groups = gs_groups_by_cycles(results, &report->arena);
+    const KernelGroups earlier =
+        report->baseline ? gs_group_kernels(report->baseline, &report->arena) : (KernelGroups){0};
+    FILE *out = report->out;
+    char title[100];
+    snprintf(title, sizeof title, "%" PRIu64 " cycles, %.1f µs, in %u launch%s",
+             results->total.cycles, gs_metrics(config, &results->total).microseconds,
+             results->kernels.count, results->kernels.count == 1 ? "" : "es");
+    gs_page_begin(title, out);
+    fprintf(out,
+            "<p class=note>%" PRIu64 " SMs at %" PRIu64
+            " MHz, %.4g MiB of L2, %.0f GB/s of DRAM; caches %s.</p>\n",
+            config->gpu_sms, config->clock_core, ratio(config->l2_size, MIB),
+            dram_bytes_per_cycle(config) * (double)config->clock_core / 1000,
+            results->cold ? "emptied before each kernel" : "kept between kernels");
+    if (groups.all.count && groups.all.items[0].longest->cycles)
+        write_verdict(report, &groups.all.items[0]);
+    write_kernels(report, &groups);
+    if (report->baseline) write_comparison(report);
+    fputs("<div class=grid>\n", out);
+    gs_draw_roofline(report, &groups);
+    gs_draw_rates(report);
+    fprintf(out, "</div>\n<h2>%s</h2>\n",
+            groups.all.count > MOST_SECTIONS ? "The longest kernels" : "Kernel by kernel");
+    for (uint32_t i = 0;
+         i < min_u32(groups.all.count, MOST_SECTIONS) && groups.all.items[i].longest->cycles; i++) {
+        const uint32_t twin =
+            gs_names_find(&earlier.by_name, gs_slice(groups.all.items[i].sum.name));
+        write_section(report, &groups.all.items[i],
+                      twin == NOT_FOUND ? NULL : &earlier.all.items[twin], i == 0);
+    }
+    gs_page_end(out);
+}

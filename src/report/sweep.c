@@ -1,0 +1,150 @@
+#include "report/sweep.h"
+
+#include "report/chart.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST_PLOTS = 60, MOST_ROWS = 2000 };
+
+const char *gs_describe_point(const SweepTable *table, size_t point, const Variation *left_out,
+                              Arena *arena) {
+    char text[1000] = "";
+    for (const Variation *variation = table->variations.items;
+         variation < table->variations.items + table->variations.count; variation++) {
+        const size_t used = strlen(text);
+        if (variation != left_out)
+            snprintf(text + used, sizeof text - used, "%s%s=%s", used ? " " : "", variation->key,
+                     variation->values.items[step_of(variation, point)]);
+    }
+    return gs_arena_string(arena, text, strlen(text));
+}
+
+static void write_csv_row(const SweepTable *table, uint32_t point, uint32_t counters, FILE *out) {
+    const SweepRow *row = &table->rows[point];
+    gs_print_csv(table->traces[point / table->points_per_trace], out);
+    for (uint32_t i = 0; i < table->variations.count; i++) {
+        fputc(',', out);
+        gs_print_csv(
+            table->variations.items[i].values.items[step_of(&table->variations.items[i], point)],
+            out);
+    }
+    fprintf(out, row->failure ? ",," : ",%" PRIu64 ",%s", row->cycles, row->bottleneck);
+    for (uint32_t i = 0; i < METRIC_COUNT; i++)
+        if (i != METRIC_INDEX_theoretical_occupancy)
+            fprintf(out, row->failure ? "," : ",%.6g", row->metrics.values[i]);
+    for (uint32_t i = 0; i < counters; i++)
+        fprintf(out, row->failure ? "," : ",%" PRIu64, row->counters.values[i]);
+    fprintf(out, ",%s,", row->failure ? "" : row->file);
+    gs_print_csv(row->failure ? row->failure : "", out);
+    fputc('\n', out);
+}
+
+void gs_write_sweep_csv(Report *report) {
+    const SweepTable *table = report->subject;
+    const uint32_t counters = table->has_detail ? COUNTER_COUNT : PLAIN_COUNTERS;
+    fputs("trace", report->out);
+    for (uint32_t i = 0; i < table->variations.count; i++)
+        fprintf(report->out, ",%s", table->variations.items[i].key);
+    fputs(",cycles,bottleneck", report->out);
+    for (uint32_t i = 0; i < METRIC_COUNT; i++)
+        if (i != METRIC_INDEX_theoretical_occupancy)
+            fprintf(report->out, ",%s", gs_metric_info[i].name);
+    for (uint32_t i = 0; i < counters; i++) fprintf(report->out, ",%s", gs_counters[i].name);
+    fputs(",json,error\n", report->out);
+    for (uint32_t point = 0; point < table->point_count; point++)
+        write_csv_row(table, point, counters, report->out);
+}
+
+// In time, since cycles mislead when the core's clock is varied.
+static void draw_series(Report *report, const Plot *plot, const Variation *along, uint32_t first,
+                        const char *colour) {
+    const SweepTable *table = report->subject;
+    double *points = NEW(&report->arena, double, 2 * (size_t)along->values.count), *end = points;
+    for (uint32_t step = 0; step < along->values.count; step++) {
+        const uint32_t point = first + step * along->stride;
+        if (table->rows[point].failure) continue;
+        *end++ = step;
+        *end++ = table->rows[point].metrics.microseconds;
+        gs_plot_mark(plot, end[-2], end[-1], colour, false,
+                     gs_describe_point(table, point, NULL, &report->arena));
+    }
+    gs_plot_line(plot, points, (uint32_t)(end - points) / 2, colour, false);
+}
+
+// A line for each combination of the other options, or for some that are evenly spread.
+static void draw_plot(Report *report, uint32_t trace, const Variation *along) {
+    const SweepTable *table = report->subject;
+    const uint32_t all = table->points_per_trace / along->values.count,
+                   count = min_u32(all, CHART_COLOURS);
+    Plot plot = {report->out,
+                 {along->key, .most = along->values.count - 1, .categories = along->values.items},
+                 {.title = "µs"},
+                 540,
+                 250};
+    const char *legend[CHART_COLOURS];
+    uint32_t firsts[CHART_COLOURS];
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t series = count > 1 ? i * (all - 1) / (count - 1) : 0;
+        firsts[i] = trace * table->points_per_trace +
+                    series / along->stride * along->stride * along->values.count +
+                    series % along->stride;
+        legend[i] = gs_describe_point(table, firsts[i], along, &report->arena);
+        for (uint32_t step = 0; step < along->values.count; step++)
+            plot.y.most = fmax(plot.y.most,
+                               table->rows[firsts[i] + step * along->stride].metrics.microseconds);
+    }
+    char title[400];
+    snprintf(title, sizeof title, count < all ? "%.300s (%u of %u lines)" : "%.300s",
+             table->traces[trace], count, all);
+    gs_plot_begin(&plot, title);
+    for (uint32_t i = 0; i < count; i++)
+        draw_series(report, &plot, along, firsts[i], gs_colours[i]);
+    gs_plot_end(&plot, legend, table->variations.count > 1 ? count : 0);
+}
+
+static void write_table(Report *report) {
+    const SweepTable *table = report->subject;
+    FILE *out = report->out;
+    fputs("<div class=scroll><table><tr><th class=text>Trace<th "
+          "class=text>Options<th>Cycles<th>µs<th>L2 hit<th>DRAM<th class=text>Bound by\n",
+          out);
+    for (uint32_t point = 0; point < min_u32(table->point_count, MOST_ROWS); point++) {
+        const SweepRow *row = &table->rows[point];
+        fputs("<tr><td class=text>", out);
+        gs_print_html(table->traces[point / table->points_per_trace], out);
+        fputs("<td class=text>", out);
+        gs_print_html(gs_describe_point(table, point, NULL, &report->arena), out);
+        if (row->failure)
+            fputs("<td colspan=5 class='text failed'>", out);
+        else
+            fprintf(out, "<td>%" PRIu64 "<td>%.2f<td>%.0f%%<td>%.0f%%<td class=text>", row->cycles,
+                    row->metrics.microseconds, 100 * row->metrics.l2_hit_rate,
+                    100 * row->metrics.dram_utilisation);
+        gs_print_html(row->failure ? row->failure : row->bottleneck, out);
+        fputc('\n', out);
+    }
+    fprintf(out, "</table></div>\n<p class=note>results.csv has every %s.</p>\n",
+            table->point_count > MOST_ROWS ? "point and counter" : "counter");
+}
+
+void gs_write_sweep_page(Report *report) {
+    const SweepTable *table = report->subject;
+    char title[64];
+    uint32_t plots = 0;
+    snprintf(title, sizeof title, "A sweep of %u point%s", table->point_count,
+             table->point_count == 1 ? "" : "s");
+    gs_page_begin(title, report->out);
+    fputs("<div class=grid>\n", report->out);
+    for (uint32_t trace = 0; table->traces[trace]; trace++)
+        for (uint32_t i = 0; i < table->variations.count; i++)
+            if (table->variations.items[i].values.count > 1 && plots++ < MOST_PLOTS)
+                draw_plot(report, trace, &table->variations.items[i]);
+    fputs("</div>\n", report->out);
+    if (plots > MOST_PLOTS)
+        fprintf(report->out, "<p class=note>These are the first %d of %u plots.</p>\n", MOST_PLOTS,
+                plots);
+    write_table(report);
+    gs_page_end(report->out);
+}

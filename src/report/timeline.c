@@ -1,0 +1,118 @@
+// Chrome's trace format, for Perfetto: kernels by stream, blocks by SM, and counter tracks.
+#include "report/report.h"
+
+enum { STREAMS_PROCESS = 1, FIRST_SM_PROCESS = 2, ROWS_PER_STREAM = 32 };
+
+typedef struct Timeline {
+    Report *report;
+    double cycle_microseconds;
+    bool has_events;
+} Timeline;
+
+// Events are written one at a time, since there can be a million.
+static void emit(Timeline *timeline, json_t *event) {
+    FILE *out = timeline->report->out;
+    if (!event) gs_raise(&timeline->report->arena, GSIM_FAILED, "out of memory");
+    fputs(timeline->has_events ? ",\n" : "\n", out);
+    timeline->has_events = true;
+    json_dumpf(event, out, JSON_COMPACT | JSON_REAL_PRECISION(13));
+    json_decref(event);
+}
+
+static void name_track(Timeline *timeline, const char *kind, json_int_t process, json_int_t thread,
+                       json_t *name) {
+    emit(timeline, json_pack("{ss ss sI sI s{so}}", "ph", "M", "name", kind, "pid", process, "tid",
+                             thread, "args", "name", name));
+}
+
+// Viewers want the spans of one row not to overlap, so each ends a little early for rounding.
+static void emit_span(Timeline *timeline, const char *category, const char *name,
+                      json_int_t process, json_int_t thread, uint64_t start, uint64_t end,
+                      json_t *arguments) {
+    emit(timeline, json_pack("{ss ss so sI sI sf sf so}", "ph", "X", "cat", category, "name",
+                             gs_json_text(name), "pid", process, "tid", thread, "ts",
+                             (double)start * timeline->cycle_microseconds, "dur",
+                             (double)(end - start) * timeline->cycle_microseconds * (1 - 1e-9),
+                             "args", arguments));
+}
+
+typedef struct StreamRows {
+    uint32_t stream, used;
+    uint64_t free_at[ROWS_PER_STREAM];
+} StreamRows;
+
+// The launches of a graph can overlap within one stream, and then get a row each.
+static void emit_kernels(Timeline *timeline, const char **labels) {
+    const Results *results = timeline->report->results;
+    VECTOR(StreamRows) streams = {0};
+    name_track(timeline, "process_name", STREAMS_PROCESS, 0, json_string("GPU"));
+    for (uint32_t i = 0; i < results->kernels.count; i++) {
+        const KernelResult *kernel = &results->kernels.items[i];
+        uint32_t place = 0, row = 0;
+        if (kernel->failure) continue;
+        while (place < streams.count && streams.items[place].stream != kernel->stream) place++;
+        if (place == streams.count)
+            APPEND(&timeline->report->arena, streams, (StreamRows){.stream = kernel->stream});
+        StreamRows *rows = &streams.items[place];
+        while (row + 1 < ROWS_PER_STREAM && rows->free_at[row] > kernel->start_cycle) row++;
+        const json_int_t thread = 1 + (json_int_t)kernel->stream * ROWS_PER_STREAM + row;
+        if (row == rows->used)
+            name_track(timeline, "thread_name", STREAMS_PROCESS, thread,
+                       json_sprintf("stream %u", kernel->stream));
+        rows->used += row == rows->used;
+        rows->free_at[row] = kernel->start_cycle + kernel->cycles;
+        emit_span(timeline, "kernel", labels[i], STREAMS_PROCESS, thread, kernel->start_cycle,
+                  rows->free_at[row],
+                  json_pack("{sI sI sI}", "launch", (json_int_t)i, "cycles",
+                            (json_int_t)kernel->cycles, "blocks",
+                            (json_int_t)kernel->counters.blocks));
+    }
+}
+
+static void emit_blocks(Timeline *timeline, const char **labels) {
+    const Results *results = timeline->report->results;
+    uint64_t *named = NEW(&timeline->report->arena, uint64_t, results->config.gpu_sms);
+    for (uint32_t i = 0; i < results->blocks.count; i++) {
+        const BlockSpan *block = &results->blocks.items[i];
+        const json_int_t process = FIRST_SM_PROCESS + block->sm,
+                         thread = (json_int_t)1 << 24 | process << 8 | block->place;
+        if (!named[block->sm])
+            name_track(timeline, "process_name", process, 0, json_sprintf("SM %u", block->sm));
+        if (!(named[block->sm] >> block->place & 1))
+            name_track(timeline, "thread_name", process, thread,
+                       json_sprintf("block slot %u", block->place));
+        named[block->sm] |= UINT64_C(1) << block->place;
+        emit_span(timeline, "block", labels[block->kernel], process, thread, block->start,
+                  block->end,
+                  json_pack("{sI sI}", "launch", (json_int_t)block->kernel, "block",
+                            (json_int_t)block->number));
+    }
+}
+
+static void emit_counters(Timeline *timeline) {
+    static const char *const names[RATE_COUNT] = {"IPC per SM", "L2 GB/s", "DRAM GB/s"};
+    const Results *results = timeline->report->results;
+    for (uint32_t i = 0; results->samples.count && i <= results->samples.count; i++)
+        for (Rate rate = 0; rate < RATE_COUNT; rate++)
+            emit(timeline,
+                 json_pack("{ss ss si sf s{sf}}", "ph", "C", "name", names[rate], "pid",
+                           STREAMS_PROCESS, "ts",
+                           i ? (double)results->samples.items[i - 1].cycle *
+                                   timeline->cycle_microseconds
+                             : 0.0,
+                           "args", "value",
+                           i < results->samples.count ? gs_rate(results, rate, i, i) : 0.0));
+}
+
+void gs_write_timeline(Report *report) {
+    const Results *results = report->results;
+    Timeline timeline = {report, ratio(1, results->config.clock_core), false};
+    const char **labels = NEW(&report->arena, const char *, results->kernels.count + 1);
+    for (uint32_t i = 0; i < results->kernels.count; i++)
+        labels[i] = gs_label_of(results->kernels.items[i].name, &report->arena);
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", report->out);
+    emit_kernels(&timeline, labels);
+    emit_counters(&timeline);
+    emit_blocks(&timeline, labels);
+    fputs("\n]}\n", report->out);
+}

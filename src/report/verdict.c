@@ -1,0 +1,121 @@
+// Names a kernel's bottleneck from how busy each resource was, and from what wasted it.
+#include "report/metrics.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define BUSY 0.6 // a resource's use from which it is taken to be the bound
+
+typedef struct Evidence {
+    const Config *config;
+    const KernelGroup *group;
+    const Counters *counters;
+    Metrics metrics;
+    Resources resources;
+    char busiest[120];
+} Evidence;
+
+static PRINTF_LIKE(2) Verdict verdict_of(const char *kind, const char *format, ...) {
+    Verdict verdict = {.kind = kind};
+    va_list values;
+    va_start(values, format);
+    vsnprintf(verdict.text, sizeof verdict.text, format, values);
+    va_end(values);
+    return verdict;
+}
+
+static const Resource *busiest_of(const Evidence *evidence, ResourceKind kind) {
+    const Resource *resource = evidence->resources.items;
+    while (resource->kind != kind) resource++;
+    return resource;
+}
+
+// Sectors beyond the ideal count, if they are most of this kind and much of all the traffic.
+static uint64_t waste(const Counters *c, uint64_t sectors, uint64_t ideal) {
+    return sectors >= 2 * ideal && 4 * (sectors - ideal) > c->l1_read_sectors + c->l1_write_sectors
+               ? sectors - ideal
+               : 0;
+}
+
+static Verdict judge_waste(const Evidence *evidence) {
+    const Counters *c = evidence->counters;
+    const Resource *top = evidence->resources.items;
+    const uint64_t loads = waste(c, c->l1_read_sectors, c->ideal_read_sectors),
+                   stores = waste(c, c->l1_write_sectors, c->ideal_write_sectors);
+    const double banks = busiest_of(evidence, RESOURCE_BANKS)->use;
+    if (3 * c->shared_conflict_passes > c->shared_passes + c->l1_passes &&
+        (top->kind == RESOURCE_BANKS || banks >= BUSY))
+        return verdict_of("bank_conflicts",
+                          "shared-memory bank conflicts: they add %.0f%% of its shared passes, and "
+                          "the banks are %.0f%% busy",
+                          100 * evidence->metrics.bank_conflict_rate, 100 * banks);
+    if (top->kind < RESOURCE_BANKS || (!loads && !stores)) return (Verdict){0};
+    if (stores > loads)
+        return verdict_of(
+            "uncoalesced_stores",
+            "uncoalesced stores: each touches %.1f sectors where %.1f would do, with %s",
+            evidence->metrics.sectors_per_store, ratio(c->ideal_write_sectors, c->global_stores),
+            evidence->busiest);
+    return verdict_of("scattered_loads",
+                      "scattered loads: each touches %.1f sectors where %.1f would do, with %s",
+                      evidence->metrics.sectors_per_load,
+                      ratio(c->ideal_read_sectors, c->global_loads), evidence->busiest);
+}
+
+static Verdict judge_throughput(const Evidence *evidence) {
+    const Counters *c = evidence->counters;
+    const Resource *top = evidence->resources.items,
+                   *pipe = busiest_of(evidence, RESOURCE_ARITHMETIC);
+    const double bytes = (double)(c->dram_read_bytes + c->dram_write_bytes);
+    if (strcmp(top->name, "DRAM bandwidth") == 0)
+        return verdict_of(
+            "dram_bandwidth",
+            "DRAM bandwidth: it moves %.1f MB, at %.0f%% of the peak once it has started",
+            bytes / 1e6, 100 * top->use);
+    if (top->kind == RESOURCE_ARITHMETIC ||
+        (top->kind == RESOURCE_ISSUE && pipe->use >= 0.7 * top->use))
+        return verdict_of(
+            "arithmetic",
+            "arithmetic: the %s are %.0f%% busy, and an SM issues %.2f of a possible %" PRIu64
+            " instructions a cycle",
+            pipe->name, 100 * pipe->use, evidence->metrics.ipc, evidence->config->sm_subcores);
+    return verdict_of(top->kind == RESOURCE_ISSUE   ? "issue"
+                      : top->kind == RESOURCE_BANKS ? "l1_throughput"
+                                                    : "memory_throughput",
+                      "the throughput of the %s, %.0f%% of the peak", top->name, 100 * top->use);
+}
+
+static Verdict judge_latency(const Evidence *evidence) {
+    const Counters *c = evidence->counters;
+    const KernelResult *longest = evidence->group->longest;
+    const uint64_t sms = evidence->config->gpu_sms;
+    const double active = ratio(c->active_cycles, evidence->group->sum.cycles * sms) /
+                          (1 - evidence->resources.launch_share);
+    if (active < 0.5 && longest->counters.blocks < sms)
+        return verdict_of("small_grid", "its small grid: %" PRIu64 " block%s for %" PRIu64 " SMs",
+                          longest->counters.blocks, longest->counters.blocks == 1 ? "" : "s", sms);
+    if (active < 0.5)
+        return verdict_of("imbalance", "uneven blocks: an SM has work for %.0f%% of the time",
+                          100 * active);
+    return verdict_of("latency",
+                      "latency: at %.0f%% occupancy nothing is saturated, with at most %s",
+                      100 * evidence->metrics.achieved_occupancy, evidence->busiest);
+}
+
+Verdict gs_verdict(const Results *results, const KernelGroup *group) {
+    Evidence evidence = {&results->config,
+                         group,
+                         &group->sum.counters,
+                         gs_metrics(&results->config, &group->sum),
+                         gs_resources(results, group),
+                         ""};
+    const Resource *top = evidence.resources.items;
+    snprintf(evidence.busiest, sizeof evidence.busiest, "the %s at %.0f%% of the peak", top->name,
+             100 * top->use);
+    if (evidence.resources.launch_share >= 0.5)
+        return verdict_of("launch", "the cost of its launch, which is %.0f%% of its cycles",
+                          100 * evidence.resources.launch_share);
+    const Verdict wasted = judge_waste(&evidence), idle = judge_latency(&evidence);
+    if (top->use < BUSY && strcmp(idle.kind, "latency") != 0) return idle;
+    return wasted.kind ? wasted : top->use >= BUSY ? judge_throughput(&evidence) : idle;
+}

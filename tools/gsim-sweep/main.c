@@ -1,0 +1,143 @@
+// gsim-sweep: times traces under every combination of some options' values.
+#include "gsim-sweep/work.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// clang-format off
+static const char help[] =
+    "Usage: gsim-sweep [options] --vary KEY=A,B... -o DIR app.gtrace...\n"
+    "Writes DIR/results.csv and DIR/index.html. Run again, it does only the points that are missing.\n\n"
+    "  --vary KEY=A,B         the values of one option; repeatable\n"
+    "  -o, --output DIR       where results are kept\n"
+    DEVICE_HELP
+    "  --cold                 empty every cache before each kernel\n"
+    "  --detail               also count why warps stall\n"
+    "  --jobs N               points at once; default: the CPUs available, or as Slurm decides\n"
+    "  --threads N            for each point; default: the CPUs that are left over\n"
+    "  --slurm                run the points as a Slurm job array, and wait for it\n"
+    "  --sbatch OPTION        pass one on to sbatch, such as --sbatch=--time=30; repeatable\n"
+    "  --points N,N           run only these, counted from 0, and gather nothing\n\n"
+    "Exit status: 0 done, 1 some point failed, 2 bad usage or input.\n";
+// clang-format on
+
+typedef struct Options {
+    CommonOptions common;
+    Words traces, variations, plugins, sbatch;
+    Words for_tasks; // the same options again, for Slurm's tasks
+    gsim_sweep_plan plan;
+    uint32_t jobs, threads;
+    bool uses_slurm;
+    char *points;
+} Options;
+
+enum {
+    OPTION_VARY = FIRST_OWN_OPTION,
+    OPTION_COLD,
+    OPTION_DETAIL,
+    OPTION_THREADS,
+    OPTION_JOBS,
+    OPTION_SLURM,
+    OPTION_SBATCH,
+    OPTION_POINTS
+};
+
+static void take_option(Options *options, int option) {
+    switch (option) {
+    case 'o': options->plan.folder = optarg; break;
+    case OPTION_VARY: add_word(&options->variations, optarg); break;
+    case OPTION_COLD: options->plan.cold = true; break;
+    case OPTION_DETAIL: options->plan.detail = true; break;
+    case OPTION_THREADS:
+        options->threads = (uint32_t)parse_count("--threads", optarg, 1, GSIM_MAX_THREADS);
+        break;
+    case OPTION_JOBS: options->jobs = (uint32_t)parse_count("--jobs", optarg, 1, 1024); break;
+    case OPTION_SLURM: options->uses_slurm = true; break;
+    case OPTION_SBATCH: add_word(&options->sbatch, optarg); break;
+    case OPTION_POINTS: options->points = optarg; break;
+    case OPTION_PLUGIN: add_word(&options->plugins, optarg); // fall through
+    default: take_common_option(&options->common, option, help);
+    }
+}
+
+static void parse_options(Options *options, int argc, char **argv) {
+    static const struct option known[] = {DEVICE_OPTIONS,
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"vary", required_argument, NULL, OPTION_VARY},
+                                          {"cold", no_argument, NULL, OPTION_COLD},
+                                          {"detail", no_argument, NULL, OPTION_DETAIL},
+                                          {"threads", required_argument, NULL, OPTION_THREADS},
+                                          {"jobs", required_argument, NULL, OPTION_JOBS},
+                                          {"slurm", no_argument, NULL, OPTION_SLURM},
+                                          {"sbatch", required_argument, NULL, OPTION_SBATCH},
+                                          {"points", required_argument, NULL, OPTION_POINTS},
+                                          {0}};
+    int first = 1;
+    for (int option; (option = getopt_long(argc, argv, "-ho:", known, NULL)) != -1;
+         first = optind) {
+        option == 1 ? add_word(&options->traces, optarg) : take_option(options, option);
+        for (; option < OPTION_JOBS && first < optind; first++)
+            add_word(&options->for_tasks, argv[first]);
+    }
+    for (; first < argc; first++) add_word(&options->for_tasks, argv[first]);
+    for (; optind < argc; optind++) add_word(&options->traces, argv[optind]);
+    if (!options->plan.folder || !*options->plan.folder || !options->traces.count)
+        fail_usage("give -o DIR and at least one trace");
+    if (options->sbatch.count && !options->uses_slurm) fail_usage("--sbatch needs --slurm");
+    add_word(&options->traces, NULL);
+    add_word(&options->variations, NULL);
+    add_word(&options->plugins, NULL);
+    options->plan.traces = options->traces.items;
+    options->plan.variations = options->variations.items;
+    options->plan.dependencies = options->plugins.items;
+}
+
+static int run_sweep(const Options *options, Work *work) {
+    gsim_error error;
+    const size_t count = gsim_sweep_point_count(work->sweep);
+    if (!gsim_sweep_prepare(work->sweep, &error)) return report(&error);
+    catch_interrupts();
+    if (options->uses_slurm && !wait_for_earlier_array(work->folder)) return EXIT_FAILED;
+    for (size_t point = 0; point < count; point++)
+        if (!gsim_sweep_is_finished(work->sweep, point)) work->points[work->count++] = point;
+    say("%zu points, of which %zu are already done", count, count - work->count);
+    if (!options->uses_slurm)
+        run_locally(work);
+    else if (!run_on_slurm(work, &options->for_tasks, &options->sbatch) && !was_interrupted())
+        return EXIT_FAILED;
+    if (was_interrupted())
+        return say("interrupted; the same command goes on from here"), EXIT_FAILED;
+    if (!gsim_sweep_gather(work->sweep, &error)) return report(&error);
+    printf("%s/results.csv\n%s/index.html\n", work->folder, work->folder);
+    return EXIT_DONE;
+}
+
+static int run_some_points(const Options *options, Work *work) {
+    const size_t count = gsim_sweep_point_count(work->sweep);
+    for (char *rest = options->points, *word; work->count < count && (word = strsep(&rest, ","));)
+        work->points[work->count++] = parse_count("--points", word, 0, count - 1);
+    catch_interrupts();
+    return run_locally(work) ? EXIT_DONE : (say("some points failed"), EXIT_FAILED);
+}
+
+int main(int argc, char **argv) {
+    static Options options;
+    static size_t points[GSIM_MAX_SWEEP_POINTS];
+    gsim_error error;
+    parse_options(&options, argc, argv);
+    gsim_config *config = load_config(&options.common, &error);
+    Work work = {config ? gsim_sweep_create(config, &options.plan, &error) : NULL,
+                 options.plan.folder,
+                 points,
+                 0,
+                 options.jobs,
+                 options.threads};
+    if (work.sweep && !options.points && !*gsim_config_checked_against(config))
+        warn(NULL, "this config has not been checked against any silicon");
+    const int status = !work.sweep
+                           ? report(&error)
+                           : (options.points ? run_some_points : run_sweep)(&options, &work);
+    gsim_sweep_free(work.sweep);
+    gsim_config_free(config);
+    return finish(status);
+}
