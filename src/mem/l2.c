@@ -106,10 +106,11 @@ static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) 
         reply(slice, request);
         return;
     }
-    if (request->kind == PACKET_READ)
-        slice->unit.counters[request->kernel].l2_miss_bytes += sector_bytes(missing);
     const Fetch fetch = miss_wait(&slice->misses, set, way, request,
                                   slice->fetched_with[missing] & ~set->ways[way].valid);
+    if (request->kind == PACKET_READ)
+        slice->unit.counters[request->kernel].l2_miss_bytes +=
+            sector_bytes(missing & fetch.sectors);
     if (fetch.sectors) ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
 }
 

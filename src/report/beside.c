@@ -29,11 +29,10 @@ static void print_setting(const Setting *setting, char *text, size_t size) {
 Changes gs_changed_settings(const Results *results, const Results *baseline, Arena *arena) {
     Changes changes = {0};
     if (results->cold != baseline->cold) {
-        APPEND(arena, changes, (Change){.key = "caches"});
+        APPEND(arena, changes, (Change){.key = "--cold"});
         snprintf(LAST(changes).before, sizeof LAST(changes).before, "%s",
-                 baseline->cold ? "cold" : "warm");
-        snprintf(LAST(changes).now, sizeof LAST(changes).now, "%s",
-                 results->cold ? "cold" : "warm");
+                 baseline->cold ? "on" : "off");
+        snprintf(LAST(changes).now, sizeof LAST(changes).now, "%s", results->cold ? "on" : "off");
     }
     for (const Setting *now = results->settings.items;
          now < results->settings.items + results->settings.count; now++) {

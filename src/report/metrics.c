@@ -63,7 +63,7 @@ Resources gs_resources(const Results *results, const KernelGroup *group) {
          {"L1 and shared-memory banks", RESOURCE_BANKS,
           ratio(c->shared_passes + c->l1_passes, sm_cycles)},
          {"load-store units", RESOURCE_BANKS, ratio(c->lsu_cycles, subcore_cycles)},
-         {"instruction issue", RESOURCE_ISSUE, ratio(c->warp_instructions, subcore_cycles)},
+         {"issue slots", RESOURCE_ISSUE, ratio(c->warp_instructions, subcore_cycles)},
          {"integer pipes", RESOURCE_ARITHMETIC, ratio(c->alu_cycles, subcore_cycles)},
          {"integer multiply pipes", RESOURCE_ARITHMETIC, ratio(c->imad_cycles, subcore_cycles)},
          {"FP32 pipes", RESOURCE_ARITHMETIC, ratio(c->fp32_cycles, subcore_cycles)},

@@ -6,7 +6,6 @@
 #include "report/metrics.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { MOST_SECTIONS = 12, MOST_LINES = 400 };
 
@@ -19,7 +18,10 @@ static void write_cell(const char *class, const char *text, FILE *out) {
 
 static void write_verdict(Report *report, const KernelGroup *group) {
     fputs("<p class=verdict><b>", report->out);
-    gs_print_html(strlen(group->label) > 200 ? "This kernel" : group->label, report->out);
+    char start[100];
+    const bool is_cut = snprintf(start, sizeof start, "%s", group->label) >= (int)sizeof start;
+    gs_print_html(start, report->out);
+    fputs(is_cut ? "…" : "", report->out);
     fprintf(report->out, "</b> is bound by %s.</p>\n", gs_verdict(report->results, group).text);
 }
 

@@ -62,6 +62,17 @@ static Verdict judge_waste(const Evidence *evidence) {
                       ratio(c->ideal_read_sectors, c->global_loads), evidence->busiest);
 }
 
+static bool is_mostly_arithmetic(const Evidence *evidence) {
+    const Config *config = evidence->config;
+    const Counters *c = evidence->counters;
+    const uint64_t operations =
+        c->alu_cycles / config->alu_interval + c->imad_cycles / config->imad_interval +
+        c->fp32_cycles / config->fp32_interval + c->fp64_cycles / config->fp64_interval +
+        c->sfu_cycles / config->sfu_interval;
+    return evidence->resources.items[0].kind <= RESOURCE_ARITHMETIC &&
+           3 * operations >= 2 * c->warp_instructions;
+}
+
 static Verdict judge_throughput(const Evidence *evidence) {
     const Counters *c = evidence->counters;
     const Resource *top = evidence->resources.items,
@@ -72,8 +83,7 @@ static Verdict judge_throughput(const Evidence *evidence) {
             "dram_bandwidth",
             "DRAM bandwidth: it moves %.1f MB, at %.0f%% of the peak once it has started",
             bytes / 1e6, 100 * top->use);
-    if (top->kind == RESOURCE_ARITHMETIC ||
-        (top->kind == RESOURCE_ISSUE && pipe->use >= 0.7 * top->use))
+    if (top->kind == RESOURCE_ARITHMETIC || is_mostly_arithmetic(evidence))
         return verdict_of(
             "arithmetic",
             "arithmetic: the %s are %.0f%% busy, and an SM issues %.2f of a possible %" PRIu64
@@ -97,9 +107,17 @@ static Verdict judge_latency(const Evidence *evidence) {
     if (active < 0.5)
         return verdict_of("imbalance", "uneven blocks: an SM has work for %.0f%% of the time",
                           100 * active);
-    return verdict_of("latency",
-                      "latency: at %.0f%% occupancy nothing is saturated, with at most %s",
-                      100 * evidence->metrics.achieved_occupancy, evidence->busiest);
+    // Warps that issue this often are not waiting for memory.
+    if (is_mostly_arithmetic(evidence) &&
+        c->warp_cycles <= 2 * evidence->config->fp32_latency * c->warp_instructions)
+        return verdict_of("arithmetic",
+                          "arithmetic, on too few warps to fill the pipes: each issues every %.1f "
+                          "cycles, and an SM has %.1f of them",
+                          ratio(c->warp_cycles, c->warp_instructions),
+                          ratio(c->warp_cycles, c->active_cycles));
+    return verdict_of(
+        "latency", "latency: at %.0f%% occupancy nothing is saturated, with %s and the rest below",
+        100 * evidence->metrics.achieved_occupancy, evidence->busiest);
 }
 
 Verdict gs_verdict(const Results *results, const KernelGroup *group) {

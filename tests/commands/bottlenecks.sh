@@ -22,7 +22,8 @@ holds '.shared_conflict_passes == 0 and .kernels[0].bottleneck != "bank_conflict
 bound_by 'DRAM bandwidth' saxpy 262144
 holds '.stall_long_scoreboard > .warp_cycles / 2'
 bound_by 'scattered loads' list_ranking 65536 0 1
-bound_by 'arithmetic' nbody 2048
+bound_by 'arithmetic, on too few warps' nbody 512
+bound_by 'arithmetic: the FP32 pipes' nbody 2048
 holds '.stall_long_scoreboard < .warp_cycles / 10'
 
 expect 0 gsim-run --detail --html page.html --json - -- "$programs/transpose_with_lines" 256 0
