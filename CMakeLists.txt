@@ -3,6 +3,7 @@ project(gsim VERSION 0.1.0 DESCRIPTION "A parallel, cycle-level GPU simulator" L
 
 option(GSIM_WERROR "Treat compiler warnings as errors" OFF)
 option(GSIM_CUDA "Build the stand-in CUDA libraries, if the toolkit is installed" ON)
+option(GSIM_FUZZ "Build the fuzz targets with libFuzzer; needs clang" OFF)
 set(GSIM_SANITIZE "" CACHE STRING "A value for -fsanitize, such as thread")
 
 if(PROJECT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
@@ -30,7 +31,12 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 if(GSIM_SANITIZE)
   add_compile_options(-fsanitize=${GSIM_SANITIZE} -fno-sanitize-recover=all -g)
+  # An empty vector ends at NULL + 0, which every compiler defines and the next C standard does too.
+  add_compile_options(-fno-sanitize=pointer-overflow)
   add_link_options(-fsanitize=${GSIM_SANITIZE})
+endif()
+if(GSIM_FUZZ)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)

@@ -103,7 +103,8 @@ GSIM_API bool gsim_recorder_choose(gsim_recorder *recorder, const gsim_launch_ch
 GSIM_API void gsim_recorder_set_instruction_limit(gsim_recorder *recorder, uint64_t limit);
 /* Runs the NULL-terminated `command` on the stand-in CUDA runtime, and writes its trace to `path`.
  * Succeeds if there is a trace, even if the program failed. `exit_status` gets the program's, or
- * 128 plus the signal that ended it, or 0 if it never ran. */
+ * 128 plus the signal that ended it, or 0 if it never ran. If it crashes, the launches that
+ * had finished go to NAME.partial.gtrace beside NAME.gtrace, and this fails. */
 GSIM_API bool gsim_recorder_run(gsim_recorder *recorder, char *const command[], const char *path,
                                 int *exit_status, gsim_error *error);
 /* The same without waiting: the trace grows as the program runs, and gsim_sim_run times each launch

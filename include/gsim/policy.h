@@ -118,7 +118,7 @@ typedef enum gsim_policy_kind {
 typedef struct gsim_policy {
     gsim_policy_kind kind;
     const char *name;
-    size_t state_bytes, set_bytes; /* up to 16 MiB, and up to 1 KiB */
+    size_t state_bytes, set_bytes; /* up to 1 MiB, and up to 1 KiB */
     struct {
         const char *name;
         uint64_t initial, least, most;

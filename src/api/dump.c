@@ -120,7 +120,7 @@ static void print_payload(Dump *dump, const Operation *operation) {
 static void print_warp(Dump *dump) {
     const Program *program = &dump->launch.program;
     CursorState state;
-    while ((state = gs_cursor_refill(&dump->cursor, dump->trace, dump->arena.error)) ==
+    while ((state = gs_cursor_refill(&dump->cursor, &dump->launch, dump->arena.error)) ==
            CURSOR_READY) {
         const SegmentUse use = cursor_segment(&dump->cursor, program);
         const Segment segment = program->segments.items[use.number];

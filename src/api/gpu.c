@@ -11,6 +11,8 @@ static void build(void *context) {
     Gpu *gpu = plan->gpu;
     Arena *arena = &gpu->arena;
     arena->wants_huge_pages = true;
+    arena->limit = 768 * MIB;
+    arena->contents = "simulating so many SMs, cache sets, queue entries and links";
     gpu->engine = gs_engine_create(plan->config, plan->options, arena);
     gpu->dispatcher = gs_dispatcher_create(gpu->engine, plan->config, arena);
     gpu->memory = gs_memory_create(gpu->engine, plan->config, arena);
@@ -47,6 +49,8 @@ static void launch(void *context) {
     if (options->detail)
         kernel->line_counts = NEW_PADDED(
             arena, LineCounts, (size_t)options->threads * kernel->launch.program.operations.count);
+    if (!gpu->launches) gpu->allowance = allowance_of(load->trace);
+    kernel->launch.allowance = &gpu->allowance;
     kernel->serial = ++gpu->launches;
     const GridPlan plan = {(uint32_t)shape_blocks(&kernel->launch.shape),
                            kernel->occupancy.blocks,

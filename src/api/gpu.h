@@ -9,6 +9,7 @@ typedef struct Gpu {
     Memory *memory;
     Dispatcher *dispatcher;
     VECTOR(Cluster *) clusters;
+    Allowance allowance;
     uint64_t launches;
     uint64_t used_slots; // a mask
     Arena kernel_arenas[KERNEL_SLOTS];

@@ -10,8 +10,8 @@
 
 // Back to the recorder, as files.
 #define CLAIM_FILE "claim"     // made by the first process to use CUDA
-#define JOURNAL_FILE "journal" // made by a recorder that wants to follow the trace as it grows
-#define GROWING_FILE "growing" // if so, the trace so far
+#define JOURNAL_FILE "journal" // the index so far; the recorder makes it
+#define GROWING_FILE "growing" // the trace so far
 #define TRACE_FILE "trace"     // there once it is whole
 #define ERROR_FILE \
     "error" // the first reason that there can be no trace: a gsim_status, a space, a message

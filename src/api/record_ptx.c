@@ -1,6 +1,7 @@
 // Records the launches of a launch file, in this process.
 #include "api/launch_file.h"
 #include "api/recorder.h"
+#include "base/host.h"
 #include "base/input.h"
 #include "core/occupancy.h"
 #include "lower/emitter.h"
@@ -26,7 +27,7 @@ typedef struct LoadedKernel {
 typedef struct Recording {
     gsim_recorder *recorder;
     const char *launch_path, *trace_path;
-    uint64_t checked_samples;
+    uint64_t checked_samples, filled_bytes;
     Arena arena;
     Device device;
     TraceWriter *writer;
@@ -142,6 +143,12 @@ static void place_buffer(Recording *recording, Buffer *buffer) {
         gs_raise(&recording->arena, GSIM_BAD_INPUT,
                  "%s: there is no room for the %" PRIu64 " bytes of '%.100s'",
                  recording->launch_path, size, buffer->name);
+    recording->filled_bytes += buffer->fill == FILL_ZERO ? 0 : size;
+    if (recording->filled_bytes > gs_host_memory() / 2)
+        gs_raise(&recording->arena, GSIM_BAD_INPUT,
+                 "%s: with '%.100s', the filled buffers would take more than half of this "
+                 "machine's memory",
+                 recording->launch_path, buffer->name);
     gs_buffer_fill(&recording->arena, buffer);
     if (buffer->fill != FILL_ZERO) gs_writer_add_copy(recording->writer, buffer->address, size);
 }

@@ -60,6 +60,9 @@ void *gs_arena_allocate(Arena *arena, size_t count, size_t size, size_t alignmen
     if (!arena->next || bytes + alignment > (size_t)(arena->end - arena->next)) {
         const size_t capacity =
             max_u64(bytes + alignment, arena->wants_huge_pages ? HUGE_CHUNK_BYTES : CHUNK_BYTES);
+        if (arena->limit && (arena->used += capacity) > arena->limit)
+            gs_raise(arena, GSIM_BAD_INPUT, "%s takes more than the limit of %zu MiB",
+                     arena->contents, arena->limit >> 20);
         ArenaChunk *chunk = calloc(1, sizeof *chunk + capacity);
         if (!chunk) gs_raise(arena, GSIM_FAILED, "out of memory");
         chunk->previous = arena->chunks;

@@ -19,6 +19,8 @@ typedef struct Arena {
     char *next, *end;
     jmp_buf *escape;
     gsim_error *error;
+    size_t used, limit;    // it is bad input to go past a limit that is not 0
+    const char *contents;  // what it holds, for that message
     bool wants_huge_pages; // for state that is large, and visited all over
 } Arena;
 

@@ -7,10 +7,11 @@
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 char *gs_demangle(const char *name) {
+    enum { NO_MEMORY = -1 };
     int status = 0;
     char *demangled =
         strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
-    return demangled ? demangled : strdup(name);
+    return demangled || status == NO_MEMORY ? demangled : strdup(name);
 }
 
 char *gs_without_signature(char *demangled) {

@@ -46,9 +46,8 @@ static bool check_policy(const Config *config, const gsim_policy *policy, gsim_e
                     LONGEST_NAME);
     if (missing_hook(policy))
         return FAIL(error, GSIM_BAD_INPUT, "it lacks %s", missing_hook(policy));
-    if (policy->state_bytes > 16 * MIB || policy->set_bytes > KIB)
-        return FAIL(error, GSIM_BAD_INPUT,
-                    "it asks for more than 16 MiB per unit or 1 KiB per set");
+    if (policy->state_bytes > MIB || policy->set_bytes > KIB)
+        return FAIL(error, GSIM_BAD_INPUT, "it asks for more than 1 MiB per unit or 1 KiB per set");
     for (uint32_t i = 0; i < config->policy_count; i++)
         if (strcmp(config->policies[i].policy->name, policy->name) == 0)
             return FAIL(error, GSIM_BAD_INPUT, "there is already one of that name");

@@ -17,7 +17,7 @@ static __attribute__((noinline)) bool refill(Sm *sm, uint32_t number, Cycle now)
     gsim_error error;
     const double start = start_reading(sm->worker);
     const CursorState state =
-        gs_cursor_refill(&sm->warps[number].cursor, sm->warps[number].kernel->launch.trace, &error);
+        gs_cursor_refill(&sm->warps[number].cursor, &sm->warps[number].kernel->launch, &error);
     stop_reading(sm->worker, start);
     if (state == CURSOR_FAILED) gs_unit_fail(sm->cluster, sm->worker, now, &error);
     if (state == CURSOR_END) gs_sm_exit_warp(sm, number, now);

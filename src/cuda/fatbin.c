@@ -10,6 +10,7 @@ enum {
     COMPRESSED_LZ4 = 0x2000,
     COMPRESSED_ZSTD = 0x8000,
     H100 = 90,
+    BEST_RATIO = 4096, // far above what code compresses by
     LARGEST_CODE = 1 << 30
 };
 
@@ -59,7 +60,7 @@ static bool unpack(const Entry *entry, Bytes *out, gsim_error *error) {
     const bool is_compressed = header->flags & (COMPRESSED_LZ4 | COMPRESSED_ZSTD);
     const size_t stored = bytes_left(&entry->payload), size = is_compressed ? header->size : stored;
     if (!header->kind) return true;
-    if (size > LARGEST_CODE || header->compressed_size > stored)
+    if (size > LARGEST_CODE || size / BEST_RATIO > stored || header->compressed_size > stored)
         return FAIL(error, GSIM_BAD_INPUT, "a fatbin has an entry of an impossible size");
     if (!bytes_reserve(out, size + 1)) return FAIL_NO_MEMORY(error);
     out->size = size;

@@ -52,9 +52,8 @@ static bool claim_recording(gsim_error *error) {
     close(claim);
     gs_session.writer =
         gs_writer_create(path_of(TRACE_FILE).text, (uint32_t)gs_session.config.gpu_sms, error);
-    return gs_session.writer && (access(path_of(JOURNAL_FILE).text, F_OK) != 0 ||
-                                 gs_writer_publish(gs_session.writer, path_of(GROWING_FILE).text,
-                                                   path_of(JOURNAL_FILE).text, error));
+    return gs_session.writer && gs_writer_publish(gs_session.writer, path_of(GROWING_FILE).text,
+                                                  path_of(JOURNAL_FILE).text, error);
 }
 
 static void read_choice(void) {

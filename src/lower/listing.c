@@ -42,8 +42,12 @@ static Slice source_line(Lister *lister, Slice path, uint32_t line) {
     if (number == NOT_FOUND) {
         SourceText source = {lister->arena,
                              .path = gs_arena_string(lister->arena, path.text, path.length)};
-        if (fnmatch("*.@(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hxx|inl|py)", source.path, FNM_EXTMATCH) == 0)
-            gs_arena_try(lister->arena, &(gsim_error){0}, split_source, &source);
+        gsim_error error;
+        if (fnmatch("*.@(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hxx|inl|py)", source.path, FNM_EXTMATCH) ==
+                0 &&
+            !gs_arena_try(lister->arena, &error, split_source, &source) &&
+            error.status != GSIM_BAD_INPUT)
+            gs_raise(lister->arena, error.status, "%s", error.message);
         gs_names_put(lister->arena, &lister->by_path, path, number = lister->sources.count);
         APPEND(lister->arena, lister->sources, source);
     }

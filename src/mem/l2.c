@@ -1,173 +1,6 @@
-#include "mem/l2.h"
-
+// A slice as a unit: its queues, its ticks and its making.
+#include "mem/l2_lines.h"
 #include "policy/builtin.h"
-#include "sched/sightings.h"
-
-static CacheSet *set_of(const L2Slice *slice, Place home) {
-    // Copies start half a cache away from the slice's own lines, so one array does not meet itself.
-    const uint32_t shift = home.owner == slice->number ? 0 : 0x40000000U + home.owner * 0x9E3779U;
-    return cache_set(&slice->cache, home.index + shift);
-}
-
-static bool is_sm(const L2Slice *slice, uint32_t endpoint) {
-    return endpoint >= sm_endpoint(&slice->map, 0);
-}
-
-static void reply(L2Slice *slice, const Packet *request) {
-    const uint32_t target = request->reply_to;
-    if (target == NO_ENDPOINT) return;
-    LinkEnd *link = is_sm(slice, target)
-                        ? &slice->gpcs[slice->gpc_of_sm[target - sm_endpoint(&slice->map, 0)]]
-                        : &slice->bridge_replies;
-    outbox_push(&slice->replies, link,
-                (Packet){.line = request->line,
-                         .target = request->reply_to,
-                         .tag = request->tag,
-                         .kernel = request->kernel,
-                         .kind = returns_data(request) ? PACKET_DATA : PACKET_ACK,
-                         .sectors = request->sectors});
-}
-
-static void ask_dram(L2Slice *slice, PacketKind kind, uint32_t line, Fetch fetch, uint8_t kernel) {
-    Counters *counters = &slice->unit.counters[kernel];
-    LinkEnd *channel =
-        &slice->channels[channel_place(&slice->map, line).owner - slice->first_channel];
-    *(kind == PACKET_READ ? &counters->dram_read_bytes : &counters->dram_write_bytes) +=
-        sector_bytes(fetch.sectors);
-    outbox_push(&slice->to_dram, channel,
-                (Packet){.line = line,
-                         .reply_to = (uint16_t)slice->number,
-                         .tag = fetch.tag,
-                         .kernel = kernel,
-                         .kind = kind,
-                         .sectors = fetch.sectors});
-}
-
-// The evicted line's dirty neighbours go with it and stay as clean lines, since they share a row.
-static void write_back(L2Slice *slice, uint32_t evicted, uint8_t kernel) {
-    const uint32_t first = evicted - evicted % slice->cleaned_lines;
-    for (uint32_t line = first; line < first + slice->cleaned_lines; line++) {
-        const Place home = home_place(&slice->map, line);
-        if (home.owner != slice->number) continue;
-        CacheSet *set = set_of(slice, home);
-        const uint32_t way = cache_find(set, line);
-        if (way == NO_WAY || !set->ways[way].dirty) continue;
-        ask_dram(slice, PACKET_WRITE, line, (Fetch){.sectors = set->ways[way].dirty}, kernel);
-        set->ways[way].dirty = 0;
-    }
-}
-
-static uint32_t claim_way(L2Slice *slice, CacheSet *set, const Packet *request) {
-    const uint32_t line = request->line;
-    uint32_t way = cache_find(set, line);
-    const bool is_new = way == NO_WAY;
-    if (is_new) {
-        way = cache_victim(&slice->cache, set);
-        if (set->ways[way].dirty) write_back(slice, set->tags[way] - 1, request->kernel);
-        cache_replace(set, way, line);
-    }
-    cache_touch(&slice->cache, set, way, is_new);
-    return way;
-}
-
-static void invalidate_copy(L2Slice *slice, CacheSet *set, uint32_t way, uint32_t line) {
-    const uint32_t keeper =
-        slice_in_half(&slice->map, slice->number, !half_of_slice(&slice->map, slice->number));
-    set->copied &= (uint16_t)~bit_at(way);
-    outbox_push(&slice->replies, &slice->bridge_replies,
-                (Packet){.line = line,
-                         .target = slice_reply_endpoint(&slice->map, keeper),
-                         .kind = PACKET_INVALIDATE});
-}
-
-static void drop_copy(CacheSet *set, uint32_t line, uint32_t sectors) {
-    const uint32_t way = cache_find(set, line);
-    if (way != NO_WAY) cache_invalidate(set, way, sectors);
-}
-
-static void serve_at_home(L2Slice *slice, CacheSet *set, const Packet *request) {
-    const uint32_t way = claim_way(slice, set, request);
-    const bool from_sm = is_sm(slice, request->reply_to);
-    if (request->kind != PACKET_READ) cache_soil(set, way, request->sectors);
-    if (!from_sm && request->kind <= PACKET_WRITE) set->copied |= (uint16_t)bit_at(way);
-    if (from_sm && request->kind != PACKET_READ && (set->copied & bit_at(way)))
-        invalidate_copy(slice, set, way, request->line);
-    if (request->kind == PACKET_WRITE) {
-        // A sector that is written in part stays invalid, and is fetched if it is read.
-        cache_validate(set, way, whole_sectors(request));
-        reply(slice, request);
-        return;
-    }
-    const uint32_t missing = request->sectors & ~set->ways[way].valid;
-    if (from_sm && request->kind == PACKET_READ)
-        slice->unit.counters[request->kernel].l2_near_hit_bytes +=
-            sector_bytes(request->sectors & ~missing);
-    if (!missing) {
-        reply(slice, request);
-        return;
-    }
-    const Fetch fetch = miss_wait(&slice->misses, set, way, request,
-                                  slice->fetched_with[missing] & ~set->ways[way].valid);
-    if (request->kind == PACKET_READ)
-        slice->unit.counters[request->kernel].l2_miss_bytes +=
-            sector_bytes(missing & fetch.sectors);
-    if (fetch.sectors) ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
-}
-
-static void pass_to_far_half(L2Slice *slice, uint32_t home, const Packet *request, Fetch fetch) {
-    slice->far_waiting++;
-    if (!fetch.sectors) return;
-    Packet onward = *request;
-    onward.target = (uint16_t)home;
-    onward.reply_to = slice_reply_endpoint(&slice->map, slice->number);
-    onward.tag = fetch.tag;
-    onward.sectors = fetch.sectors;
-    slice->unit.counters[request->kernel].l2_far_bytes += sector_bytes(fetch.sectors);
-    outbox_push(&slice->to_far_half, &slice->bridge_requests, onward);
-}
-
-static void serve_from_copy(L2Slice *slice, CacheSet *set, uint32_t home, const Packet *request) {
-    Fetch fetch;
-    if (request->kind == PACKET_READ) {
-        const uint32_t way = claim_way(slice, set, request);
-        const uint32_t missing = request->sectors & ~set->ways[way].valid;
-        slice->unit.counters[request->kernel].l2_near_hit_bytes +=
-            sector_bytes(request->sectors & ~missing);
-        if (!missing) {
-            reply(slice, request);
-            return;
-        }
-        fetch = miss_wait(&slice->misses, set, way, request, missing);
-    } else {
-        if (request->kind == PACKET_WRITE)
-            cache_validate(set, claim_way(slice, set, request), whole_sectors(request));
-        else
-            drop_copy(set, request->line, request->sectors);
-        fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
-    }
-    pass_to_far_half(slice, home, request, fetch);
-}
-
-// The host's lines are not cached.
-static void pass_to_host(L2Slice *slice, Packet request) {
-    request.tag = miss_wait(&slice->misses, NULL, 0, &request, request.sectors).tag;
-    request.target = request.reply_to = (uint16_t)slice->number;
-    outbox_push(&slice->to_dram, &slice->host, request);
-}
-
-static bool has_room(const L2Slice *slice, bool at_home) {
-    if (slice->replies.count >= slice->queue_limit || slice->to_dram.count >= slice->queue_limit)
-        return false;
-    if (at_home) return slice->misses.waiting - slice->far_waiting < slice->miss_limit;
-    return slice->far_waiting < slice->miss_limit && slice->to_far_half.count < slice->queue_limit;
-}
-
-static void count_request(Counters *counters, const Packet *request) {
-    uint64_t *bytes = request->kind == PACKET_READ    ? &counters->l2_read_bytes
-                      : request->kind == PACKET_WRITE ? &counters->l2_write_bytes
-                                                      : &counters->l2_atomic_bytes;
-    *bytes += sector_bytes(request->sectors);
-}
 
 static Cycle service_cycles(const L2Slice *slice, const Packet *request, bool at_home) {
     // An atomic's sectors follow each other through the unit, but lanes on one word wait for each
@@ -181,63 +14,6 @@ static Cycle service_cycles(const L2Slice *slice, const Packet *request, bool at
     return transfer_cycles(payload_bytes(request), slice->replies.width);
 }
 
-static void serve(L2Slice *slice, CacheSet *set, uint32_t home, const Packet *request) {
-    if (home == slice->number)
-        serve_at_home(slice, set, request);
-    else
-        serve_from_copy(slice, set, home, request);
-}
-
-static void serve_uncached(L2Slice *slice, uint32_t home, const Packet *request) {
-    const Fetch fetch = miss_wait(&slice->misses, NULL, 0, request, request->sectors);
-    if (home != slice->number) {
-        pass_to_far_half(slice, home, request, fetch);
-        return;
-    }
-    slice->unit.counters[request->kernel].l2_miss_bytes += sector_bytes(fetch.sectors);
-    ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
-}
-
-static gsim_access access_by(gsim_access_kind kind, uint32_t sm) {
-    return (gsim_access){.kind = kind, .sm = sm, .warp = GSIM_NONE, .operation = GSIM_NONE};
-}
-
-static void fetch_ahead(L2Slice *slice, const Packet *request, Cycle now) {
-    const Place home = home_place(&slice->map, request->line);
-    CacheSet *set = set_of(slice, home);
-    const uint32_t wanted =
-        miss_unasked(&slice->misses, set, request->line, slice->fetched_with[request->sectors]);
-    if (home.owner != slice->number || !wanted || !has_room(slice, true)) return;
-    gs_cache_begin(&slice->cache, set, request, access_by(GSIM_PREFETCH, GSIM_NONE), now);
-    const Fetch fetch =
-        miss_wait(&slice->misses, set, claim_way(slice, set, request), request, wanted);
-    slice->unit.counters[request->kernel].l2_prefetch_bytes += sector_bytes(fetch.sectors);
-    ask_dram(slice, PACKET_READ, request->line, fetch, request->kernel);
-}
-
-static __attribute__((noinline)) void
-serve_with_hooks(L2Slice *slice, Place home, const Packet *request, Cycle now, Worker *worker) {
-    CacheSet *set = set_of(slice, home);
-    const uint32_t sm = is_sm(slice, request->reply_to)
-                            ? (uint32_t)request->reply_to - sm_endpoint(&slice->map, 0)
-                            : GSIM_NONE;
-    const gsim_access access =
-        gs_cache_begin(&slice->cache, set, request, access_by(access_kind(request), sm), now);
-    if (worker->observed & GSIM_L2_ACCESS)
-        gs_sight(worker, &slice->unit, now,
-                 &(gsim_event){GSIM_L2_ACCESS, slice->number, .kernel = request->kernel,
-                               .access = access});
-    if (gs_cache_is_bypassed(&slice->cache, set, request))
-        serve_uncached(slice, home.owner, request);
-    else
-        serve(slice, set, home.owner, request);
-    if (!slice->prefetcher || request->kind != PACKET_READ || home.owner != slice->number) return;
-    Packet ahead[GSIM_MAX_PREFETCHES];
-    const uint32_t count =
-        gs_ask_prefetches(slice->prefetcher, &access, request->kernel, now, ahead);
-    for (uint32_t i = 0; i < count; i++) fetch_ahead(slice, &ahead[i], now);
-}
-
 static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
     for (uint32_t input; (input = arbiter_pick(&slice->requests)) != NO_INPUT;) {
         const Packet request = *arbiter_peek(&slice->requests, input);
@@ -248,14 +24,7 @@ static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
             continue;
         }
         arbiter_pop(&slice->requests, input, now, worker);
-        if (is_sm(slice, request.reply_to))
-            count_request(&slice->unit.counters[request.kernel], &request);
-        if (request.line >= FIRST_HOST_LINE)
-            pass_to_host(slice, request);
-        else if (slice->has_hooks)
-            serve_with_hooks(slice, home, &request, now, worker);
-        else
-            serve(slice, set_of(slice, home), home.owner, &request);
+        gs_slice_serve(slice, home, &request, now, worker);
         slice->data_free_at = now + service_cycles(slice, &request, at_home);
         slice->unit.counters[request.kernel].l2_busy_cycles += slice->data_free_at - now;
         return;
@@ -268,17 +37,7 @@ static bool take_answer(L2Slice *slice, Cycle now, Worker *worker) {
     if (input == NO_INPUT) return false;
     const Packet answer = *arbiter_peek(&slice->answers, input);
     arbiter_pop(&slice->answers, input, now, worker);
-    if (answer.kind == PACKET_INVALIDATE) {
-        drop_copy(set_of(slice, home_place(&slice->map, answer.line)), answer.line, ALL_SECTORS);
-        return false;
-    }
-    const bool from_far_half = answer.target == slice_reply_endpoint(&slice->map, slice->number);
-    miss_fill(&slice->misses, &answer);
-    for (const Packet *request; (request = miss_release(&slice->misses, answer.tag));) {
-        slice->far_waiting -= from_far_half;
-        reply(slice, request);
-    }
-    return true;
+    return gs_slice_take_in(slice, &answer);
 }
 
 static Cycle tick(L2Slice *slice, Cycle now, Worker *worker) {
@@ -381,18 +140,4 @@ L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *
     gs_arbiter_init(&slice->requests, spec->gpcs + 1, slice->unit.period, arena);
     gs_arbiter_init(&slice->answers, spec->channels + 2, slice->unit.period, arena);
     return slice;
-}
-
-void gs_slice_note_copy(L2Slice *slice, uint32_t line, Place home, uint8_t slot) {
-    Cache *cache = &slice->cache;
-    CacheSet *set = set_of(slice, home);
-    if (home.owner != slice->number) {
-        drop_copy(set, line, ALL_SECTORS);
-        return;
-    }
-    if (cache->policy)
-        gs_cache_begin(cache, set, &(Packet){.line = line, .kernel = slot, .sectors = ALL_SECTORS},
-                       access_by(GSIM_HOST_COPY, GSIM_NONE), cache->policy->own->unit.cycle);
-    set->ways[cache_claim_clean(cache, set, cache_find(set, line), line)] =
-        (struct WayState){.valid = ALL_SECTORS};
 }

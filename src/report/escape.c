@@ -25,8 +25,10 @@ char *gs_printable(const char *text) {
     FILE *stream = open_memstream(&printable, &size);
     if (!stream) return NULL;
     gs_print_text(text, stream);
-    fclose(stream);
-    return printable;
+    const bool is_whole = !ferror(stream);
+    if (fclose(stream) == 0 && is_whole) return printable;
+    free(printable);
+    return NULL;
 }
 
 json_t *gs_json_text(const char *text) {

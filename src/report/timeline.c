@@ -12,11 +12,14 @@ typedef struct Timeline {
 // Events are written one at a time, since there can be a million.
 static void emit(Timeline *timeline, json_t *event) {
     FILE *out = timeline->report->out;
-    if (!event) gs_raise(&timeline->report->arena, GSIM_FAILED, "out of memory");
     fputs(timeline->has_events ? ",\n" : "\n", out);
     timeline->has_events = true;
-    json_dumpf(event, out, JSON_COMPACT | JSON_REAL_PRECISION(13));
+    const bool is_written =
+        event && json_dumpf(event, out, JSON_COMPACT | JSON_REAL_PRECISION(13)) == 0;
     json_decref(event);
+    if (!is_written)
+        gs_raise(&timeline->report->arena, GSIM_FAILED,
+                 ferror(out) ? "cannot write the timeline" : "out of memory");
 }
 
 static void name_track(Timeline *timeline, const char *kind, json_int_t process, json_int_t thread,

@@ -9,12 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_SEGMENT = 64,
-    MOST_OPERATIONS = 1 << 21,
-    MOST_LEFT_OUT_WARPS = 1 << 24,
-    MOST_BULK_ADDRESSES = 1 << 16
-};
+enum { LONGEST_SEGMENT = 64, MOST_LEFT_OUT_WARPS = 1 << 24, MOST_BULK_ADDRESSES = 1 << 16 };
 
 _Static_assert(GSIM_BYPASS_L1 == OP_BYPASS_L1 && GSIM_FLOAT_ATOMIC == OP_FLOAT &&
                    GSIM_INCREMENT == OP_INCREMENT && GSIM_ARRIVE_ONLY == OP_ARRIVE_ONLY &&
@@ -67,9 +62,9 @@ static void add_open_segment(void *context) {
     Arena *arena = &builder->arena;
     Program *program = &builder->program;
     const Bytes *text = &builder->open.text;
-    if (program->operations.count > MOST_OPERATIONS)
+    if (!program_fits(program))
         gs_raise(arena, GSIM_BAD_INPUT, "a kernel has more than %d different operations",
-                 MOST_OPERATIONS);
+                 MAX_OPERATIONS);
     gs_names_put(
         arena, &builder->segments,
         (Slice){gs_arena_string(arena, (const char *)text->data, text->size), (uint32_t)text->size},

@@ -7,7 +7,8 @@ void gs_cursor_start(WarpCursor *cursor, ByteReader *block) {
     cursor->stream.failed = block->failed;
 }
 
-CursorState gs_cursor_refill(WarpCursor *cursor, const Trace *trace, gsim_error *error) {
+CursorState gs_cursor_refill(WarpCursor *cursor, const Launch *launch, gsim_error *error) {
+    const Trace *trace = launch->trace;
     while (cursor_needs_refill(cursor)) {
         const bool has_piece = bytes_left(&cursor->pieces) > 0;
         const Piece piece = has_piece ? gs_piece_read(&cursor->pieces) : (Piece){0};
@@ -16,7 +17,9 @@ CursorState gs_cursor_refill(WarpCursor *cursor, const Trace *trace, gsim_error 
             return CURSOR_FAILED;
         }
         if (has_piece) {
-            if (!gs_trace_inflate(trace, piece, &cursor->piece, error)) return CURSOR_FAILED;
+            if (!gs_launch_reserve(launch, &cursor->piece, piece.size, error) ||
+                !gs_trace_inflate(trace, piece, &cursor->piece, error))
+                return CURSOR_FAILED;
             cursor->stream = reader_of(cursor->piece.data, cursor->piece.size);
         } else {
             if (!bytes_left(&cursor->tail)) return CURSOR_END;

@@ -16,7 +16,7 @@ typedef enum CursorState { CURSOR_READY, CURSOR_END, CURSOR_FAILED } CursorState
 // Takes the next warp from `block`, whose bytes must stay in place. Keeps the cursor's buffer.
 void gs_cursor_start(WarpCursor *cursor, ByteReader *block);
 // Moves on to the next part of a stream that is used up.
-CursorState gs_cursor_refill(WarpCursor *cursor, const Trace *trace, gsim_error *error);
+CursorState gs_cursor_refill(WarpCursor *cursor, const Launch *launch, gsim_error *error);
 
 static inline bool cursor_needs_refill(const WarpCursor *cursor) {
     return cursor->stream.at == cursor->stream.end;

@@ -109,11 +109,11 @@ void gs_index_write(const TraceIndex *index, Bytes *out) {
 
 void gs_index_read(Arena *arena, ByteReader *in, TraceIndex *index) {
     index->sms = get_below(in, UINT32_MAX);
-    for (uint32_t left = get_below(in, UINT32_MAX); left && !in->failed; left--) {
+    for (uint32_t left = get_below(in, MAX_COMMANDS + 1); left && !in->failed; left--) {
         KernelEntry kernel = {.name = read_string(arena, in)};
         kernel.program = gs_piece_read(in);
         APPEND(arena, index->kernels, kernel);
     }
-    for (uint32_t left = get_below(in, UINT32_MAX); left && !in->failed; left--)
+    for (uint32_t left = get_below(in, MAX_COMMANDS + 1); left && !in->failed; left--)
         APPEND(arena, index->commands, read_command(arena, in, index->kernels.count));
 }

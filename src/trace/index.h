@@ -11,7 +11,10 @@ enum {
     TRACE_VERSION = 1,
     MAGIC_BYTES = 8,
     HEADER_BYTES = MAGIC_BYTES + 4,
-    LARGEST_PIECE = 64 << 20
+    LARGEST_PIECE = 64 << 20,
+    MAX_COMMANDS = 1 << 21, // and kernels
+    MAX_FAILED_LAUNCHES = 1 << 14,
+    MAX_GROUP_BLOCKS = 1 << 16
 };
 
 // One deflated stretch of the file.

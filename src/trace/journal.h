@@ -1,5 +1,5 @@
 // A trace's index as it grows, in a file of its own, so that launches can be timed while later ones
-// are recorded. It lasts only as long as the recording.
+// are recorded, and are not lost if the program crashes. It lasts only as long as the recording.
 #pragma once
 
 #include "trace/reader.h"

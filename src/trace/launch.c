@@ -1,5 +1,7 @@
 #include "trace/launch.h"
 
+#include "base/bits.h"
+
 #include <stdlib.h>
 
 // How far past the group that it waits for a thread will look for one to inflate meanwhile.
@@ -23,7 +25,11 @@ static void read_groups(Launch *launch, ByteReader *in, Arena *arena) {
         BlockGroup group = {.first_block = listed,
                             .block_count = get_below(in, blocks - listed + 1)};
         group.piece = gs_piece_read(in);
-        if (group.block_count == 0 || group.block_count > group.piece.size) reader_fail(in);
+        if (group.block_count == 0 ||
+            group.block_count > min_u32(group.piece.size, MAX_GROUP_BLOCKS) ||
+            (listed && group.piece.offset < LAST(launch->groups).piece.offset +
+                                                max_u32(1, LAST(launch->groups).piece.stored_size)))
+            reader_fail(in);
         APPEND(arena, launch->groups, group);
         listed += group.block_count;
     }
@@ -49,7 +55,23 @@ void gs_launch_open(Launch *launch, const Trace *trace, const Command *command, 
     gs_reraise(arena);
 }
 
-static void free_group(BlockGroup *group) {
+bool gs_launch_reserve(const Launch *launch, Bytes *buffer, size_t size, gsim_error *error) {
+    buffer->size = 0;
+    if (size < buffer->capacity) return true;
+    const int64_t before = (int64_t)buffer->capacity, most = 2 * (int64_t)size;
+    const bool is_allowed = !launch->allowance || atomic_fetch_sub(launch->allowance, most) >= most;
+    const bool has_room =
+        is_allowed ? bytes_reserve(buffer, size) || FAIL_NO_MEMORY(error)
+                   : gs_trace_damaged(launch->trace,
+                                      "its blocks need far more memory than a file of its size can",
+                                      error);
+    if (launch->allowance)
+        atomic_fetch_add(launch->allowance, most + before - (int64_t)buffer->capacity);
+    return has_room;
+}
+
+static void free_group(const Launch *launch, BlockGroup *group) {
+    if (launch->allowance) atomic_fetch_add(launch->allowance, (int64_t)group->bytes.capacity);
     gs_bytes_free(&group->bytes);
     free(group->blocks);
     group->blocks = NULL;
@@ -57,7 +79,8 @@ static void free_group(BlockGroup *group) {
 
 void gs_launch_close(Launch *launch) {
     if (!launch->trace) return;
-    for (uint32_t i = 0; i < launch->groups.count; i++) free_group(&launch->groups.items[i]);
+    for (uint32_t i = 0; i < launch->groups.count; i++)
+        free_group(launch, &launch->groups.items[i]);
     pthread_cond_destroy(&launch->group_inflated);
     pthread_mutex_destroy(&launch->mutex);
     *launch = (Launch){0};
@@ -72,8 +95,11 @@ static BlockGroup *group_of(const Launch *launch, uint32_t block) {
     return &launch->groups.items[low];
 }
 
-static bool split_group(const Trace *trace, BlockGroup *group, gsim_error *error) {
-    if (!gs_trace_inflate(trace, group->piece, &group->bytes, error)) return false;
+static bool split_group(const Launch *launch, BlockGroup *group, gsim_error *error) {
+    const Trace *trace = launch->trace;
+    if (!gs_launch_reserve(launch, &group->bytes, group->piece.size, error) ||
+        !gs_trace_inflate(trace, group->piece, &group->bytes, error))
+        return false;
     group->blocks = malloc(group->block_count * sizeof *group->blocks);
     if (!group->blocks) return FAIL_NO_MEMORY(error);
     ByteReader in = reader_of(group->bytes.data, group->bytes.size);
@@ -86,8 +112,8 @@ static bool split_group(const Trace *trace, BlockGroup *group, gsim_error *error
 static bool inflate_group(Launch *launch, BlockGroup *group, gsim_error *error) {
     group->state = GROUP_INFLATING;
     pthread_mutex_unlock(&launch->mutex);
-    const bool inflated = split_group(launch->trace, group, error);
-    if (!inflated) free_group(group);
+    const bool inflated = split_group(launch, group, error);
+    if (!inflated) free_group(launch, group);
     pthread_mutex_lock(&launch->mutex);
     group->state = inflated ? GROUP_READY : GROUP_STORED;
     pthread_cond_broadcast(&launch->group_inflated);
@@ -117,12 +143,13 @@ bool gs_launch_take_block(Launch *launch, uint32_t block, Bytes *out, gsim_error
     BlockGroup *group = group_of(launch, block);
     out->size = 0;
     pthread_mutex_lock(&launch->mutex);
-    const bool ready = make_ready(launch, group, error);
+    bool ready = make_ready(launch, group, error);
     if (ready) {
         const ByteReader *bytes = &group->blocks[block - group->first_block];
-        put_bytes(out, bytes->at, bytes_left(bytes));
-        if (++group->blocks_taken == group->block_count) free_group(group);
+        ready = gs_launch_reserve(launch, out, bytes_left(bytes), error);
+        if (ready) put_bytes(out, bytes->at, bytes_left(bytes));
+        if (++group->blocks_taken == group->block_count) free_group(launch, group);
     }
     pthread_mutex_unlock(&launch->mutex);
-    return ready && (!out->failed || FAIL_NO_MEMORY(error));
+    return ready;
 }

@@ -6,6 +6,15 @@
 #include "trace/reader.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+
+// The bytes that a run may yet spend on the parts of a trace that it holds, so that a small file
+// cannot demand huge memory.
+typedef _Atomic(int64_t) Allowance;
+
+static inline int64_t allowance_of(const Trace *trace) {
+    return trace->follow ? INT64_MAX / 2 : (int64_t)(256 << 20) + 256 * (int64_t)trace->file_size;
+}
 
 typedef struct Launch {
     const Trace *trace;
@@ -16,6 +25,7 @@ typedef struct Launch {
     Patterns patterns;
     ByteReader events; // a byte each: 0 if its waits and signals are to be ignored
 
+    Allowance *allowance; // or NULL
     VECTOR(struct BlockGroup) groups;
     pthread_mutex_t mutex;
     pthread_cond_t group_inflated;
@@ -25,5 +35,7 @@ typedef struct Launch {
 void gs_launch_open(Launch *launch, const Trace *trace, const Command *command, Arena *arena);
 void gs_launch_close(Launch *launch);
 
+// Makes room for `size` bytes in a buffer that is kept for the rest of the run.
+bool gs_launch_reserve(const Launch *launch, Bytes *buffer, size_t size, gsim_error *error);
 // Replaces `out` with the block's bytes. Each block can be taken once, by any thread.
 bool gs_launch_take_block(Launch *launch, uint32_t block, Bytes *out, gsim_error *error);

@@ -46,6 +46,7 @@ static void read_operation(Arena *arena, ByteReader *in, Program *program) {
     for (int i = 0; i < operation.result_count + operation.source_count; i++)
         APPEND(arena, program->slots, (uint16_t)get_below(in, program->slot_count));
     APPEND(arena, program->operations, operation);
+    if (!program_fits(program)) reader_fail(in);
 }
 
 void gs_program_read(Arena *arena, ByteReader *in, Program *program) {

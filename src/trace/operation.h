@@ -9,6 +9,8 @@
 
 enum {
     MAX_VALUE_SLOTS = 4096,
+    MAX_OPERATIONS = 1 << 21,
+    MAX_MENTIONS = 1 << 23, // of slots, by all operations
     MAX_OPERATION_SLOTS = 255,
     BARRIER_CODES = CLUSTER_BARRIER + 1,
 };
@@ -118,6 +120,10 @@ typedef struct Program {
     VECTOR(Segment) segments;
     VECTOR(ListedLine) listing; // only while it is written; it has a piece of its own
 } Program;
+
+static inline bool program_fits(const Program *program) {
+    return program->operations.count <= MAX_OPERATIONS && program->slots.count <= MAX_MENTIONS;
+}
 
 void gs_program_write(const Program *program, Bytes *out);
 // Marks the reader as failed if the program is not well formed.

@@ -95,6 +95,15 @@ static bool check_trailer(const Trace *trace, Trailer *trailer, gsim_error *erro
     return checksum == trailer->checksum || gs_trace_damaged(trace, "its checksum is wrong", error);
 }
 
+// Each launch costs memory when it is timed, and a real one has contents of its own.
+static bool has_room_for_launches(const Trace *trace) {
+    enum { SMALLEST_LAUNCH = 16 };
+    uint64_t launches = 0;
+    for (uint32_t i = 0; i < trace->index.commands.count; i++)
+        launches += trace->index.commands.items[i].kind != COMMAND_COPY;
+    return launches <= MAX_FAILED_LAUNCHES + trace->file_size / SMALLEST_LAUNCH;
+}
+
 static void load(void *context) {
     Trace *trace = context;
     Arena *arena = &trace->arena;
@@ -112,7 +121,7 @@ static void load(void *context) {
         gs_reraise(arena);
     ByteReader index = gs_trace_inflate_into(trace, trailer.index, arena);
     gs_index_read(arena, &index, &trace->index);
-    if (!index.failed && !bytes_left(&index)) return;
+    if (!index.failed && !bytes_left(&index) && has_room_for_launches(trace)) return;
     gs_trace_damaged(trace, "its index is malformed", arena->error);
     gs_reraise(arena);
 }

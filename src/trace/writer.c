@@ -21,6 +21,7 @@ struct TraceWriter {
     gsim_error error;
     Arena arena;
     TraceIndex index;
+    uint64_t failures;
     int journal; // negative if there is none
     JournalCounts in_journal;
 
@@ -125,6 +126,23 @@ bool gs_writer_finish(TraceWriter *writer, gsim_error *error) {
     return finished;
 }
 
+bool gs_writer_seal(const Trace *growing, const char *path, gsim_error *error) {
+    TraceWriter *writer = gs_writer_create(path, 0, error);
+    if (!writer) return false;
+    uint8_t buffer[64 * 1024];
+    while (writer->offset < growing->file_size && healthy(writer)) {
+        const ssize_t got =
+            pread(growing->descriptor, buffer, sizeof buffer, (off_t)writer->offset);
+        if (got > 0)
+            write_raw(writer, buffer, (size_t)got);
+        else
+            gs_error_set(&writer->error, GSIM_FAILED, "cannot read %s: %s", growing->path,
+                         strerror(errno));
+    }
+    writer->index = growing->index;
+    return gs_writer_finish(writer, error);
+}
+
 void gs_writer_discard(TraceWriter *writer) {
     if (!writer) return;
     if (writer->output.file) gs_output_discard(&writer->output);
@@ -154,6 +172,11 @@ static void append_to_index(void *context) {
     Addition *addition = context;
     Arena *arena = &addition->writer->arena;
     Command *command = &addition->command;
+    const TraceIndex *index = &addition->writer->index;
+    if (index->commands.count == MAX_COMMANDS || index->kernels.count == MAX_COMMANDS)
+        gs_raise(arena, GSIM_BAD_INPUT,
+                 "a trace holds up to %d launches and copies: record a part of the program",
+                 MAX_COMMANDS);
     if (addition->kernel.name) {
         addition->kernel.name = keep_string(arena, addition->kernel.name);
         APPEND(arena, addition->writer->index.kernels, addition->kernel);
@@ -185,11 +208,16 @@ void gs_writer_add_failure(TraceWriter *writer, const char *name, const char *re
     gs_deflater_wait(&writer->group_deflater);
     writer->scratch.size = writer->group.size = writer->group_list.size = 0;
     writer->group_blocks = writer->deflating_blocks = 0;
+    if (writer->failures++ >= MAX_FAILED_LAUNCHES) return;
     add_to_index((Addition){
         writer, .command = {COMMAND_FAILED_LAUNCH, .failure = {name, reason, is_bad_input}}});
 }
 
 uint32_t gs_writer_add_kernel(TraceWriter *writer, const char *name, const Program *program) {
+    if (!program_fits(program))
+        gs_error_set(&writer->error, GSIM_BAD_INPUT,
+                     "the kernel %.1000s has more than %d operations or %d operands", name,
+                     MAX_OPERATIONS, MAX_MENTIONS);
     for (uint32_t i = 0; i < program->listing.count; i++)
         write_listed_line(&program->listing.items[i], &writer->scratch);
     const Piece listing =

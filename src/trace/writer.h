@@ -6,7 +6,7 @@
 #include "trace/access.h"
 #include "trace/async.h"
 #include "trace/events.h"
-#include "trace/index.h"
+#include "trace/reader.h"
 
 typedef struct TraceWriter TraceWriter;
 
@@ -28,6 +28,8 @@ bool gs_writer_check(const TraceWriter *writer, gsim_error *error);
 // Both free the writer. Only a finished trace appears under its name.
 bool gs_writer_finish(TraceWriter *writer, gsim_error *error);
 void gs_writer_discard(TraceWriter *writer);
+// Writes a whole trace of what one that was still growing has so far.
+bool gs_writer_seal(const Trace *growing, const char *path, gsim_error *error);
 
 void gs_writer_add_copy(TraceWriter *writer, uint64_t address, uint64_t size);
 // Also abandons a launch that was begun.

@@ -49,18 +49,7 @@ damaged '/BEGIN_TB/d' '15: .*post-traces-processing'
 echo kernel-1.tracez >kernelslist.g
 refused 'kernel-1.tracez.*post-traces-processing --text.*kernelslist.g:1' gsim-run kernelslist.g
 
-cat >gpgpusim.config <<'END'
--gpgpu_n_clusters 20 -gpgpu_n_cores_per_cluster 2 # a comment
--gpgpu_n_mem
-  8
--gpgpu_n_sub_partition_per_mchannel 2
--gpgpu_clock_domains 1000.0:1000:1000:500.4
--gpgpu_cache:dl2 S:64:128:24,L:B:m:L:P,A:192:4,32:0,32
--gpgpu_dram_timing_opt "nbk=16:CCD=1:RCD=12:
-                        CL=10:nbkgrp=4"
--gpgpu_perfect_mem
--config more.config
-END
+cp plain/gpgpusim.config .
 echo '-gpgpu_scheduler two_level_active:6:0:1 -gpgpu_n_clusters 21' >more.config
 echo '-trace_opcode_latency_initiation_dp 64,8 -gpgpu_num_dp_units 1' >trace.config
 expect 0 gsim-trace import-config -o theirs.cfg gpgpusim.config trace.config

@@ -74,12 +74,17 @@ static void add_launch(TraceWriter *writer, const Loop *loop) {
     gs_writer_end_launch(writer, &(Bytes){.data = events_in_use, .size = sizeof events_in_use}, 0);
 }
 
-gsim_trace *trace_of_loops(const Loop *loops, size_t count) {
+void write_loops(const Loop *loops, size_t count, const char *path) {
     gsim_error error;
-    TraceWriter *writer = gs_writer_create(scratch_path(), 1, &error);
+    TraceWriter *writer = gs_writer_create(path, 1, &error);
     REQUIRE(writer, &error);
     for (size_t i = 0; i < count; i++) add_launch(writer, &loops[i]);
     REQUIRE(gs_writer_finish(writer, &error), &error);
+}
+
+gsim_trace *trace_of_loops(const Loop *loops, size_t count) {
+    gsim_error error;
+    write_loops(loops, count, scratch_path());
     gsim_trace *trace = gsim_trace_open(scratch_path(), &error);
     REQUIRE(trace, &error);
     return trace;

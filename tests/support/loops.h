@@ -30,6 +30,7 @@ typedef struct Loop {
     Step steps[MOST_STEPS];
 } Loop;
 
+void write_loops(const Loop *loops, size_t count, const char *path);
 // Writes the trace to the scratch file, and opens it.
 gsim_trace *trace_of_loops(const Loop *loops, size_t count);
 // The h100 with the changes in `settings`, which is the text of a .cfg file.

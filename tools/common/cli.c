@@ -92,7 +92,9 @@ void take_common_option(CommonOptions *options, int option, const char *help) {
 bool apply_setting(gsim_config *config, const char *setting, gsim_error *error) {
     char key[256];
     const char *value = strchr(setting, '=') + 1;
-    snprintf(key, sizeof key, "%.*s", (int)(value - 1 - setting), setting);
+    int length = (int)(value - 1 - (setting += strspn(setting, " \t")));
+    while (length && strchr(" \t", setting[length - 1])) length--;
+    snprintf(key, sizeof key, "%.*s", length, setting);
     return gsim_config_set(config, key, value, error);
 }
 
@@ -187,6 +189,16 @@ static void note_interrupt(int signal_number) {
     if (active_recorder) gsim_recorder_signal(active_recorder, signal_number);
 }
 
+static void let_the_write_fail(int signal_number) {
+    (void)signal_number;
+}
+
+// Unlike ignoring them, this is not passed on to a recorded program.
+__attribute__((constructor)) static void survive_failed_writes(void) {
+    signal(SIGPIPE, let_the_write_fail);
+    signal(SIGXFSZ, let_the_write_fail);
+}
+
 void catch_interrupts(void) {
     const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
@@ -197,11 +209,15 @@ bool was_interrupted(void) {
     return interrupt != 0;
 }
 
+bool flush_output(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout)) return true;
+    say("cannot write the output: %s", strerror(errno));
+    clearerr(stdout);
+    return false;
+}
+
 int finish(int status) {
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        say("cannot write the output: %s", strerror(errno));
-        status = status ? status : EXIT_FAILED;
-    }
+    if (!flush_output() && !status) status = EXIT_FAILED;
     if (interrupt) {
         signal(interrupt, SIG_DFL);
         raise(interrupt);

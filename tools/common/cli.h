@@ -91,5 +91,7 @@ int report(const gsim_error *error);
 // SIGINT and SIGTERM then stop the work cleanly, and go on to a recorded program.
 void catch_interrupts(void);
 bool was_interrupted(void);
+// Says so if it fails.
+bool flush_output(void);
 // Checks that the output was written. After an interrupt, ends by that signal as a shell expects.
 int finish(int status);

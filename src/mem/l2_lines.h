@@ -1,0 +1,26 @@
+// What a slice does with a request or an answer, once it has taken it.
+#pragma once
+
+#include "mem/l2.h"
+
+static inline CacheSet *set_of(const L2Slice *slice, Place home) {
+    // Copies start half a cache away from the slice's own lines, so one array does not meet itself.
+    const uint32_t shift = home.owner == slice->number ? 0 : 0x40000000U + home.owner * 0x9E3779U;
+    return cache_set(&slice->cache, home.index + shift);
+}
+
+static inline bool is_sm(const L2Slice *slice, uint32_t endpoint) {
+    return endpoint >= sm_endpoint(&slice->map, 0);
+}
+
+static inline bool has_room(const L2Slice *slice, bool at_home) {
+    if (slice->replies.count >= slice->queue_limit || slice->to_dram.count >= slice->queue_limit)
+        return false;
+    if (at_home) return slice->misses.waiting - slice->far_waiting < slice->miss_limit;
+    return slice->far_waiting < slice->miss_limit && slice->to_far_half.count < slice->queue_limit;
+}
+
+// There must be room for it.
+void gs_slice_serve(L2Slice *slice, Place home, const Packet *request, Cycle now, Worker *worker);
+// Returns whether that has made room for requests.
+bool gs_slice_take_in(L2Slice *slice, const Packet *answer);

@@ -1,0 +1,69 @@
+// The engine's state, shared by the files that build it, run its windows, and run units in one.
+#pragma once
+
+#include "sched/engine.h"
+#include "sched/projection.h"
+#include "threadpool/pool.h"
+
+// The engine's own record of a unit.
+typedef struct Seat {
+    Unit *unit;
+    double place;
+    Time wake_at; // when the unit has something to do
+    Time mail_at; // the earliest that something it has not seen can arrive
+    uint32_t id;
+    float seconds; // of its turn in this window, when profiling
+} Seat;
+
+// A worker, and the units that are at home on it.
+typedef struct Crew {
+    _Alignas(HOST_LINE_PAIR) Seat *seats;
+    uint32_t seat_count, due_count;
+    Seat **due;
+    uint64_t random;
+    bool runs_backwards;
+    Time earliest; // over the seats that it left alone or ran in this window
+    Worker worker;
+    // Its due seats that nobody has taken, as (end << 32 | first). It takes from the front, and
+    // workers with nothing left take from the back.
+    _Alignas(HOST_LINE_PAIR) _Atomic(uint64_t) untaken;
+} Crew;
+
+typedef struct Window {
+    Time end;
+    Cycle first_tick[CLOCK_COUNT], end_tick[CLOCK_COUNT];
+    Time mail_at;   // the earliest arrival of what was sent in the window before
+    uint64_t *rung; // the units that it was sent to
+} Window;
+
+struct Engine {
+    Arena *arena;
+    EngineOptions options;
+    Time periods[CLOCK_COUNT];
+    uint64_t link_buffer;
+    Time lookahead;
+    VECTOR(Seat) seats;
+    uint32_t bell_words;
+    Crew *crews;
+    Pool *pool;
+    bool stealing;
+    SharedJob job; // in place of a window, if not NULL
+    void *job_context;
+    Ledger ledger;
+    _Atomic(uint64_t) wrong_answers;
+
+    _Alignas(HOST_LINE_PAIR) Window window;
+    _Alignas(HOST_LINE_PAIR) Time earliest;
+    Time pause_at, reached;
+    Bytes sightings;
+    Time last_activity;
+    uint64_t random;
+    uint32_t due_count; // of the last window
+    double pool_seconds, projector_seconds;
+    Projector projector;
+};
+
+// A worker's share of a window, as a job for the pool.
+void gs_work_on_window(void *engine, uint32_t worker);
+// The same, without taking units from other workers.
+void gs_run_crew(const Engine *engine, Crew *crew);

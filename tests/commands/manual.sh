@@ -1,0 +1,17 @@
+#!/bin/bash
+# Runs the `sh` blocks of the README and the tutorial, as if in the root of a clone. A block that
+# needs a missing toolkit or library is left out.
+# shellcheck source=tests/commands/support.sh
+source "$(dirname "$0")/support.sh"
+ln -s "$build" build
+ln -s "$root"/{traces,workloads,examples,include} .
+
+for page in README.md docs/tutorial.md; do
+    rm -f block.*
+    awk '/^```$/ { file = "" } file { print >file } /^```sh$/ { file = sprintf("block.%02d", ++count) }' "$root/$page"
+    for block in block.*; do
+        ! grep -q nvcc "$block" || [[ -d $build/lib/gsim ]] || continue
+        expect 0 bash -euo pipefail "$block"
+    done
+done
+has study/results.csv '^traces/jacobi.gtrace,'

@@ -1,0 +1,37 @@
+# With GSIM_FUZZ these are libFuzzer's programs. Otherwise each is a test that replays a sample and
+# what fuzzing has found, which is kept in findings/.
+
+function(add_fuzz_target name)
+  add_executable(fuzz_${name} ${name}.c fuzz.c $<$<NOT:$<BOOL:${GSIM_FUZZ}>>:replay.c>)
+  target_include_directories(fuzz_${name} PRIVATE .. ../../src)
+  target_link_libraries(fuzz_${name} PRIVATE gsim_internal $<$<BOOL:${GSIM_FUZZ}>:-fsanitize=fuzzer>)
+  if(GSIM_FUZZ AND NOT name MATCHES "gtrace|fatbin")
+    target_sources(fuzz_${name} PRIVATE words.c)
+  endif()
+  file(GLOB findings CONFIGURE_DEPENDS findings/${name}-*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${findings} ${ARGN})
+  set_tests_properties(fuzz_${name} PROPERTIES LABELS findings TIMEOUT 120)
+  add_dependencies(unit_tests fuzz_${name})
+endfunction()
+
+add_fuzz_target(ptx ${PROJECT_SOURCE_DIR}/examples/bare_ptx/kernel.ptx)
+add_fuzz_target(launch_file ${PROJECT_SOURCE_DIR}/examples/bare_ptx/launch.json)
+add_fuzz_target(options ${PROJECT_SOURCE_DIR}/configs/h100-base.cfg)
+if(LIBARCHIVE_FOUND)
+  add_fuzz_target(accelsim ${PROJECT_SOURCE_DIR}/tests/accelsim/kernel-1.traceg)
+endif()
+
+add_fuzz_target(gtrace)
+add_executable(fuzz_gtrace_seeds gtrace_seeds.c)
+target_link_libraries(fuzz_gtrace_seeds PRIVATE test_support)
+foreach(target fuzz_gtrace fuzz_gtrace_seeds)
+  target_sources(${target} PRIVATE plain_pieces.c)
+  target_link_options(${target} PRIVATE LINKER:--wrap=crc32_z,--wrap=deflate,--wrap=uncompress)
+endforeach()
+
+pkg_check_modules(FATBIN_CODECS QUIET IMPORTED_TARGET libzstd liblz4)
+if(FATBIN_CODECS_FOUND)
+  add_fuzz_target(fatbin)
+  target_sources(fuzz_fatbin PRIVATE ../../src/cuda/fatbin.c)
+  target_link_libraries(fuzz_fatbin PRIVATE PkgConfig::FATBIN_CODECS)
+endif()

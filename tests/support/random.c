@@ -1,0 +1,184 @@
+#include "support/random.h"
+
+#include "core/occupancy.h"
+
+static uint64_t state;
+
+void seed_random(uint32_t seed) {
+    state = hash_u32(seed);
+}
+
+uint32_t between(uint32_t least, uint32_t most) {
+    return least + random_below(&state, most - least + 1);
+}
+
+// Small queues and odd counts, where back-pressure and rounding matter most.
+gsim_config *random_config(void) {
+    static const struct {
+        const char *key;
+        uint32_t least, most;
+    } ranges[] = {
+        {"gpu.sms", 1, 9},
+        {"gpu.sms_per_cluster", 1, 3},
+        {"gpu.gpcs", 1, 4},
+        {"clock.core", 500, 3000},
+        {"clock.icnt", 500, 3000},
+        {"clock.l2", 500, 3000},
+        {"clock.dram", 500, 3000},
+        {"launch.latency", 0, 200},
+        {"sm.subcores", 1, 4},
+        {"lsu.queue", 1, 8},
+        {"lsu.loads", 1, 40},
+        {"l1.fetch_limit", 1, 4096},
+        {"l1.fill_width", 16, 200},
+        {"l1.held_stores", 0, 6},
+        {"l1.hold_time", 1, 60},
+        {"l2.fetch_size", 32, 128},
+        {"l2.clean_size", 128, 1024},
+        {"host.latency", 1, 60},
+        {"host.width", 8, 100},
+        {"l1.misses", 1, 64},
+        {"l1.miss_queue", 1, 8},
+        {"icnt.latency", 1, 40},
+        {"icnt.buffer", 1, 4},
+        {"icnt.request_width", 16, 200},
+        {"icnt.reply_width", 16, 200},
+        {"icnt.bridge_latency", 1, 40},
+        {"icnt.bridge_width", 16, 200},
+        {"l2.slices", 1, 7},
+        {"l2.halves", 1, 2},
+        {"l2.ways", 1, 4},
+        {"l2.size", 1 << 20, 2 << 20},
+        {"l2.misses", 1, 32},
+        {"l2.queue", 1, 4},
+        {"dram.channels", 1, 5},
+        {"dram.banks", 16, 20},
+        {"dram.read_queue", 1, 16},
+        {"dram.write_queue", 1, 16},
+        {"dram.latency", 1, 30},
+        {"tensor.queue", 1, 3},
+        {"tma.copies", 1, 4},
+        {"tma.latency", 0, 60},
+        {"tma.interval", 1, 40},
+        {"peer.latency", 1, 40},
+        {"peer.width", 8, 64},
+        {"random.bypass_percent", 0, 50},
+        {"next_line.lines", 1, 4},
+        {"least_loaded.blocks", 1, 8},
+    };
+    static const char *const policies[][5] = {
+        {"sm.scheduler", "greedy_youngest", "greedy_oldest", "round_robin", "two_level"},
+        {"launch.placement", "in_turn", "in_turn", "in_turn", "least_loaded"},
+        {"l1.replacement", "lru", "lru", "lru", "random"},
+        {"l2.replacement", "lru", "lru", "lru", "random"},
+        {"l1.prefetcher", "none", "none", "none", "next_line"},
+        {"l2.prefetcher", "none", "none", "none", "next_line"},
+        {"l2.mapping", "hashed", "hashed", "hashed", "linear"},
+        {"dram.scheduler", "fr_fcfs", "fr_fcfs", "fr_fcfs", "fcfs"}};
+    gsim_config *config = config_with("");
+    gsim_error error;
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        char value[16];
+        snprintf(value, sizeof value, "%u", between(ranges[i].least, ranges[i].most));
+        REQUIRE(gsim_config_set(config, ranges[i].key, value, &error), &error);
+    }
+    for (size_t i = 0; i < COUNT_OF(policies); i++)
+        REQUIRE(gsim_config_set(config, policies[i][0], policies[i][between(1, 4)], &error),
+                &error);
+    // Now and then it is a large one.
+    if (between(0, 39) == 0) {
+        config->gpu_sms = between(10, 512);
+        config->gpu_gpcs = between(1, 13);
+        config->l2_slices = between(1, 97);
+        config->dram_channels = between(1, 83);
+    }
+    return config;
+}
+
+static Step random_step(void) {
+    static const Step kinds[] = {
+        {.kind = OP_ALU},
+        {.kind = OP_SFU},
+        {.kind = OP_BARRIER},
+        {.kind = OP_FENCE, .flags = OP_GPU_SCOPE},
+        {.kind = OP_SHUFFLE},
+        {.kind = OP_LOAD},
+        {.kind = OP_LOAD, .flags = OP_BYPASS_L1},
+        {.kind = OP_LOAD, .space = SPACE_SHARED},
+        {.kind = OP_STORE},
+        {.kind = OP_STORE, .space = SPACE_LOCAL},
+        {.kind = OP_ATOMIC},
+        {.kind = OP_ATOMIC, .flags = OP_FLOAT, .space = SPACE_SHARED},
+        {.kind = OP_CONSTANT, .space = SPACE_CONSTANT},
+        {.kind = OP_LOAD, .base = HOST_ADDRESS},
+        {.kind = OP_STORE, .base = HOST_ADDRESS},
+        {.kind = OP_REDUCE, .flags = OP_SIGNALS},
+        {.kind = OP_LOAD, .flags = OP_WAITS, .event = {0, 20}},
+    };
+    static const uint32_t strides[] = {0, 4, 4, 8, 36, 128, 4100, 262144};
+    Step step = kinds[between(0, COUNT_OF(kinds) - 1)];
+    if (step.kind != OP_STORE && step.kind != OP_REDUCE) step.result = (uint8_t)between(1, 4);
+    step.source = (uint8_t)between(0, 4);
+    step.per_lane = strides[between(0, 7)];
+    step.per_trip = strides[between(0, 7)];
+    step.per_warp = strides[between(0, 7)];
+    return step;
+}
+
+static Step random_async_step(void) {
+    static const Step kinds[] = {
+        {.kind = OP_MMA, .amount = 2048, .result = 1},
+        {.kind = OP_WGMMA, .amount = 8192, .detail = 4096},
+        {.kind = OP_ASYNC_LOAD},
+        {.kind = OP_COMMIT},
+        {.kind = OP_COMMIT},
+        {.kind = OP_GROUP_WAIT},
+        {.kind = OP_GROUP_WAIT, .amount = 1},
+        {.kind = OP_BULK, .copy = BULK_STORE},
+        {.kind = OP_BULK, .copy = BULK_REDUCE},
+        {.kind = OP_BULK, .copy = BULK_TO_PEER},
+        {.kind = OP_LOAD, .space = SPACE_CLUSTER, .result = 2},
+        {.kind = OP_STORE, .space = SPACE_CLUSTER},
+        {.kind = OP_ATOMIC, .space = SPACE_CLUSTER, .result = 1},
+        {.kind = OP_LOAD, .space = SPACE_SHARED, .result = 2},
+        {.kind = OP_FENCE, .flags = OP_GPU_SCOPE},
+    };
+    Step step = kinds[between(0, COUNT_OF(kinds) - 1)];
+    if (step.kind == OP_COMMIT || step.kind == OP_GROUP_WAIT)
+        step.detail = between(0, GROUP_COUNT - 1);
+    step.source = (uint8_t)between(0, 2);
+    step.base = cluster_address(between(0, 1), 0);
+    step.per_lane = 16 * between(0, 40);
+    step.rows = between(1, 8);
+    step.row_bytes = 16 * between(1, 20);
+    return step;
+}
+
+// On each trip, every warp signals every block of its cluster in one of three ways, and waits for
+// all.
+static void make_asynchronous(Loop *loop, const Config *config) {
+    static const uint8_t signals[] = {OP_SIGNAL, OP_SIGNAL_AFTER_LOADS, OP_BULK};
+    const bool pairs_fit =
+        gs_resident_blocks(config, &(LaunchShape){{2, 1, 1}, {32, 1, 1}, .cluster = {2, 1, 1}});
+    loop->cluster_blocks = pairs_fit ? between(1, 2) : 1;
+    loop->blocks *= loop->cluster_blocks;
+    loop->step_count = MOST_STEPS;
+    for (uint32_t i = 0; i < MOST_STEPS; i++) loop->steps[i] = random_async_step();
+    loop->steps[between(0, MOST_STEPS - 2)] = (Step){signals[between(0, 2)], .phase = {3, 1, 0},
+                                                     .rows = 3, .row_bytes = 160, .per_lane = 1024};
+    loop->steps[MOST_STEPS - 1] =
+        (Step){OP_PHASE_WAIT, .phase = {0, 1, loop->warps * loop->cluster_blocks}};
+}
+
+Loop random_loop(const Config *config) {
+    Loop loop = {.step_count = MOST_STEPS / 2, .registers = 32};
+    loop.blocks = between(1, max_u32(12, (uint32_t)config->gpu_sms / 4));
+    loop.warps = between(1, 4);
+    loop.trips = between(1, 3);
+    loop.shared_bytes = between(0, 120000);
+    loop.overlaps = between(0, 3);
+    loop.copied_bytes = between(0, 8192);
+    for (uint32_t i = 0; i < loop.step_count; i++) loop.steps[i] = random_step();
+    if (between(0, 2) == 0) make_asynchronous(&loop, config);
+    return loop;
+}

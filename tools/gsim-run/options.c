@@ -1,0 +1,163 @@
+#include "gsim-run/options.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// clang-format off
+static const char help[] =
+    "Usage: gsim-run [options] app.gtrace\n"
+    "       gsim-run [options] -- ./app [arguments]\n"
+    "       gsim-run [options] launch.json      bare PTX\n"
+    "       gsim-run [options] kernelslist.g    Accel-Sim's traces\n"
+    "Prints the cycles that each kernel takes. A program needs nvcc -arch=sm_90 -cudart shared.\n\n"
+    DEVICE_HELP
+    "  --list-options         print every option and its value\n"
+    "  --list-counters        print every counter and its meaning\n"
+    "  --cold                 empty every cache before each kernel\n"
+    "  --threads N            1 is serial; default: the CPUs available\n"
+    "  --sync window|cycle    how often the threads meet; default: window\n"
+    "  --compare              run serial, then parallel; exit 1 if any result differs\n"
+    "  --profile              show where the host's time went\n\n"
+    "Results:\n"
+    "  --detail               also count why warps stall, by line too; slower\n"
+    "  --json FILE|-          write the results as JSON\n"
+    "  --csv FILE             write a row for each launch\n"
+    "  --html FILE            write a page with charts and annotated source; implies --detail\n"
+    "  --timeline FILE        write kernels, blocks and rates for Perfetto; implies --detail\n"
+    "  --beside FILE          set the results beside an earlier run's JSON\n"
+    "  --baseline FILE        the same, and exit 1 if any kernel or the total has got slower\n"
+    "  --tolerance N%         by more than this; default: 0%\n\n"
+    RECORDING_HELP "\n"
+    "To test that results are exact:\n"
+    "  --shuffle SEED         random window lengths and order of units\n"
+    "  --step-every-cycle     do not skip idle cycles\n\n"
+    "Exit status: 0 done, 1 the run, the program or a check failed, 2 bad usage or input.\n";
+// clang-format on
+
+enum {
+    OPTION_THREADS = FIRST_OWN_OPTION,
+    OPTION_SYNC,
+    OPTION_COLD,
+    OPTION_COMPARE,
+    OPTION_PROFILE,
+    OPTION_JSON,
+    OPTION_SHUFFLE,
+    OPTION_EVERY_CYCLE,
+    OPTION_LIST,
+    OPTION_COUNTERS,
+    OPTION_DETAIL,
+    OPTION_CSV,
+    OPTION_HTML,
+    OPTION_TIMELINE,
+    OPTION_BESIDE,
+    OPTION_BASELINE,
+    OPTION_TOLERANCE
+};
+
+// Without the sign, 0.02 could mean two things.
+static double parse_percent(const char *text) {
+    char *end = NULL;
+    const double percent = strtod(text, &end);
+    if (strspn(text, "0123456789.") != (size_t)(end - text) || end == text ||
+        (strcmp(end + (*end == ' '), "%") != 0 && (*end || percent > 0)))
+        fail_usage("--tolerance needs a percentage such as 2%%, not '%s'", text);
+    return percent / 100;
+}
+
+static void take_option(Options *options, int option) {
+    switch (option) {
+    case 1:
+        if (options->trace)
+            fail_usage("'%s' is a second trace; to run a program, put -- before it", optarg);
+        options->trace = optarg;
+        break;
+    case OPTION_SYNC:
+        if (strcmp(optarg, "window") != 0 && strcmp(optarg, "cycle") != 0)
+            fail_usage("--sync needs window or cycle, not '%s'", optarg);
+        options->sync = optarg[0] == 'c' ? GSIM_SYNC_CYCLE : GSIM_SYNC_WINDOW;
+        break;
+    case OPTION_THREADS:
+        options->threads = (uint32_t)parse_count("--threads", optarg, 1, GSIM_MAX_THREADS);
+        break;
+    case OPTION_COLD: options->cold = true; break;
+    case OPTION_COMPARE: options->compare = true; break;
+    case OPTION_PROFILE: options->profile = true; break;
+    case OPTION_JSON: options->json = optarg; break;
+    case OPTION_SHUFFLE: options->shuffle = parse_count("--shuffle", optarg, 1, INT64_MAX); break;
+    case OPTION_EVERY_CYCLE: options->every_cycle = true; break;
+    case OPTION_BASELINE: options->checks_baseline = true; // fall through
+    case OPTION_BESIDE: options->beside = optarg; break;
+    case OPTION_TOLERANCE: options->tolerance = parse_percent(optarg); break;
+    case OPTION_DETAIL: options->detail = true; break;
+    case OPTION_CSV: options->csv = optarg; break;
+    case OPTION_HTML: options->html = optarg; break;
+    case OPTION_TIMELINE: options->timeline = optarg; break;
+    case OPTION_COUNTERS: gsim_print_counters(stdout); exit(finish(EXIT_DONE));
+    case OPTION_LIST: options->lists_options = true; break;
+    default: take_common_option(&options->common, option, help);
+    }
+}
+
+// A mistyped folder should not cost a whole run.
+static void check_output(const char *path, const char *trace) {
+    char copy[PATH_MAX];
+    struct stat output, input;
+    if (!path) return;
+    if (strcmp(path, "-") == 0) fail_usage("only --json can write to standard output");
+    if (stat(path, &output) == 0 &&
+        (S_ISDIR(output.st_mode) ||
+         (trace && stat(trace, &input) == 0 && input.st_ino == output.st_ino &&
+          input.st_dev == output.st_dev)))
+        fail_usage("%s is a folder, or the input itself", path);
+    snprintf(copy, sizeof copy, "%s", path);
+    if (access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0) return;
+    say("cannot write %s: %s", path, strerror(errno));
+    exit(EXIT_BAD_INPUT);
+}
+
+bool prints_json(const Options *options) {
+    return options->json && strcmp(options->json, "-") == 0;
+}
+
+Options parse_options(int argc, char **argv) {
+    static const struct option known[] = {
+        COMMON_OPTIONS,
+        {"threads", required_argument, NULL, OPTION_THREADS},
+        {"sync", required_argument, NULL, OPTION_SYNC},
+        {"cold", no_argument, NULL, OPTION_COLD},
+        {"compare", no_argument, NULL, OPTION_COMPARE},
+        {"profile", no_argument, NULL, OPTION_PROFILE},
+        {"json", required_argument, NULL, OPTION_JSON},
+        {"shuffle", required_argument, NULL, OPTION_SHUFFLE},
+        {"step-every-cycle", no_argument, NULL, OPTION_EVERY_CYCLE},
+        {"list-options", no_argument, NULL, OPTION_LIST},
+        {"list-counters", no_argument, NULL, OPTION_COUNTERS},
+        {"detail", no_argument, NULL, OPTION_DETAIL},
+        {"csv", required_argument, NULL, OPTION_CSV},
+        {"html", required_argument, NULL, OPTION_HTML},
+        {"timeline", required_argument, NULL, OPTION_TIMELINE},
+        {"beside", required_argument, NULL, OPTION_BESIDE},
+        {"baseline", required_argument, NULL, OPTION_BASELINE},
+        {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
+        {0}};
+    Options options = {.tolerance = -1};
+    for (int option; (option = getopt_long(argc, argv, "-h", known, NULL)) != -1;)
+        take_option(&options, option);
+    options.command = optind < argc ? argv + optind : NULL;
+    if (!options.lists_options && !options.trace == !options.command)
+        fail_usage("give either a trace, or -- and a program");
+    if (options.trace && options.common.chooses_launches)
+        fail_usage("launches can only be chosen while a program is recorded, not in a trace");
+    if (options.tolerance >= 0 && !options.checks_baseline)
+        fail_usage("--tolerance needs --baseline");
+    const char *outputs[] = {prints_json(&options) ? NULL : options.json, options.csv, options.html,
+                             options.timeline};
+    for (size_t i = 0; i < sizeof outputs / sizeof outputs[0]; i++)
+        check_output(outputs[i], options.trace);
+    return options;
+}

@@ -1,0 +1,21 @@
+// The command line of gsim-run.
+#pragma once
+
+#include "common/cli.h"
+
+typedef struct Options {
+    CommonOptions common;
+    uint32_t threads;
+    gsim_sync sync;
+    bool cold, compare, profile, every_cycle, lists_options, detail;
+    uint64_t shuffle;
+    const char *json, *csv, *html, *timeline, *trace, *beside;
+    bool checks_baseline;
+    double tolerance; // negative if it is not given
+    char **command;
+    gsim_results *baseline;
+} Options;
+
+// Exits on bad usage, which includes an output that could not be written.
+Options parse_options(int argc, char **argv);
+bool prints_json(const Options *options);
