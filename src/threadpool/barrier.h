@@ -12,6 +12,7 @@ typedef struct Gate {
     atomic_uint sleepers;
     _Alignas(HOST_LINE_PAIR) pthread_mutex_t mutex;
     pthread_cond_t advanced;
+    _Atomic(int32_t) waits_without_yielding;
     bool crowded; // more threads than CPUs: spinning only delays the one that is waited for
 } Gate;
 
