@@ -72,9 +72,9 @@ KernelGroups gs_group_kernels(const Results *results, Arena *arena) {
     KernelGroups groups = {0};
     for (const KernelResult *kernel = results->kernels.items;
          kernel < results->kernels.items + results->kernels.count; kernel++) {
-        uint32_t number = gs_names_find(&groups.by_name, gs_slice(kernel->name));
+        const uint32_t number = gs_names_find(&groups.by_name, gs_slice(kernel->name));
         if (number == NOT_FOUND) {
-            gs_names_put(arena, &groups.by_name, gs_slice(kernel->name), number = groups.all.count);
+            gs_names_put(arena, &groups.by_name, gs_slice(kernel->name), groups.all.count);
             APPEND(arena, groups.all,
                    (KernelGroup){gs_label_of(kernel->name, arena), .sum = *kernel,
                                  .longest = kernel, .launches = 1});

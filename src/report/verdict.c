@@ -43,6 +43,7 @@ static Verdict judge_waste(const Evidence *evidence) {
     const uint64_t loads = waste(c, c->l1_read_sectors, c->ideal_read_sectors),
                    stores = waste(c, c->l1_write_sectors, c->ideal_write_sectors);
     const double banks = busiest_of(evidence, RESOURCE_BANKS)->use;
+    if (top->use < BUSY / 2) return (Verdict){0};
     if (3 * c->shared_conflict_passes > c->shared_passes + c->l1_passes &&
         (top->kind == RESOURCE_BANKS || banks >= BUSY))
         return verdict_of("bank_conflicts",

@@ -83,11 +83,11 @@ static gsim_results *run(gsim_sim *sim, Way way) {
 }
 
 static void check_seed(uint32_t seed) {
-    static const Way ways[] = {{2, .sync = GSIM_SYNC_WINDOW},
-                               {2, .sync = GSIM_SYNC_CYCLE},
-                               {1, .shuffles = true},
-                               {3, .shuffles = true},
-                               {1, .steps_every_cycle = true}};
+    // Threads that meet very often take most of the time, so only some seeds have them.
+    const Way ways[] = {{seed % 16 == 5 ? 8 : 2, .sync = GSIM_SYNC_WINDOW},
+                        {seed % 8 == 1 ? 2 : 1, .sync = GSIM_SYNC_CYCLE},
+                        {seed % 8 == 3 ? 3 : 1, .shuffles = true},
+                        {1, .steps_every_cycle = true}};
     seed_random(seed);
     gsim_config *config = random_config();
     Loop loops[KERNELS];

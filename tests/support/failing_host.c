@@ -20,9 +20,10 @@ static long failing_allocation = -1, failing_thread = -1;
 
 // What the loader and libstdc++ allocate before this is not gsim's to handle.
 __attribute__((constructor)) static void start(void) {
+    const char *allocation = getenv("FAIL_ALLOCATION"), *thread = getenv("FAIL_THREAD");
     allocations = 0;
-    if (getenv("FAIL_ALLOCATION")) failing_allocation = strtol(getenv("FAIL_ALLOCATION"), NULL, 10);
-    if (getenv("FAIL_THREAD")) failing_thread = strtol(getenv("FAIL_THREAD"), NULL, 10);
+    if (allocation) failing_allocation = strtol(allocation, NULL, 10);
+    if (thread) failing_thread = strtol(thread, NULL, 10);
 }
 
 __attribute__((destructor)) static void end(void) {
