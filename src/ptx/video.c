@@ -94,7 +94,7 @@ static uint64_t scalar(const Instruction *instruction, Types types, In in) {
 
 static bool writes_element(Operand result, uint32_t element) {
     for (uint32_t i = 0; i < result.part_count; i++)
-        if ((result.parts >> 4 * i & 15U) == element) return true;
+        if (((uint32_t)result.parts >> 4 * i & 15U) == element) return true;
     return result.part_count == 0;
 }
 

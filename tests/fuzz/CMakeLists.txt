@@ -21,7 +21,7 @@ if(LIBARCHIVE_FOUND)
   add_fuzz_target(accelsim ${PROJECT_SOURCE_DIR}/tests/accelsim/kernel-1.traceg)
 endif()
 
-add_fuzz_target(gtrace)
+add_fuzz_target(gtrace ${CMAKE_CURRENT_SOURCE_DIR}/plain_trace.sample)
 add_executable(fuzz_gtrace_seeds gtrace_seeds.c)
 target_link_libraries(fuzz_gtrace_seeds PRIVATE test_support)
 foreach(target fuzz_gtrace fuzz_gtrace_seeds)
