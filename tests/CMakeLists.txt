@@ -34,7 +34,7 @@ foreach(sample ${samples})
   list(POP_FRONT sample name)
   add_test(NAME sample_${name} COMMAND regression ${traces}/${name}.gtrace ${sample})
 endforeach()
-set_tests_properties(sample_saxpy sample_connected_components sample_cluster_stencil PROPERTIES LABELS threads)
+set_tests_properties(sample_saxpy sample_cluster_stencil PROPERTIES LABELS threads)
 
 function(add_command_test name)
   add_test(NAME command_${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/commands/${name}.sh ${PROJECT_BINARY_DIR})
