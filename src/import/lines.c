@@ -3,7 +3,9 @@
 #include <archive.h>
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LONGEST_LINE = 4 << 20, READ_BYTES = 128 << 10 };
 
@@ -21,16 +23,18 @@ static _Noreturn void fail_to_read(const TextFile *file) {
 void gs_text_open(TextFile *file, const char *path, Arena *arena) {
     struct archive_entry *entry;
     char *buffer = file->buffer ? file->buffer : NEW(arena, char, LONGEST_LINE + READ_BYTES + 1);
-    *file = (TextFile){arena, path, archive_read_new(), buffer, buffer, buffer, .rest = ""};
-    if (!file->archive) gs_raise(arena, GSIM_FAILED, "out of memory");
+    struct archive *archive = archive_read_new();
+    *file = (TextFile){arena, path, archive, -1, buffer, buffer, buffer, .rest = ""};
     // Named one by one, since some of the others would start programs.
-    archive_read_support_filter_gzip(file->archive);
-    archive_read_support_filter_xz(file->archive);
-    archive_read_support_filter_zstd(file->archive);
-    archive_read_support_filter_bzip2(file->archive);
-    archive_read_support_format_raw(file->archive);
-    archive_read_support_format_empty(file->archive);
-    if (archive_read_open_filename(file->archive, path, READ_BYTES) != ARCHIVE_OK)
+    if (!archive || archive_read_support_filter_gzip(archive) ||
+        archive_read_support_filter_xz(archive) || archive_read_support_filter_zstd(archive) ||
+        archive_read_support_filter_bzip2(archive) || archive_read_support_format_raw(archive) ||
+        archive_read_support_format_empty(archive))
+        gs_raise(arena, GSIM_FAILED,
+                 "cannot set libarchive up: it is out of memory, or lacks a decompressor");
+    if ((file->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+        gs_raise(arena, GSIM_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (archive_read_open_fd(archive, file->descriptor, READ_BYTES) != ARCHIVE_OK)
         fail_to_read(file);
     const int status = archive_read_next_header(file->archive, &entry);
     file->is_drained = status == ARCHIVE_EOF;
@@ -38,7 +42,9 @@ void gs_text_open(TextFile *file, const char *path, Arena *arena) {
 }
 
 void gs_text_close(TextFile *file) {
+    if (!file->archive) return;
     archive_read_free(file->archive);
+    if (file->descriptor >= 0) close(file->descriptor);
     file->archive = NULL;
 }
 

@@ -7,6 +7,7 @@ typedef struct TextFile {
     Arena *arena; // errors are raised on it
     const char *path;
     struct archive *archive;
+    int descriptor;
     char *buffer, *next, *end;
     bool is_drained;
     uint64_t line;

@@ -63,5 +63,5 @@ starved() {
 starved gsim-run "${small[@]}" --threads 1 --html files/kept "$sample"
 starved gsim-run "${small[@]}" --threads 1 --timeline files/kept "$traces/saxpy.gtrace"
 starved gsim-trace ptx -o files/kept "$launch"
-gsim-trace import -o /dev/null "$root/tests/accelsim/kernelslist.g" 2>err || { has err 'without libarchive' && exit; }
-starved gsim-trace import -o files/kept "$root/tests/accelsim/kernelslist.g"
+cp "$root/tests/accelsim/gpgpusim.config" . && : >more.config
+starved gsim-trace import-config -o files/kept gpgpusim.config
