@@ -91,7 +91,7 @@ static void a_stream_that_lacks_a_payload_fails_the_run(void) {
     gs_writer_begin_launch(
         writer,
         &(Command){COMMAND_LAUNCH, .launch = {gs_writer_add_kernel(writer, "k", &program),
-                                              {{1, 1, 1}, {1, 1, 1}, 1, 0}}},
+                                              .shape = {{1, 1, 1}, {1, 1, 1}, .registers = 1}}},
         &program);
     gs_writer_add_segment(writer, &warp, 0, 1, false);
     gs_writer_add_block(writer, 0, &warp);

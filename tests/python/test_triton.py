@@ -39,7 +39,7 @@ class Simulate(unittest.TestCase):
         )
         np.testing.assert_array_equal(run.outputs["out"], x / 2)
         self.assertFalse(out.any())
-        self.assertEqual(run.results["dram_read_bytes"], 4000)
+        self.assertEqual(run.results["l2_read_bytes"], 4000)
 
     def test_descriptors_that_the_kernel_makes(self):
         for dtype in (np.float16, np.float32):
