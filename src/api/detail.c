@@ -97,11 +97,9 @@ void gs_take_sample(Results *results, bool is_last) {
     const Counters *sum = &results->total.counters;
     while (results->samples.count && LAST(results->samples).cycle >= results->total.cycles)
         results->samples.count--;
-    APPEND(&results->arena, results->samples,
-           (Sample){results->total.cycles,
-                    {sum->stall_selected,
-                     sum->l2_read_bytes + sum->l2_write_bytes + sum->l2_atomic_bytes,
-                     sum->dram_read_bytes + sum->dram_write_bytes}});
+    APPEND(
+        &results->arena, results->samples,
+        (Sample){results->total.cycles, {sum->stall_selected, l2_traffic(sum), dram_traffic(sum)}});
     if (results->samples.count < MOST_SAMPLES || is_last) return;
     results->samples.count /= 2;
     for (uint32_t i = 0; i < results->samples.count; i++)

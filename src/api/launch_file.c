@@ -75,17 +75,6 @@ static Type type_at(const Reader *reader, const json_t *object, const char *key)
                            " fp16 bf16 fp32 fp64 i8 i16 i32 i64 u8 u16 u32 u64 ")];
 }
 
-// A path counts from the folder of the launch file.
-static const char *beside(const Reader *reader, const char *name) {
-    const size_t folder = name[0] == '/' || !strrchr(reader->path, '/')
-                              ? 0
-                              : (size_t)(strrchr(reader->path, '/') + 1 - reader->path);
-    const size_t size = folder + strlen(name) + 1;
-    char *path = NEW(reader->arena, char, size);
-    snprintf(path, size, "%.*s%s", (int)folder, reader->path, name);
-    return path;
-}
-
 static const json_t *array_at(const Reader *reader, const json_t *object, const char *key) {
     if (!json_is_array(json_object_get(object, key))) refuse(reader, "'%s' needs a list", key);
     return json_object_get(object, key);
@@ -124,9 +113,11 @@ static const Buffer *read_buffer(Reader *reader, const json_t *object) {
     buffer->seed = (uint32_t)number_at(reader, fill, "seed", 0, INT64_MAX);
     if (buffer->fill == FILL_LABEL)
         buffer->bound = (uint32_t)number_at(reader, fill, "bound", 1, UINT32_MAX);
-    if (buffer->fill == FILL_FILE) buffer->source = beside(reader, text_at(reader, fill, "path"));
+    if (buffer->fill == FILL_FILE)
+        buffer->source = gs_path_beside(reader->arena, reader->path, text_at(reader, fill, "path"));
     if (json_object_get(object, "save"))
-        buffer->destination = beside(reader, text_at(reader, object, "save"));
+        buffer->destination =
+            gs_path_beside(reader->arena, reader->path, text_at(reader, object, "save"));
     if (json_object_get(object, "samples")) read_expectations(reader, object, buffer);
     APPEND(reader->arena, reader->file.buffers, buffer);
     return buffer;
@@ -158,7 +149,8 @@ static void read_sides(const Reader *reader, const json_t *object, const char *k
 
 static void read_launch(Reader *reader, const json_t *object) {
     const size_t prefix = strlen(reader->place);
-    PlannedLaunch launch = {.ptx = beside(reader, json_object_get(object, "ptx")
+    PlannedLaunch launch = {.ptx = gs_path_beside(reader->arena, reader->path,
+                                                  json_object_get(object, "ptx")
                                                       ? text_at(reader, object, "ptx")
                                                       : "kernel.ptx")};
     launch.entry = text_at(reader, object, "entry");

@@ -68,11 +68,16 @@ bool gsim_sim_observe(gsim_sim *sim, uint32_t kinds, gsim_observer observer, voi
     return true;
 }
 
+static uint32_t threads_wanted(const Sim *sim) {
+    return sim->options.threads ? sim->options.threads
+                                : min_u32(gs_host_cpus(), MOST_DEFAULT_THREADS);
+}
+
 static gsim_run *start(const Sim *sim, bool may_restart, gsim_error *error) {
     Sim settled = *sim;
     EngineOptions *options = &settled.options;
     options->may_run_alone = !options->threads;
-    if (!options->threads) options->threads = min_u32(gs_host_cpus(), MOST_DEFAULT_THREADS);
+    options->threads = threads_wanted(sim);
     if (options->threads <= GSIM_MAX_THREADS) return gs_run_start(&settled, may_restart, error);
     gs_error_set(error, GSIM_BAD_INPUT, "%u threads is more than the limit of %d", options->threads,
                  GSIM_MAX_THREADS);
@@ -89,9 +94,7 @@ gsim_results *gsim_sim_run(gsim_sim *sim, gsim_error *error) {
 }
 
 gsim_results *gsim_sim_compare(gsim_sim *sim, gsim_error *error) {
-    const uint32_t threads =
-        max_u32(2, sim->options.threads ? sim->options.threads
-                                        : min_u32(gs_host_cpus(), MOST_DEFAULT_THREADS));
+    const uint32_t threads = max_u32(2, threads_wanted(sim));
     Sim first = *sim, second = *sim;
     first.options.threads = 1;
     first.observer_count = 0;

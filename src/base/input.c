@@ -21,3 +21,16 @@ const char *gs_read_text(Arena *arena, const char *path, size_t most_bytes) {
     if (strlen(text) != size) gs_raise(arena, GSIM_BAD_INPUT, "%s: it is not text in UTF-8", path);
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
 }
+
+int gs_folder_length(const char *named_in, const char *name) {
+    const char *slash = name[0] == '/' ? NULL : strrchr(named_in, '/');
+    return slash ? (int)(slash + 1 - named_in) : 0;
+}
+
+const char *gs_path_beside(Arena *arena, const char *named_in, const char *name) {
+    const int folder = gs_folder_length(named_in, name);
+    const size_t size = (size_t)folder + strlen(name) + 1;
+    char *path = NEW(arena, char, size);
+    snprintf(path, size, "%.*s%s", folder, named_in, name);
+    return path;
+}

@@ -1,4 +1,5 @@
 // Reading and writing the .cfg format.
+#include "base/input.h"
 #include "config/config.h"
 #include "config/value.h"
 
@@ -118,10 +119,8 @@ static bool load(Config *config, const char *file_or_name, const char *named_in,
         if (strcasecmp(file_or_name, builtin[0]) == 0)
             return apply_text(config, builtin[1], builtin[0], depth, error);
     char path[PATH_MAX];
-    const int folder = file_or_name[0] != '/' && strrchr(named_in, '/')
-                           ? (int)(strrchr(named_in, '/') + 1 - named_in)
-                           : 0;
-    snprintf(path, sizeof path, "%.*s%s", folder, named_in, file_or_name);
+    snprintf(path, sizeof path, "%.*s%s", gs_folder_length(named_in, file_or_name), named_in,
+             file_or_name);
     FILE *file = fopen(path, "rbe");
     if (!file) {
         gs_error_set(error, GSIM_BAD_INPUT, "cannot read config %s: %s; the built-in ones are",

@@ -3,7 +3,6 @@
 #include "base/input.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { LONGEST_FILE = 1 << 20, MOST_FILES = 64 };
@@ -40,14 +39,6 @@ static char *next_word(Words *words, bool keeps_spaces) {
     return word;
 }
 
-static const char *beside(const char *path, const char *name, Arena *arena) {
-    const char *slash = name[0] == '/' ? NULL : strrchr(path, '/');
-    const size_t folder = slash ? (size_t)(slash + 1 - path) : 0, size = folder + strlen(name) + 1;
-    char *joined = NEW(arena, char, size);
-    snprintf(joined, size, "%.*s%s", (int)folder, path, name);
-    return joined;
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): the count of files is limited
 void gs_read_foreign_options(ForeignOptions *options, const char *path, Arena *arena) {
     if (++options->files > MOST_FILES)
@@ -67,7 +58,7 @@ void gs_read_foreign_options(ForeignOptions *options, const char *path, Arena *a
             option.value = next_word(&words, includes);
         const uint32_t earlier = gs_names_find(&options->by_name, gs_slice(option.name));
         if (includes) {
-            gs_read_foreign_options(options, beside(path, option.value, arena), arena);
+            gs_read_foreign_options(options, gs_path_beside(arena, path, option.value), arena);
         } else if (earlier != NOT_FOUND) {
             options->all.items[earlier] = option;
         } else {

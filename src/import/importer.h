@@ -5,8 +5,7 @@
 #include "import/listener.h"
 #include "import/sass.h"
 #include "import/text.h"
-
-enum { MOST_BULK_ADDRESSES = 1 << 16 };
+#include "trace/builder.h"
 
 typedef struct KnownOpcode {
     SassOpcode meaning;

@@ -1,4 +1,5 @@
 // A kernelslist.g: copies from the host, and the file of each kernel, in the program's order.
+#include "base/input.h"
 #include "import/importer.h"
 
 #include <fnmatch.h>
@@ -23,10 +24,9 @@ static void read_copy(Importer *importer) {
 
 static void import_listed_kernel(void *context) {
     Importer *importer = context;
-    const char *name = importer->list.rest, *slash = strrchr(importer->list_path, '/');
+    const char *name = importer->list.rest;
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%s",
-             slash && name[0] != '/' ? (int)(slash + 1 - importer->list_path) : 0,
+    snprintf(path, sizeof path, "%.*s%s", gs_folder_length(importer->list_path, name),
              importer->list_path, name);
     gs_import_kernel(importer, path);
 }

@@ -187,11 +187,9 @@ void gs_plot_mark(const Plot *plot, double x, double y, const char *colour, bool
 void gs_plot_end(const Plot *plot, const char *const *legend, uint32_t count) {
     fputs("</svg><div class=legend>", plot->out);
     for (uint32_t i = 0; i < count; i++) {
-        char start[72];
-        const bool is_cut = snprintf(start, sizeof start, "%s", legend[i]) >= (int)sizeof start;
         fprintf(plot->out, "<span><i style='background:%s'></i>", gs_colours[i % CHART_COLOURS]);
-        gs_print_html(start, plot->out);
-        fprintf(plot->out, "%s</span>", is_cut ? "…" : "");
+        gs_print_html_start(legend[i], 71, plot->out);
+        fputs("</span>", plot->out);
     }
     fputs("</div></figure>\n", plot->out);
 }

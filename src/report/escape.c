@@ -40,13 +40,19 @@ json_t *gs_json_text(const char *text) {
     return string;
 }
 
-void gs_print_html(const char *text, FILE *stream) {
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+void gs_print_html_start(const char *text, size_t most, FILE *stream) {
+    const uint8_t *at = (const uint8_t *)text;
+    for (; *at && most; at++, most--) {
         if (strchr("<>&\"'", *at))
             fprintf(stream, "&#%d;", *at);
         else
             fputc(*at < ' ' && *at != '\t' ? ' ' : *at, stream);
     }
+    if (*at) fputs("…", stream);
+}
+
+void gs_print_html(const char *text, FILE *stream) {
+    gs_print_html_start(text, SIZE_MAX, stream);
 }
 
 void gs_print_csv(const char *text, FILE *stream) {

@@ -16,5 +16,7 @@ char *gs_printable(const char *text);
 json_t *gs_json_text(const char *text);
 // For an element's content or a quoted attribute.
 void gs_print_html(const char *text, FILE *stream);
+// The same, with an ellipsis in place of what follows its first `most` bytes.
+void gs_print_html_start(const char *text, size_t most, FILE *stream);
 // A field, which no spreadsheet takes for a formula.
 void gs_print_csv(const char *text, FILE *stream);

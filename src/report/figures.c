@@ -10,9 +10,7 @@ enum { WIDTH = 540, LEVELS = 2 };
 
 // For the DRAM, and for the L2. 0 if the kernel moved nothing there.
 static double intensity(const Counters *c, int level) {
-    return ratio(c->warp_instructions,
-                 level ? c->l2_read_bytes + c->l2_write_bytes + c->l2_atomic_bytes
-                       : c->dram_read_bytes + c->dram_write_bytes);
+    return ratio(c->warp_instructions, level ? l2_traffic(c) : dram_traffic(c));
 }
 
 // It counts instructions and not floating-point operations, so that it places every kernel.
@@ -137,8 +135,7 @@ void gs_draw_traffic(Report *report, const KernelGroup *group) {
     draw_flows(2 * STEP + BOX, 0, c->dram_read_bytes, c->dram_write_bytes, out);
     draw_box(3 * STEP, 0, "DRAM", "row hits", metrics.dram_row_hit_rate, out);
     draw_box(0, SECOND_ROW, "Shared", "conflicts", metrics.bank_conflict_rate, out);
-    draw_box(2 * STEP, SECOND_ROW, "Far half", "of traffic",
-             ratio(c->l2_far_bytes, c->l2_read_bytes + c->l2_write_bytes + c->l2_atomic_bytes),
+    draw_box(2 * STEP, SECOND_ROW, "Far half", "of traffic", ratio(c->l2_far_bytes, l2_traffic(c)),
              out);
     fprintf(out,
             "<path stroke='#5c6670' stroke-width=2 d='M38 64V%dM%d 64V%d'/><text x=46 y=85>%s "

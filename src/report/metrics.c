@@ -45,7 +45,7 @@ Resources gs_resources(const Results *results, const KernelGroup *group) {
     const uint64_t sent = c->l2_write_bytes + c->l2_atomic_bytes;
     Resources resources = {
         {{"DRAM bandwidth", RESOURCE_MEMORY,
-          ratio(c->dram_read_bytes + c->dram_write_bytes, cycles) / dram_bytes_per_cycle(config)},
+          ratio(dram_traffic(c), cycles) / dram_bytes_per_cycle(config)},
          {"L2 slices", RESOURCE_MEMORY,
           ratio(c->l2_busy_cycles, cycles * config->l2_slices) / l2_clock},
          {"link between the L2's halves", RESOURCE_MEMORY,

@@ -18,10 +18,7 @@ static void write_cell(const char *class, const char *text, FILE *out) {
 
 static void write_verdict(Report *report, const KernelGroup *group) {
     fputs("<p class=verdict><b>", report->out);
-    char start[100];
-    const bool is_cut = snprintf(start, sizeof start, "%s", group->label) >= (int)sizeof start;
-    gs_print_html(start, report->out);
-    fputs(is_cut ? "…" : "", report->out);
+    gs_print_html_start(group->label, 99, report->out);
     fprintf(report->out, "</b> is bound by %s.</p>\n", gs_verdict(report->results, group).text);
 }
 

@@ -140,10 +140,8 @@ static void print_largest(Report *report, const KernelGroup *group) {
         out,
         "  memory     %.1f sectors a load, %.1f a store; %.1f MB through the L2, %.1f MB through "
         "DRAM\n",
-        metrics.sectors_per_load, metrics.sectors_per_store,
-        (double)(counters->l2_read_bytes + counters->l2_write_bytes + counters->l2_atomic_bytes) /
-            1e6,
-        (double)(counters->dram_read_bytes + counters->dram_write_bytes) / 1e6);
+        metrics.sectors_per_load, metrics.sectors_per_store, (double)l2_traffic(counters) / 1e6,
+        (double)dram_traffic(counters) / 1e6);
     if (counters->shared_passes)
         fprintf(out, "  shared     %" PRIu64 " passes, %" PRIu64 " of them for conflicts\n",
                 counters->shared_passes, counters->shared_conflict_passes);

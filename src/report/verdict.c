@@ -78,7 +78,7 @@ static Verdict judge_throughput(const Evidence *evidence) {
     const Counters *c = evidence->counters;
     const Resource *top = evidence->resources.items,
                    *pipe = busiest_of(evidence, RESOURCE_ARITHMETIC);
-    const double bytes = (double)(c->dram_read_bytes + c->dram_write_bytes);
+    const double bytes = (double)dram_traffic(c);
     if (strcmp(top->name, "DRAM bandwidth") == 0)
         return verdict_of(
             "dram_bandwidth",

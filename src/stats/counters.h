@@ -29,4 +29,12 @@ typedef struct CounterInfo {
 
 extern const CounterInfo gs_counters[COUNTER_COUNT];
 
+// Between the SMs and the L2, and between the L2 and DRAM, both ways.
+static inline uint64_t l2_traffic(const Counters *counters) {
+    return counters->l2_read_bytes + counters->l2_write_bytes + counters->l2_atomic_bytes;
+}
+static inline uint64_t dram_traffic(const Counters *counters) {
+    return counters->dram_read_bytes + counters->dram_write_bytes;
+}
+
 void gs_counters_add(Counters *sum, const Counters *part);

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LONGEST_SEGMENT = 64, MOST_LEFT_OUT_WARPS = 1 << 24, MOST_BULK_ADDRESSES = 1 << 16 };
+enum { LONGEST_SEGMENT = 64, MOST_LEFT_OUT_WARPS = 1 << 24 };
 
 _Static_assert(GSIM_BYPASS_L1 == OP_BYPASS_L1 && GSIM_FLOAT_ATOMIC == OP_FLOAT &&
                    GSIM_INCREMENT == OP_INCREMENT && GSIM_ARRIVE_ONLY == OP_ARRIVE_ONLY &&

@@ -3,6 +3,8 @@
 
 #include <gsim/builder.h>
 
+enum { MOST_BULK_ADDRESSES = 1 << 16 };
+
 // The rest of its functions are public. Its failure so far, or NULL.
 const gsim_error *gs_builder_failure(const gsim_builder *builder);
 bool gs_builder_end_launch(gsim_builder *builder);
