@@ -79,6 +79,11 @@ static void stop_helper(Device *device, Helper *helper) {
     if (helper->is_started) pthread_join(helper->thread, NULL);
 }
 
+static void share_job(void *user, SharedJob job, void *context) {
+    const Device *device = user;
+    gs_engine_share(gs_commands_gpu(device->commands)->engine, job, context);
+}
+
 static bool build_simulation(Device *device, gsim_error *error) {
     const DeviceSettings *own = &device->settings;
     const SimulationSettings settings = {.config = &device->config,
@@ -88,6 +93,8 @@ static bool build_simulation(Device *device, gsim_error *error) {
                                          .name = own->name,
                                          .writer = own->writer,
                                          .hooks = gs_queue_hooks(device)};
+    device->machine.team = gs_team_create(own->engine.threads, share_job, device);
+    if (!device->machine.team) return FAIL_NO_MEMORY(error);
     device->simulation = gs_simulation_create(&settings, error);
     if (device->simulation) device->commands = gs_simulation_commands(device->simulation);
     return device->simulation != NULL;
@@ -206,6 +213,7 @@ void gs_device_destroy(Device *device) {
     device->fault = STATUS_FINISHED;
     gs_simulation_free(device->simulation);
     gs_live_destroy(device->live);
+    gs_team_destroy(device->machine.team);
     while (device->libraries.size) gs_library_free(device, list_at(&device->libraries, 0));
     while (device->streams.size) gs_stream_free(device, list_at(&device->streams, 0));
     gs_selection_close(device);

@@ -7,17 +7,23 @@
 
 #include <math.h>
 
+// Singles are worked on in 32 bits, so that twice as many fit in the host's vectors.
+ALWAYS_INLINE uint32_t flushed_single(uint32_t bits) {
+    return bits & (bits & 0x7F800000 ? UINT32_MAX : 0x80000000);
+}
+
 ALWAYS_INLINE uint64_t flushed(uint64_t bits, Type type) {
-    const uint64_t least = type == TYPE_F32 ? bit_at(23) : gs_smallest_normal(type);
-    return (bits & (sign_bit(type) - 1)) < least ? bits & sign_bit(type) : bits;
+    if (type == TYPE_F32) return flushed_single((uint32_t)bits);
+    return (bits & (sign_bit(type) - 1)) < gs_smallest_normal(type) ? bits & sign_bit(type) : bits;
 }
 
 ALWAYS_INLINE double real_as(uint64_t bits, Type type, uint32_t flags) {
     if (flags & FLAG_FTZ) bits = flushed(bits, type);
-    return type == TYPE_F32   ? f32_of(bits)
-           : type == TYPE_F64 ? f64_of(bits)
-           : type == TYPE_F16 ? half_value((uint32_t)bits)
-                              : gs_widen(bits, type);
+    return type == TYPE_F32    ? f32_of(bits)
+           : type == TYPE_F64  ? f64_of(bits)
+           : type == TYPE_F16  ? half_value((uint32_t)bits)
+           : type == TYPE_BF16 ? f32_of(bits << 16)
+                               : gs_widen(bits, type);
 }
 
 ALWAYS_INLINE double real(Form form, uint64_t bits) {
@@ -39,15 +45,19 @@ ALWAYS_INLINE uint64_t finished(Form form, uint64_t bits) {
 
 // The hardware has one NaN for every type but f64.
 ALWAYS_INLINE uint64_t from_single(Form form, float value) {
-    return finished(form, isnan(value) ? 0x7FFFFFFF : f32_bits(value));
+    const uint32_t bits = isnan(value) ? 0x7FFFFFFF : (uint32_t)f32_bits(value);
+    if (form.flags != FLAG_SAT) return finished(form, bits);
+    const uint32_t clamped = value > 1 ? 0x3F800000 : value > 0 ? bits : 0;
+    return clamped;
 }
 
 // A double holds more than twice the bits of the narrower types, so rounding twice changes nothing.
 ALWAYS_INLINE uint64_t from_real(Form form, double value) {
     if (form.type == TYPE_F32) return from_single(form, (float)value);
-    return finished(form, form.type == TYPE_F64   ? f64_bits(value)
-                          : form.type == TYPE_F16 ? half_bits(value)
-                                                  : gs_narrow(value, form.type, MOD_RN));
+    return finished(form, form.type == TYPE_F64    ? f64_bits(value)
+                          : form.type == TYPE_F16  ? half_bits(value)
+                          : form.type == TYPE_BF16 ? bfloat_bits(value)
+                                                   : gs_narrow(value, form.type, MOD_RN));
 }
 
 #define FLOAT_OPERATION(operator)                                                              \
@@ -268,6 +278,13 @@ MEANING(cvta) {
 
 MEANING(none) {
     return in.a;
+}
+
+// For a pair such as f16x2.
+ALWAYS_INLINE uint64_t by_halves(Meaning meaning, Form form, In in) {
+    form.type = (uint8_t)half_of(form.type);
+    return (uint16_t)meaning(form, in) |
+           meaning(form, (In){.a = in.a >> 16, .b = in.b >> 16, .c = in.c >> 16}) << 16;
 }
 
 // The new value in memory for an atomic or a reduction, given the old. Not for a compare-and-swap.

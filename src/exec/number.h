@@ -1,4 +1,4 @@
-// PTX values in 64-bit lanes. Bits above a value's type are undefined, so readers drop them.
+// PTX values, each held in 64 bits. Bits above a value's type are undefined, so readers drop them.
 #pragma once
 
 #include "exec/form.h"
@@ -14,6 +14,7 @@ ALWAYS_INLINE uint64_t truncated(uint64_t bits, Type type) {
 
 // Sign- or zero-extended to 64 bits, as the type asks.
 ALWAYS_INLINE uint64_t extended(uint64_t bits, Type type) {
+    if (type == TYPE_S32) return (uint64_t)(int64_t)(int32_t)bits;
     const uint64_t sign = is_signed(type) ? sign_bit(type) : 0;
     return (truncated(bits, type) ^ sign) - sign;
 }
@@ -92,6 +93,32 @@ ALWAYS_INLINE uint64_t half_bits(double value) {
                           : sign | (f64_of(magnitude) < 0x1p-14  ? small
                                     : f64_of(magnitude) < 0x1p16 ? normal
                                                                  : 0x7C00);
+}
+
+ALWAYS_INLINE uint64_t bfloat_bits(double value) {
+    const uint64_t sign = f64_bits(value) >> 48 & 0x8000, magnitude = f64_bits(value) & INT64_MAX;
+    const uint64_t small = f64_bits(f64_of(magnitude) + 0x1p-81) - f64_bits(0x1p-81);
+    const uint64_t normal =
+        (magnitude - (UINT64_C(896) << 52) + low_bits(44) + (magnitude >> 45 & 1)) >> 45;
+    return value != value ? 0x7FFF
+                          : sign | (f64_of(magnitude) < 0x1p-126  ? small
+                                    : f64_of(magnitude) < 0x1p128 ? normal
+                                                                  : 0x7F80);
+}
+
+// The same two for the bits of a single, with no step of 64 bits.
+ALWAYS_INLINE uint32_t single_as_half(uint32_t bits) {
+    const int32_t magnitude = (int32_t)(bits & INT32_MAX);
+    const uint32_t small = (uint32_t)f32_bits(f32_of(bits & INT32_MAX) + 0.5F) - (126U << 23),
+                   normal = ((uint32_t)magnitude - (112U << 23) + 0xFFF + (bits >> 13 & 1)) >> 13,
+                   finite = magnitude < 113 << 23 ? small : normal;
+    return magnitude > 255 << 23
+               ? 0x7FFF
+               : (bits >> 16 & 0x8000) | (magnitude < 143 << 23 ? finite : 0x7C00);
+}
+ALWAYS_INLINE uint32_t single_as_bfloat(uint32_t bits) {
+    return (int32_t)(bits & INT32_MAX) > 255 << 23 ? 0x7FFF
+                                                   : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
 
 // Every floating-point type fits in a double exactly.

@@ -22,12 +22,14 @@ void gs_views_init(Views *views, uint32_t homes, uint32_t sms, Arena *arena) {
     gs_watches_init(&views->watches, sms, arena);
 }
 
+void gs_view_release(View *view) {
+    free(view->lines);
+    free(view->slots);
+    gs_bytes_free(&view->errands);
+}
+
 void gs_views_release(Views *views) {
-    for (uint32_t i = 0; i < views->homes + views->sms; i++) {
-        free(views->items[i].lines);
-        free(views->items[i].slots);
-        gs_bytes_free(&views->items[i].errands);
-    }
+    for (uint32_t i = 0; i < views->homes + views->sms; i++) gs_view_release(&views->items[i]);
 }
 
 static size_t offset_in_line(const uint8_t *memory) {
@@ -63,12 +65,13 @@ bool gs_view_make_room(View *view, uint32_t lines) {
     return true;
 }
 
-static inline WrittenLine *claim_line(View *view, uint8_t *memory) {
+// One that is about to be written whole need not be read first.
+static inline WrittenLine *claim_line(View *view, uint8_t *memory, bool is_replaced) {
     uint32_t *slot = slot_of(view, memory);
     if (*slot) return &view->lines[*slot - 1];
     WrittenLine *line = &view->lines[view->count++];
     *slot = view->count;
-    memcpy(line->bytes, memory, VIEW_LINE_BYTES);
+    if (!is_replaced) memcpy(line->bytes, memory, VIEW_LINE_BYTES);
     line->memory = memory;
     line->written = 0;
     return line;
@@ -76,7 +79,7 @@ static inline WrittenLine *claim_line(View *view, uint8_t *memory) {
 
 uint8_t *gs_view_for_writing(View *view, uint8_t *memory, uint32_t size) {
     const size_t offset = offset_in_line(memory);
-    WrittenLine *line = claim_line(view, memory - offset);
+    WrittenLine *line = claim_line(view, memory - offset, size == VIEW_LINE_BYTES);
     line->written |= low_bits(size) << offset;
     return line->bytes + offset;
 }
@@ -98,23 +101,72 @@ void gs_view_lanes_for_writing(View *view, uint32_t mask, uint8_t **bytes, uint3
     FOR_EACH_BIT (lane, mask) {
         const size_t offset = offset_in_line(bytes[lane]);
         if (!line || bytes[lane] - offset != line->memory)
-            line = claim_line(view, bytes[lane] - offset);
+            line = claim_line(view, bytes[lane] - offset, false);
         line->written |= covered << offset;
         bytes[lane] = line->bytes + offset;
     }
 }
 
+// The usual sizes need no call.
+static inline void copy_part(uint8_t *to, const uint8_t *from, size_t size) {
+    if (size == VIEW_LINE_BYTES)
+        memcpy(to, from, VIEW_LINE_BYTES);
+    else if (size == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else
+        memcpy(to, from, size);
+}
+
+void gs_view_gather(const View *view, uint8_t *to, const uint8_t *memory, const uint32_t *offsets,
+                    uint32_t size) {
+    const uint8_t *last = NULL, *seen = NULL;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        const size_t offset = offset_in_line(memory + offsets[lane]);
+        if (memory + offsets[lane] - offset != last)
+            seen = gs_view_for_reading(view, last = memory + offsets[lane] - offset);
+        copy_part(to + (size_t)lane * size, seen + offset, size);
+    }
+}
+
+void gs_view_scatter(View *view, const uint8_t *from, uint8_t *memory, const uint32_t *offsets,
+                     uint32_t mask, uint32_t size) {
+    uint8_t *bytes[WARP_LANES];
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) bytes[lane] = memory + offsets[lane];
+    gs_view_lanes_for_writing(view, mask, bytes, size);
+    FOR_EACH_BIT (lane, mask) copy_part(bytes[lane], from + lane * size, size);
+}
+
+static uint64_t written_in(const View *view, const uint8_t *line) {
+    const uint32_t number = view->count ? *slot_of(view, line) : 0;
+    return number ? view->lines[number - 1].written : 0;
+}
+
+bool gs_view_has_written(const View *view, const uint8_t *memory, size_t size) {
+    for (size_t done = 0, part; done < size; done += part) {
+        const size_t offset = offset_in_line(memory + done);
+        part = min_u64(size - done, VIEW_LINE_BYTES - offset);
+        if (written_in(view, memory + done - offset) >> offset & low_bits(part)) return true;
+    }
+    return false;
+}
+
+bool gs_views_overlap(const View *first, const View *second) {
+    for (uint32_t i = 0; i < first->count; i++)
+        if (first->lines[i].written & written_in(second, first->lines[i].memory)) return true;
+    return false;
+}
+
 void gs_view_read(const View *view, uint8_t *to, const uint8_t *memory, size_t size) {
     for (size_t done = 0, part; done < size; done += part) {
         part = min_u64(size - done, VIEW_LINE_BYTES - offset_in_line(memory + done));
-        memcpy(to + done, gs_view_for_reading(view, memory + done), part);
+        copy_part(to + done, gs_view_for_reading(view, memory + done), part);
     }
 }
 
 void gs_view_write(View *view, uint8_t *memory, const uint8_t *from, size_t size) {
     for (size_t done = 0, part; done < size && gs_view_make_room(view, 1); done += part) {
         part = min_u64(size - done, VIEW_LINE_BYTES - offset_in_line(memory + done));
-        memcpy(gs_view_for_writing(view, memory + done, (uint32_t)part), from + done, part);
+        copy_part(gs_view_for_writing(view, memory + done, (uint32_t)part), from + done, part);
     }
 }
 
@@ -148,7 +200,7 @@ static void write_line(const WrittenLine *line) {
     }
     for (uint64_t rest = line->written; rest;) {
         const uint32_t first = lowest_bit(rest), size = lowest_bit(~(rest >> first));
-        memcpy(line->memory + first, line->bytes + first, size);
+        copy_part(line->memory + first, line->bytes + first, size);
         rest &= ~low_bits(first + size);
     }
 }
@@ -160,19 +212,30 @@ static void log_writes(const View *view, WriteLog *log, uint64_t cycle) {
             (LastWrite){line->memory, line->written, cycle, view->number};
 }
 
+void gs_view_write_back(const View *view) {
+    for (uint32_t i = 0; i < view->count; i++) {
+        if (i + COMMIT_LOOK_AHEAD < view->count)
+            __builtin_prefetch(view->lines[i + COMMIT_LOOK_AHEAD].memory, 1);
+        write_line(&view->lines[i]);
+    }
+}
+
 // Emptying the table newest first leaves each line findable until its turn.
+void gs_view_empty(View *view) {
+    if (view->count > view->capacity / 16) {
+        memset(view->slots, 0, 2 * sizeof *view->slots * view->capacity);
+        view->count = 0;
+    }
+    while (view->count) *slot_of(view, view->lines[--view->count].memory) = 0;
+}
+
 static void write_lines(View *view, uint64_t cycle) {
     if (view->all->log.watchers) log_writes(view, &view->all->log, cycle);
-    for (uint32_t i = view->count; i--;) {
-        if (i >= COMMIT_LOOK_AHEAD)
-            __builtin_prefetch(view->lines[i - COMMIT_LOOK_AHEAD].memory, 1);
-        write_line(&view->lines[i]);
-        *slot_of(view, view->lines[i].memory) = 0;
-    }
+    gs_view_write_back(view);
     for (uint32_t i = 0; view->all->watches.sleepers && i < view->count; i++)
         gs_watches_check(&view->all->watches, view->lines[i].memory, VIEW_LINE_BYTES);
     if (view->count) view->moved_at = cycle;
-    view->count = 0;
+    gs_view_empty(view);
     view->allocations = view->carried_to = 0;
 }
 

@@ -81,9 +81,22 @@ uint8_t *gs_view_for_writing(View *view, uint8_t *memory, uint32_t size);
 // The same for each lane of a warp, whose pointers are replaced.
 void gs_view_lanes_for_reading(const View *view, uint32_t mask, uint8_t **bytes);
 void gs_view_lanes_for_writing(View *view, uint32_t mask, uint8_t **bytes, uint32_t size);
+// Between `memory` at each lane's offset, and bytes where the lanes lie side by side.
+void gs_view_gather(const View *view, uint8_t *to, const uint8_t *memory, const uint32_t *offsets,
+                    uint32_t size);
+void gs_view_scatter(View *view, const uint8_t *from, uint8_t *memory, const uint32_t *offsets,
+                     uint32_t mask, uint32_t size);
 // Of any size.
 void gs_view_read(const View *view, uint8_t *to, const uint8_t *memory, size_t size);
 void gs_view_write(View *view, uint8_t *memory, const uint8_t *from, size_t size);
+
+bool gs_view_has_written(const View *view, const uint8_t *memory, size_t size);
+// Whether both have written some byte.
+bool gs_views_overlap(const View *first, const View *second);
+// For one that no commit knows of.
+void gs_view_write_back(const View *view);
+void gs_view_empty(View *view);
+void gs_view_release(View *view);
 
 // Whether another SM, or an atomic, has written a lane's bytes after that cycle.
 bool gs_view_sees_race(const View *view, uint64_t since, uint32_t mask, uint8_t *const *bytes,

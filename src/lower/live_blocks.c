@@ -140,6 +140,7 @@ static void execute(void *context) {
         gs_emitter_init(emitter, &launch->running, launch->lowered, *table);
     }
     executor->memory = &live->sms[moment->sm];
+    executor->view = executor->memory->view;
     executor->cycle = moment->cycle;
     executor->signals = moment->signals;
     if (!block->has_started) begin(executor, block, moment);

@@ -10,7 +10,7 @@ static Executor look_at(const LiveBlock *block, uint32_t warp) {
 }
 
 static void add_loop(const RunningWarp *warp, const Path *path, Waiting *waiting) {
-    const Looping *loop = &warp->loops[lowest_bit(path->mask)];
+    const Looping *loop = warp->loops ? &warp->loops[lowest_bit(path->mask)] : &(Looping){0};
     const bool is_endless =
         loop->endless_since && (!loop->idle_turns || loop->endless_since >= loop->idle_since);
     waiting->is_waiting &= is_endless || loop->idle_turns;

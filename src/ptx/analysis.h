@@ -21,7 +21,7 @@ void gs_build_blocks(Code *code, uint32_t routine, const Body *body);
 // registers.c
 void gs_count_register_uses(Code *code);
 // Each constant once for each lane.
-uint64_t *gs_spread_constants(const Code *code, Arena *arena);
+uint32_t *gs_spread_constants(const Code *code, Arena *arena);
 
 // polling.c, steering.c, racing.c and stops.c
 void gs_find_polls(Code *code);

@@ -48,15 +48,36 @@ enum { RESERVED_SHARED_BYTES = 1024 };
 // What a thread's stack may grow by, where its size is not known beforehand.
 enum { OPEN_ENDED_STACK_BYTES = 64 * 1024 };
 
+// Values are kept in planes: a 32-bit word for each lane. One that may have 64 bits has a second
+// plane for its upper words, which most instructions never touch. A warp's registers start with the
+// sink's plane, and one of zeroes.
+enum {
+    SINK_PLANE = 0,
+    ZERO_PLANE = WARP_LANES,
+    FIRST_REGISTER_PLANE = 2 * WARP_LANES,
+    WIDE_WORDS = 2 * WARP_LANES
+};
+
 typedef struct Operand {
-    uint32_t id;     // of a register or a constant
-    uint32_t offset; // of its 32 lanes, in the warp's registers or in the constants
+    uint32_t id;            // of a register or a constant
+    uint32_t offset, upper; // of its planes, in the warp's registers or in the constants
     bool is_constant;
     bool negated;      // "!p" of a guard, "-a" of vmad, or any such source of PTX_COMPUTE
     uint8_t part_bits; // of a video selector such as ".b3210": 8, 16, or 0 if there is none
     uint8_t part_count;
     uint16_t parts; // its digits, four bits each
 } Operand;
+
+static inline Operand constant_numbered(uint32_t id) {
+    return (Operand){id, id * WIDE_WORDS, id * WIDE_WORDS + WARP_LANES, .is_constant = true};
+}
+
+static inline void fill_planes(uint32_t *planes, Operand operand, uint64_t value) {
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        planes[operand.upper + lane] = (uint32_t)(value >> 32);
+        planes[operand.offset + lane] = (uint32_t)value;
+    }
+}
 
 typedef struct Executor Executor;
 typedef struct Instruction Instruction;
@@ -89,7 +110,7 @@ struct Instruction {
     Handler run;
     Operand *results, *sources; // a memory address is the first source; vectors are spread out
     Operand guard;
-    bool is_guarded;
+    bool is_guarded, has_negated_source;
     uint8_t opcode, result_count, source_count;
     Form form;
     union {
@@ -153,7 +174,7 @@ typedef struct Routine {
     Bindings parameters, results;
     Operand frame; // the local address of its variables
     uint32_t frame_bytes, frame_alignment;
-    uint32_t first_offset, offset_end; // of its registers' lanes
+    uint32_t first_offset, offset_end; // of its registers' planes
     bool is_recursive;
 } Routine;
 
@@ -215,8 +236,8 @@ typedef struct Code {
     Register *registers;
     uint32_t register_count, event_count;
     uint32_t special_offsets[FIRST_DECLARED_REGISTER];
-    uint32_t lanes_per_warp; // of all registers
-    uint64_t *constant_lanes;
+    uint32_t words_per_warp; // of all registers
+    uint32_t *constant_planes;
 
     uint32_t parameter_bytes, static_shared_bytes;
     uint32_t stack_bytes, most_stack_bytes; // of a thread: at first, and what it may grow to
@@ -330,6 +351,9 @@ static inline bool has_event(const Instruction *instruction) {
            opcode == PTX_GRID_WAIT ||
            (is_asynchronous_family(instruction) && !multiplies_matrices(instruction));
 }
+
+// Once it is known whether an access polls, or is strong.
+void gs_review_handler(Instruction *instruction);
 
 typedef struct OpcodeInfo {
     const char *name, *shape, *words;

@@ -74,11 +74,11 @@ typedef struct Sample {
     uint64_t sums[RATE_COUNT]; // of instructions or bytes, until then
 } Sample;
 
-typedef struct BlockSpan {
+typedef struct BlockStay {
     uint64_t start, end;
     uint32_t kernel, number;
     uint16_t sm, place;
-} BlockSpan;
+} BlockStay;
 
 typedef struct HostResult {
     const char *trace_path;
@@ -109,7 +109,7 @@ typedef struct gsim_results {
     VECTOR(Listing) listings;
     NameMap listing_numbers;
     VECTOR(Sample) samples;
-    VECTOR(BlockSpan) blocks;
+    VECTOR(BlockStay) blocks;
     uint64_t *open_blocks; // the start of each that is resident
     HostResult host;
 } Results;

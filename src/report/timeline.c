@@ -110,7 +110,7 @@ static void emit_blocks(Timeline *timeline, const char **labels) {
     const Results *results = timeline->report->results;
     uint64_t *named = NEW(&timeline->report->arena, uint64_t, results->config.gpu_sms);
     for (uint32_t i = 0; i < results->blocks.count; i++) {
-        const BlockSpan *block = &results->blocks.items[i];
+        const BlockStay *block = &results->blocks.items[i];
         const json_int_t process = FIRST_SM_PROCESS + block->sm,
                          thread = (json_int_t)1 << 24 | process << 8 | block->place;
         if (!named[block->sm])

@@ -120,6 +120,6 @@ void gs_note_block(Results *results, const gsim_event *event) {
         *start = event->cycle;
     else if (results->blocks.count < GSIM_MAX_TIMELINE_BLOCKS)
         APPEND(&results->arena, results->blocks,
-               (BlockSpan){*start, event->cycle, (uint32_t)event->kernel, event->block.number,
+               (BlockStay){*start, event->cycle, (uint32_t)event->kernel, event->block.number,
                            (uint16_t)event->unit, (uint16_t)event->block.place});
 }

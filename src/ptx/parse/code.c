@@ -111,7 +111,7 @@ static void finish(Decoder *decoder) {
                                 RESERVED_SHARED_BYTES;
     for (uint32_t i = 0; i < decoder->dynamic_constants.count; i++)
         code->constants.items[decoder->dynamic_constants.items[i]] = code->dynamic_shared_at;
-    code->constant_lanes = gs_spread_constants(code, &code->arena);
+    code->constant_planes = gs_spread_constants(code, &code->arena);
     index_routines(code);
     size_stack(decoder);
     gs_overlap_late_results(code);

@@ -12,13 +12,13 @@ static Operand register_operand(uint64_t id) {
 static Operand new_constant(Decoder *decoder, uint64_t value) {
     const uint32_t id = decoder->code->constants.count;
     APPEND(decoder->arena, decoder->code->constants, value);
-    return (Operand){.id = id, .offset = id * WARP_LANES, .is_constant = true};
+    return constant_numbered(id);
 }
 
 Operand gs_constant_operand(Decoder *decoder, uint64_t value) {
     const uint32_t id =
         gs_names_find(&decoder->constants, (Slice){(const char *)&value, sizeof value});
-    if (id != NOT_FOUND) return (Operand){.id = id, .offset = id * WARP_LANES, .is_constant = true};
+    if (id != NOT_FOUND) return constant_numbered(id);
     const Operand operand = new_constant(decoder, value);
     gs_names_put(
         decoder->arena, &decoder->constants,

@@ -15,7 +15,7 @@ typedef struct Placer {
 } Placer;
 
 static uint32_t new_offset(Code *code) {
-    return (code->lanes_per_warp += WARP_LANES) - WARP_LANES;
+    return (code->words_per_warp += WIDE_WORDS) - WIDE_WORDS;
 }
 
 static uint32_t offset_of(Placer *placer, uint32_t id) {
@@ -27,8 +27,9 @@ static uint32_t offset_of(Placer *placer, uint32_t id) {
 }
 
 static void place(Placer *placer, Operand *operand) {
-    if (!operand->is_constant && operand->id != REG_SINK)
-        operand->offset = offset_of(placer, operand->id);
+    if (operand->is_constant || operand->id == REG_SINK) return;
+    operand->offset = offset_of(placer, operand->id);
+    operand->upper = operand->offset + WARP_LANES;
 }
 
 static void release(Placer *placer, const Instruction *instruction, Operand operand) {
@@ -72,7 +73,7 @@ static void place_block(Placer *placer, uint32_t number) {
 
 static void place_routine(Placer *placer, Routine *routine) {
     Code *code = placer->code;
-    routine->first_offset = code->lanes_per_warp;
+    routine->first_offset = code->words_per_warp;
     placer->spare.count = 0;
     place(placer, &routine->frame);
     place_bindings(placer, &routine->parameters);
@@ -80,7 +81,7 @@ static void place_routine(Placer *placer, Routine *routine) {
     for (const BasicBlock *block = &code->blocks.items[routine->first_block];
          block <= &LAST(code->blocks) && &code->routines.items[block->routine] == routine; block++)
         place_block(placer, (uint32_t)(block - code->blocks.items));
-    routine->offset_end = code->lanes_per_warp;
+    routine->offset_end = code->words_per_warp;
 }
 
 static void count_read(Code *code, Operand operand) {
@@ -120,11 +121,11 @@ void gs_count_register_uses(Code *code) {
         }
 }
 
-uint64_t *gs_spread_constants(const Code *code, Arena *arena) {
-    const size_t count = (size_t)code->constants.count * WARP_LANES;
-    uint64_t *lanes = NEW_PADDED(arena, uint64_t, count);
-    for (size_t i = 0; i < count; i++) lanes[i] = code->constants.items[i / WARP_LANES];
-    return lanes;
+uint32_t *gs_spread_constants(const Code *code, Arena *arena) {
+    uint32_t *planes = NEW_PADDED(arena, uint32_t, (size_t)code->constants.count * WIDE_WORDS);
+    for (uint32_t id = 0; id < code->constants.count; id++)
+        fill_planes(planes, constant_numbered(id), code->constants.items[id]);
+    return planes;
 }
 
 static void place_all(void *context) {
@@ -140,7 +141,7 @@ static void place_all(void *context) {
         APPEND(placer->arena, placer->starting[life->first_block], id);
         APPEND(placer->arena, placer->ending[life->last_block], id);
     }
-    new_offset(code); // the sink's
+    code->words_per_warp = FIRST_REGISTER_PLANE;
     for (uint32_t id = REG_STACK; id < FIRST_DECLARED_REGISTER; id++)
         if (id == REG_STACK || code->registers[id].reads)
             code->special_offsets[id] = offset_of(placer, id);

@@ -3,8 +3,8 @@
 
 uint32_t gs_barrier_arrive(Executor *executor, const Instruction *instruction) {
     const uint32_t mask = executor->mask, lane = lowest_bit(mask);
-    const uint32_t number = (uint32_t)source_lanes(executor, instruction, 0)[lane],
-                   threads = (uint32_t)source_lanes(executor, instruction, 1)[lane];
+    const uint32_t number = (uint32_t)source_value(executor, instruction, 0, lane),
+                   threads = (uint32_t)source_value(executor, instruction, 1, lane);
     if (number >= BLOCK_BARRIERS || threads % WARP_LANES || threads > MAX_BLOCK_THREADS)
         gs_fault(executor, FAULT_TRAP, instruction, lane,
                  "barrier %u for %u threads: there are %d barriers, and they count whole warps of "
@@ -15,7 +15,7 @@ uint32_t gs_barrier_arrive(Executor *executor, const Instruction *instruction) {
     if (instruction->form.mode == MOD_RED) {
         barrier->votes += count_bits(mask);
         barrier->true_votes +=
-            count_bits(mask & true_lanes(source_lanes(executor, instruction, 2)));
+            count_bits(mask & true_lanes(source_words(executor, instruction, 2)));
     }
     // The warp's last lanes stand for all of it.
     Event *event = &executor->events[instruction->event];
@@ -24,6 +24,7 @@ uint32_t gs_barrier_arrive(Executor *executor, const Instruction *instruction) {
     event->barrier = number;
     event->threads = threads;
     executor->warp->arrived[number] |= mask;
+    executor->block->busy_barriers |= 1U << number;
     return number;
 }
 
@@ -44,8 +45,8 @@ static void release(RunningBlock *block, uint32_t number) {
             path->state = PATH_READY;
             if (!path->waits_at->result_count) continue;
             FOR_EACH_BIT (lane, path->mask)
-                warp->registers[path->waits_at->results[0].offset + lane] =
-                    outcome_of(barrier, path->waits_at->form.operation);
+                set_value(warp->registers, path->waits_at->results[0], lane,
+                          outcome_of(barrier, path->waits_at->form.operation));
         }
     }
     *barrier = (BlockBarrier){0};
@@ -62,7 +63,8 @@ static bool waits_at(const RunningWarp *warp, uint32_t number) {
 void gs_barriers_settle(Executor *executor, bool after_exit) {
     RunningBlock *block = executor->block;
     RunningWarp *warp = executor->warp;
-    for (uint32_t number = 0; number < BLOCK_BARRIERS; number++) {
+    FOR_EACH_BIT (bit, block->busy_barriers) {
+        const uint32_t number = (uint32_t)bit;
         BlockBarrier *barrier = &block->barriers[number];
         if (warp->arrived[number] && !(warp->live & ~warp->arrived[number])) {
             barrier->warps |= (uint32_t)bit_at(warp_number(executor));

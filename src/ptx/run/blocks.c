@@ -18,6 +18,7 @@ Executor gs_executor_of(RunningGrid *running) {
         // ptxas may widen a load of a block's last bytes.
         .shared_end = (uint32_t)round_up(RESERVED_SHARED_BYTES + running->grid.shape.shared_bytes,
                                          code->machine ? WIDEST_ACCESS : 1),
+        .vectors = host_vectors(),
         .fault = FAULT_HOST};
 }
 
@@ -56,20 +57,35 @@ static bool differs_by_thread(SpecialRegister id) {
            (id < REG_CTAID_X || id > REG_CTAID_Z);
 }
 
+static bool may_loop(const Code *code, const BasicBlock *block) {
+    const uint32_t number = (uint32_t)(block - code->blocks.items);
+    bool loops = block->may_block || block->next <= number || code->routines.count > 1 ||
+                 (block->control && block->control->opcode == PTX_BRX);
+    for (uint32_t i = 0; i < block->target_count; i++) loops |= block->targets[i] <= number;
+    return loops;
+}
+
 void gs_running_grid_init(RunningGrid *running, Machine *machine, const Grid *grid, Arena *arena) {
     const uint32_t threads = shape_warps(&grid->shape) * WARP_LANES;
     *running = (RunningGrid){machine,
                              *grid,
-                             grid->code->constant_lanes,
+                             grid->code->constant_planes,
                              grid->parameters,
                              grid->code->parameter_bytes,
                              .id = ++machine->launches};
     if (grid->code->machine) grid->code->machine->start(running, arena);
+    for (const BasicBlock *block = grid->code->blocks.items; block <= &LAST(grid->code->blocks);
+         block++) {
+        running->has_loops |= may_loop(grid->code, block);
+        running->gathers |= block->converges;
+    }
     for (SpecialRegister id = REG_STACK; id < FIRST_DECLARED_REGISTER; id++) {
-        if (!grid->code->special_offsets[id] || !differs_by_thread(id)) continue;
-        running->by_thread[id] = NEW(arena, uint64_t, threads);
+        if (!grid->code->special_offsets[id]) continue;
+        running->specials |= bit_at(id);
+        if (!differs_by_thread(id)) continue;
+        running->by_thread[id] = NEW(arena, uint32_t, threads);
         for (uint32_t thread = 0; thread < threads; thread++)
-            running->by_thread[id][thread] = lane_special(&grid->shape, id, thread);
+            running->by_thread[id][thread] = (uint32_t)lane_special(&grid->shape, id, thread);
     }
 }
 
@@ -102,23 +118,23 @@ static uint64_t block_special(const RunningGrid *running, const RunningBlock *bl
 
 static void set_specials(const RunningGrid *running, const RunningBlock *block, uint32_t sm,
                          uint64_t places) {
-    for (SpecialRegister id = REG_STACK; id < FIRST_DECLARED_REGISTER; id++) {
-        const uint32_t offset = running->grid.code->special_offsets[id];
-        if (!offset) continue;
-        const uint64_t *by_thread = running->by_thread[id],
-                       common = id == REG_SMID ? sm : block_special(running, block, id);
-        uint64_t left = places;
-        for (const RunningWarp *warp = block->warps;
-             warp < block->warps + shape_warps(&running->grid.shape); warp++) {
-            const uint32_t place = lowest_bit(left);
-            left &= left - 1;
-            uint64_t *lanes = warp->registers + offset;
+    const Code *code = running->grid.code;
+    FOR_EACH_BIT (id, running->specials) {
+        const uint32_t offset = code->special_offsets[id], *by_thread = running->by_thread[id];
+        const uint64_t common = by_thread ? 0
+                                : id == REG_SMID
+                                    ? sm
+                                    : block_special(running, block, (SpecialRegister)id);
+        const RunningWarp *warp = block->warps;
+        FOR_EACH_BIT (place, places) {
+            uint32_t *words = warp->registers + offset;
             if (by_thread)
-                memcpy(lanes, by_thread + (warp - block->warps) * WARP_LANES,
-                       WARP_LANES * sizeof *lanes);
+                memcpy(words, by_thread + (warp - block->warps) * WARP_LANES,
+                       WARP_LANES * sizeof *words);
             else
                 for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-                    lanes[lane] = id == REG_WARPID ? place : common;
+                    words[lane] = (uint32_t)(id == REG_WARPID ? place : common);
+            warp++;
         }
     }
 }
@@ -155,20 +171,23 @@ static void find_index(const LaunchShape *shape, RunningBlock *block) {
     }
 }
 
-// One allocation has the block, its warps, and then each warp's registers, calls and stacks.
+// One allocation has the block, its warps, and then each warp's registers, loops, calls and stacks.
 RunningBlock *gs_running_block_create(const RunningGrid *running, RunningCluster *cluster,
                                       uint32_t number, uint32_t sm, uint64_t places) {
     const Code *code = running->grid.code;
     const LaunchShape *shape = &running->grid.shape;
     const uint32_t warps = shape_warps(shape);
-    const size_t registers =
-                     (code->lanes_per_warp + SPARE_REGISTERS * WARP_LANES) * sizeof(uint64_t),
+    const size_t registers = (code->words_per_warp +
+                              (running->gathers ? SPARE_REGISTERS * WIDE_WORDS : 0)) *
+                             sizeof(uint32_t),
+                 loops = running->has_loops ? WARP_LANES * sizeof(Looping) : 0,
                  calls =
                      code->routines.count > 1 && !code->machine ? WARP_LANES * sizeof(Bytes) : 0,
-                 of_warp = registers + calls + (size_t)code->stack_bytes * WARP_LANES;
+                 of_warp = registers + loops + calls + (size_t)code->stack_bytes * WARP_LANES;
     RunningBlock *block =
-        calloc(1, sizeof *block + warps * (sizeof(RunningWarp) + of_warp) + VECTOR_ALIGNMENT);
+        malloc(sizeof *block + warps * (sizeof(RunningWarp) + of_warp) + VECTOR_ALIGNMENT);
     if (!block) return NULL;
+    memset(block, 0, sizeof *block);
     block->number = number;
     block->rank = number % cluster->size;
     block->live_warps = (uint32_t)low_bits(warps);
@@ -178,10 +197,12 @@ RunningBlock *gs_running_block_create(const RunningGrid *running, RunningCluster
     find_index(shape, block);
     for (uint32_t i = 0; i < warps; i++) {
         RunningWarp *warp = &block->warps[i];
-        uint8_t *own = aligned(block->warps + warps) + i * of_warp;
-        warp->registers = (uint64_t *)own;
-        warp->calls = calls ? (Bytes *)(own + registers) : NULL;
-        warp->stacks = own + registers + calls;
+        uint8_t *own = memset(aligned(block->warps + warps) + i * of_warp, 0, of_warp);
+        memset(warp, 0, offsetof(RunningWarp, paths) + sizeof(Path));
+        warp->registers = (uint32_t *)own;
+        warp->loops = loops ? (Looping *)(own + registers) : NULL;
+        warp->calls = calls ? (Bytes *)(own + registers + loops) : NULL;
+        warp->stacks = own + registers + loops + calls;
         warp->stack_bytes = code->stack_bytes;
         warp->stack_start = code->machine ? code->most_stack_bytes - code->stack_bytes : 0;
         warp->live = warp->paths[0].mask =

@@ -1,6 +1,6 @@
 // The functions that CUDA gives to kernels: printf, malloc, free and assert.
 #include "exec/number.h"
-#include "ptx/run/executor.h"
+#include "ptx/run/draft.h"
 
 #include <inttypes.h>
 
@@ -134,13 +134,16 @@ static uint64_t print(Caller *caller, uint64_t format) {
     return caller->argument_count;
 }
 
+static void give_result(const BuiltinCall *call, uint64_t value) {
+    for (uint32_t at = 0; at < call->result_bytes; at++)
+        call->result[at / 4][at % 4] = (uint8_t)(value >> 8 * at);
+}
+
 // The heap is shared by all SMs, so a live run changes it at a commit.
 typedef struct HeapCall {
     Machine *machine;
     uint64_t argument, alignment;
-    uint8_t *result;
-    uint32_t result_bytes;
-    uint64_t *upper_half;
+    BuiltinCall call;  // only for its result
     RunningWarp *warp; // that waits for the result
 } HeapCall;
 
@@ -158,8 +161,7 @@ static bool allocate(void *details, gsim_error *error) {
                                                      max_u64(call->alignment, HEAP_ALIGNMENT),
                                                      ALLOCATION_HEAP);
     machine->heap_used += address ? size : 0;
-    if (call->result) memcpy(call->result, &address, call->result_bytes);
-    if (call->upper_half) *call->upper_half = address >> 32;
+    give_result(&call->call, address);
     call->warp->errands--;
     return true;
 }
@@ -183,8 +185,8 @@ static bool release(void *details, gsim_error *error) {
 
 static void use_heap(Executor *executor, Errand errand, uint64_t alignment,
                      const BuiltinCall *call) {
-    HeapCall heap = {executor->machine,  call->arguments[0], alignment,     call->result,
-                     call->result_bytes, call->upper_half,   executor->warp};
+    HeapCall heap = {executor->machine, call->arguments[0], alignment, *call, executor->warp};
+    need_real_memory(executor);
     gsim_error error;
     if (errand == release && !heap_allocation(&heap, &error))
         gs_fault(executor, FAULT_ADDRESS, call->instruction, call->lane, "%s", error.message);
@@ -231,6 +233,5 @@ void gs_call_builtin(Executor *executor, Builtin builtin, const BuiltinCall *cal
     if (builtin == BUILTIN_ALIGNED_MALLOC) use_heap(executor, allocate, arguments[1], call);
     if (builtin == BUILTIN_FREE && arguments[0]) use_heap(executor, release, 0, call);
     if (builtin != BUILTIN_VPRINTF) return;
-    const uint64_t count = print(&caller, arguments[0]);
-    if (call->result) memcpy(call->result, &count, call->result_bytes);
+    give_result(call, print(&caller, arguments[0]));
 }

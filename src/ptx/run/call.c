@@ -9,7 +9,7 @@ enum { DEEPEST_CALL = 16384, MOST_BUILTIN_ARGUMENTS = 5 };
 // On top of a lane's call stack, above any saved registers.
 typedef struct Return {
     const BasicBlock *from;
-    uint64_t stack_pointer;
+    uint32_t stack_pointer;
     uint32_t depth;
 } Return;
 
@@ -19,24 +19,39 @@ typedef struct Lane {
     uint32_t number;
 } Lane;
 
-static uint64_t *own_register(Lane lane, uint32_t offset) {
+static uint32_t *own_word(Lane lane, uint32_t offset) {
     return lane.executor->registers + offset + lane.number;
 }
-static uint64_t *stack_pointer(Lane lane) {
-    return own_register(lane, lane.executor->code->special_offsets[REG_STACK]);
+static uint32_t *stack_pointer(Lane lane) {
+    return own_word(lane, lane.executor->code->special_offsets[REG_STACK]);
 }
 
+// Of one in a frame.
 static uint8_t *bytes_of(Lane lane, const Routine *routine, const Binding *binding) {
-    if (!binding->in_frame)
-        return (uint8_t *)(lanes_of(lane.executor, binding->operand) + lane.number);
     const uint64_t address =
         window_base(WINDOW_LOCAL) +
-        lanes_of(lane.executor,
-                 binding->is_unsized ? binding->operand : routine->frame)[lane.number] +
+        value_of(lane.executor, binding->is_unsized ? binding->operand : routine->frame,
+                 lane.number) +
         binding->offset;
     return gs_locate(lane.executor, lane.instruction, lane.number, MOD_NONE, address, binding->size,
                      1)
         .bytes;
+}
+
+// `copy` is room for one that is in a register.
+static const void *read_binding(Lane lane, const Routine *routine, const Binding *binding,
+                                uint64_t *copy) {
+    if (binding->in_frame) return bytes_of(lane, routine, binding);
+    *copy = value_of(lane.executor, binding->operand, lane.number);
+    return copy;
+}
+
+static void write_binding(Lane lane, const Routine *routine, const Binding *binding,
+                          ByteReader value) {
+    uint64_t own = 0;
+    memcpy(binding->in_frame ? bytes_of(lane, routine, binding) : (uint8_t *)&own, value.at,
+           bytes_left(&value));
+    if (!binding->in_frame) set_result(lane.executor, binding->operand, lane.number, own);
 }
 
 static void check_memory(Lane lane, const Bytes *bytes) {
@@ -62,14 +77,13 @@ void gs_enlarge_stacks(Executor *executor, uint64_t needed) {
 
 static uint64_t grow_stack(Lane lane, uint64_t bytes, uint64_t alignment) {
     const uint32_t limit = lane.executor->code->most_stack_bytes;
-    const uint64_t start = bytes ? round_up((uint32_t)*stack_pointer(lane), alignment)
-                                 : (uint32_t)*stack_pointer(lane);
+    const uint64_t start = bytes ? round_up(*stack_pointer(lane), alignment) : *stack_pointer(lane);
     if (bytes > limit || start + bytes > limit)
         gs_fault(lane.executor, FAULT_STACK, lane.instruction, lane.number,
                  "stack overflow: a thread has %u bytes", limit);
     if (start + bytes > lane.executor->warp->stack_bytes)
         gs_enlarge_stacks(lane.executor, start + bytes);
-    *stack_pointer(lane) = start + bytes;
+    *stack_pointer(lane) = (uint32_t)(start + bytes);
     return start;
 }
 
@@ -84,7 +98,7 @@ static void take_values(Lane lane, const Routine *routine, const Bindings *bindi
              next++)
             size += bindings->items[next].size;
         if (!binding->continues) put_bytes(values, &size, sizeof size);
-        put_bytes(values, bytes_of(lane, routine, binding), binding->size);
+        put_bytes(values, read_binding(lane, routine, binding, &(uint64_t){0}), binding->size);
     }
     check_memory(lane, values);
 }
@@ -97,11 +111,11 @@ static void give_values(Lane lane, const Routine *routine, const Bindings *bindi
         if (!binding.continues) value = get_span(&values, get_u32(&values));
         if (binding.is_unsized) {
             binding.size = (uint32_t)bytes_left(&value);
-            *own_register(lane, binding.operand.offset) =
-                grow_stack(lane, binding.size, WIDEST_ACCESS);
+            set_result(lane.executor, binding.operand, lane.number,
+                       grow_stack(lane, binding.size, WIDEST_ACCESS));
         }
         const size_t size = min_u64(bytes_left(&value), binding.size);
-        if (size) memcpy(bytes_of(lane, routine, &binding), get_span(&value, size).at, size);
+        if (size) write_binding(lane, routine, &binding, get_span(&value, size));
     }
 }
 
@@ -110,29 +124,34 @@ HANDLER(allocate_on_stack) {
     FOR_EACH_BIT (number, executor->mask) {
         const Lane lane = {executor, instruction, (uint32_t)number};
         const uint64_t alignment =
-            max_u32((uint32_t)source_lanes(executor, instruction, 1)[number], 8);
-        *own_register(lane, instruction->results[0].offset) =
-            grow_stack(lane, source_lanes(executor, instruction, 0)[number] & kept, alignment);
+            max_u32((uint32_t)source_value(executor, instruction, 1, number), 8);
+        set_result(
+            executor, instruction->results[0], number,
+            grow_stack(lane, source_value(executor, instruction, 0, number) & kept, alignment));
     }
 }
 
 static void run_builtin(Lane lane, const Routine *caller, const Call *call) {
     uint64_t arguments[MOST_BUILTIN_ARGUMENTS] = {0};
     for (uint32_t i = 0; i < min_u32(call->arguments.count, MOST_BUILTIN_ARGUMENTS); i++)
-        memcpy(&arguments[i], bytes_of(lane, caller, &call->arguments.items[i]),
+        memcpy(&arguments[i], read_binding(lane, caller, &call->arguments.items[i], &(uint64_t){0}),
                min_u64(call->arguments.items[i].size, sizeof(uint64_t)));
-    const bool returns = call->results.count;
-    gs_call_builtin(
-        lane.executor, call->builtin,
-        &(BuiltinCall){lane.instruction, lane.number, arguments,
-                       returns ? bytes_of(lane, caller, call->results.items) : NULL,
-                       returns ? min_u32(call->results.items->size, sizeof(uint64_t)) : 0, NULL});
+    BuiltinCall made = {lane.instruction, lane.number, .arguments = arguments};
+    const Binding *result = call->results.items;
+    if (call->results.count) {
+        made.result_bytes = min_u32(result->size, sizeof(uint64_t));
+        made.result[0] = result->in_frame ? bytes_of(lane, caller, result)
+                                          : (uint8_t *)own_word(lane, result->operand.offset);
+        made.result[1] = result->in_frame ? made.result[0] + sizeof(uint32_t)
+                                          : (uint8_t *)own_word(lane, result->operand.upper);
+    }
+    gs_call_builtin(lane.executor, call->builtin, &made);
 }
 
 static const Routine *callee_of(Lane lane, const Call *call) {
     const Code *code = lane.executor->code;
     if (call->callee != NOT_FOUND) return &code->routines.items[call->callee];
-    const uint64_t symbol = source_lanes(lane.executor, lane.instruction, 0)[lane.number] -
+    const uint64_t symbol = source_value(lane.executor, lane.instruction, 0, lane.number) -
                             window_base(WINDOW_FUNCTIONS);
     if (symbol >= code->image->symbols.count || code->routine_of_symbol[symbol] < 2)
         gs_fault(lane.executor, FAULT_ADDRESS, lane.instruction, lane.number,
@@ -163,11 +182,11 @@ uint32_t gs_call(Executor *executor, const BasicBlock *from, uint32_t number) {
     take_values(lane, caller, &call->arguments);
     for (uint32_t offset = callee->first_offset;
          callee->is_recursive && offset < callee->offset_end; offset += WARP_LANES)
-        put_bytes(calls, own_register(lane, offset), sizeof(uint64_t));
+        put_u32(calls, *own_word(lane, offset));
     put_bytes(calls, &record, sizeof record);
     check_memory(lane, calls);
-    *own_register(lane, callee->frame.offset) =
-        grow_stack(lane, callee->frame_bytes, callee->frame_alignment);
+    set_result(executor, callee->frame, number,
+               grow_stack(lane, callee->frame_bytes, callee->frame_alignment));
     give_values(lane, callee, &callee->parameters);
     return callee->first_block;
 }
@@ -182,8 +201,8 @@ uint32_t gs_return(Executor *executor, const BasicBlock *from, uint32_t number) 
     calls->size -= sizeof record;
     for (uint32_t offset = callee->offset_end;
          callee->is_recursive && offset > callee->first_offset; offset -= WARP_LANES)
-        memcpy(own_register(lane, offset - WARP_LANES),
-               calls->data + (calls->size -= sizeof(uint64_t)), sizeof(uint64_t));
+        memcpy(own_word(lane, offset - WARP_LANES), calls->data + (calls->size -= sizeof(uint32_t)),
+               sizeof(uint32_t));
     *stack_pointer(lane) = record.stack_pointer;
     give_values(lane, &code->routines.items[record.from->routine],
                 &code->calls.items[record.from->control->call].results);

@@ -5,18 +5,18 @@
 HANDLER(map_address) {
     const uint32_t size = executor->block->cluster->size;
     FOR_EACH_BIT (lane, executor->mask) {
-        const uint64_t address = source_lanes(executor, instruction, 0)[lane];
-        const uint32_t rank = min_u32((uint32_t)source_lanes(executor, instruction, 1)[lane], size);
-        executor->registers[instruction->results[0].offset + lane] =
-            (address >> 32 << 32) + cluster_address(rank + 1, cluster_offset(address));
+        const uint64_t address = source_value(executor, instruction, 0, lane);
+        const uint32_t rank = min_u32((uint32_t)source_value(executor, instruction, 1, lane), size);
+        set_result(executor, instruction->results[0], lane,
+                   (address >> 32 << 32) + cluster_address(rank + 1, cluster_offset(address)));
     }
 }
 
 HANDLER(rank_of_address) {
     FOR_EACH_BIT (lane, executor->mask) {
-        const uint32_t named = cluster_rank(source_lanes(executor, instruction, 0)[lane]);
-        executor->registers[instruction->results[0].offset + lane] =
-            named ? named - 1 : executor->block->rank;
+        const uint32_t named = cluster_rank(source_value(executor, instruction, 0, lane));
+        set_result(executor, instruction->results[0], lane,
+                   named ? named - 1 : executor->block->rank);
     }
 }
 

@@ -10,22 +10,21 @@ static uint32_t member_source(const Instruction *instruction) {
 static uint32_t members_of(const Executor *executor, const Instruction *instruction,
                            uint64_t lane) {
     if (!(instruction->form.flags & FLAG_SYNC)) return executor->mask;
-    return (uint32_t)source_lanes(executor, instruction, member_source(instruction))[lane] &
-           executor->mask;
+    return source_words(executor, instruction, member_source(instruction))[lane] & executor->mask;
 }
 
-static void write_both(const Executor *executor, const Instruction *instruction,
-                       const uint64_t *values, const uint64_t *predicates) {
-    write_lanes(executor, instruction->results[0], values);
-    if (instruction->result_count > 1) write_lanes(executor, instruction->results[1], predicates);
+ALWAYS_INLINE void write_both(const Executor *executor, const Instruction *instruction,
+                              const uint32_t *values, const uint32_t *predicates) {
+    write_plane(executor, instruction->results[0].offset, values);
+    if (instruction->result_count > 1)
+        write_plane(executor, instruction->results[1].offset, predicates);
 }
 
-HANDLER(shuffle) {
-    const uint64_t *a = source_lanes(executor, instruction, 0),
-                   *b = source_lanes(executor, instruction, 1),
-                   *c = source_lanes(executor, instruction, 2);
-    const Modifier mode = instruction->form.mode;
-    uint64_t values[WARP_LANES], in_range[WARP_LANES];
+ALWAYS_INLINE void shuffle_by(Executor *executor, const Instruction *instruction, Modifier mode) {
+    const uint32_t *a = source_words(executor, instruction, 0),
+                   *b = source_words(executor, instruction, 1),
+                   *c = source_words(executor, instruction, 2);
+    uint32_t values[WARP_LANES], origins[WARP_LANES], in_range[WARP_LANES];
     for (int lane = 0; lane < WARP_LANES; lane++) {
         const int step = (int)(b[lane] & 31), segment = (int)(c[lane] >> 8 & 31);
         const int first = lane & segment, bound = first | ((int)(c[lane] & 31) & ~segment);
@@ -34,32 +33,52 @@ HANDLER(shuffle) {
                          : mode == MOD_BFLY ? lane ^ step
                                             : first | (step & ~segment);
         in_range[lane] = mode == MOD_UP ? from >= bound : from <= bound;
-        values[lane] = a[in_range[lane] ? from : lane];
+        origins[lane] = (uint32_t)(in_range[lane] ? from : lane);
     }
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) values[lane] = a[origins[lane]];
     write_both(executor, instruction, values, in_range);
 }
 
-HANDLER(vote) {
-    const uint32_t votes = true_lanes(source_lanes(executor, instruction, 0));
-    const Modifier mode = instruction->form.mode;
-    uint64_t values[WARP_LANES];
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-        const uint32_t members = members_of(executor, instruction, lane), ayes = votes & members;
-        values[lane] = mode == MOD_BALLOT ? ayes
-                       : mode == MOD_ANY  ? ayes != 0
-                                          : ayes == members || (mode == MOD_UNI && ayes == 0);
+ALWAYS_INLINE void shuffle(Executor *executor, const Instruction *instruction) {
+    switch (instruction->form.mode) {
+    case MOD_UP: shuffle_by(executor, instruction, MOD_UP); break;
+    case MOD_DOWN: shuffle_by(executor, instruction, MOD_DOWN); break;
+    case MOD_BFLY: shuffle_by(executor, instruction, MOD_BFLY); break;
+    default: shuffle_by(executor, instruction, MOD_IDX);
     }
-    write_lanes(executor, instruction->results[0], values);
+}
+FAST_HANDLER(shuffle, shuffle(executor, instruction))
+
+ALWAYS_INLINE uint32_t outcome_of_vote(Modifier mode, uint32_t votes, uint32_t members) {
+    const uint32_t ayes = votes & members;
+    return mode == MOD_BALLOT ? ayes
+           : mode == MOD_ANY  ? ayes != 0
+                              : ayes == members || (mode == MOD_UNI && ayes == 0);
 }
 
+ALWAYS_INLINE void vote(Executor *executor, const Instruction *instruction) {
+    const uint32_t votes = true_lanes(source_words(executor, instruction, 0));
+    const Modifier mode = instruction->form.mode;
+    if (!(instruction->form.flags & FLAG_SYNC)) {
+        fill_result(executor, instruction->results[0],
+                    outcome_of_vote(mode, votes, executor->mask));
+        return;
+    }
+    uint32_t values[WARP_LANES];
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        values[lane] = outcome_of_vote(mode, votes, members_of(executor, instruction, lane));
+    write_plane(executor, instruction->results[0].offset, values);
+}
+FAST_HANDLER(vote, vote(executor, instruction))
+
 HANDLER(match) {
-    const uint64_t *a = source_lanes(executor, instruction, 0),
-                   kept = truncated(UINT64_MAX, instruction->form.type);
-    uint64_t values[WARP_LANES] = {0}, unanimous[WARP_LANES] = {0};
+    uint64_t a[WARP_LANES];
+    uint32_t values[WARP_LANES] = {0}, unanimous[WARP_LANES] = {0};
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        a[lane] = truncated(source_value(executor, instruction, 0, lane), instruction->form.type);
     FOR_EACH_BIT (lane, executor->mask) {
         const uint32_t members = members_of(executor, instruction, lane);
-        FOR_EACH_BIT (other, members)
-            values[lane] |= (uint64_t)(((a[other] ^ a[lane]) & kept) == 0) << other;
+        FOR_EACH_BIT (other, members) values[lane] |= (uint32_t)(a[other] == a[lane]) << other;
         unanimous[lane] = values[lane] == members;
         if (instruction->form.mode == MOD_ALL && !unanimous[lane]) values[lane] = 0;
     }
@@ -67,25 +86,24 @@ HANDLER(match) {
 }
 
 HANDLER(reduce) {
-    const uint64_t *a = source_lanes(executor, instruction, 0);
+    const uint32_t *a = source_words(executor, instruction, 0);
     const Form form = {.type = instruction->form.type, .operation = instruction->form.operation};
-    uint64_t values[WARP_LANES] = {0}, total = 0;
-    uint32_t totalled = 0;
+    uint32_t values[WARP_LANES] = {0}, total = 0, totalled = 0;
     FOR_EACH_BIT (lane, executor->mask) {
         const uint32_t members = members_of(executor, instruction, lane) | (uint32_t)bit_at(lane);
         if (members != totalled) {
             total = a[lowest_bit(members)];
             FOR_EACH_BIT (other, members & (members - 1))
-                total = gs_atomic_update(form, total, a[other]);
+                total = (uint32_t)gs_atomic_update(form, total, a[other]);
         }
         totalled = members;
         values[lane] = total;
     }
-    write_lanes(executor, instruction->results[0], values);
+    write_plane(executor, instruction->results[0].offset, values);
 }
 
 HANDLER(elect) {
-    uint64_t leaders[WARP_LANES], is_leader[WARP_LANES];
+    uint32_t leaders[WARP_LANES], is_leader[WARP_LANES];
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
         leaders[lane] = lowest_bit(members_of(executor, instruction, lane) | bit_at(lane));
         is_leader[lane] = leaders[lane] == lane;
@@ -93,17 +111,13 @@ HANDLER(elect) {
     write_both(executor, instruction, leaders, is_leader);
 }
 
-HANDLER(active_mask) {
-    FOR_EACH_BIT (lane, executor->mask)
-        executor->registers[instruction->results[0].offset + lane] = executor->mask;
-}
+FAST_HANDLER(active_mask, fill_result(executor, instruction->results[0], executor->mask))
 
 uint32_t gs_lanes_needed(const Executor *executor, const Instruction *instruction, uint32_t mask) {
     if (!instruction->source_count) return 0;
-    const uint64_t *members = source_lanes(executor, instruction, member_source(instruction));
+    const uint32_t *members = source_words(executor, instruction, member_source(instruction));
     uint32_t needed = 0;
-    FOR_EACH_BIT (lane, guarded_lanes(executor, instruction, mask))
-        needed |= (uint32_t)members[lane];
+    FOR_EACH_BIT (lane, guarded_lanes(executor, instruction, mask)) needed |= members[lane];
     return needed & executor->warp->live;
 }
 
@@ -111,16 +125,18 @@ static const Instruction *first_of(const Executor *executor, const Path *path) {
     return executor->code->blocks.items[path->block].first;
 }
 
-static void copy_lanes(uint64_t *to, const uint64_t *from, uint32_t mask) {
-    FOR_EACH_BIT (lane, mask) to[lane] = from[lane];
+static void copy_lanes(const Executor *executor, Operand to, Operand from, uint32_t mask) {
+    FOR_EACH_BIT (lane, mask) set_result(executor, to, lane, value_of(executor, from, lane));
 }
 
 // The lanes may be at different instructions of one kind, so their operands meet in the spare
 // registers.
 static void run_jointly(Executor *executor, uint32_t paths) {
     Operand spare[SPARE_REGISTERS];
-    for (uint32_t i = 0; i < SPARE_REGISTERS; i++)
-        spare[i] = (Operand){.offset = executor->code->lanes_per_warp + i * WARP_LANES};
+    for (uint32_t i = 0; i < SPARE_REGISTERS; i++) {
+        const uint32_t offset = executor->code->words_per_warp + i * WIDE_WORDS;
+        spare[i] = (Operand){.offset = offset, .upper = offset + WARP_LANES};
+    }
     Instruction joint = *first_of(executor, &executor->warp->paths[lowest_bit(paths)]);
     joint.results = spare;
     joint.sources = spare + 2;
@@ -132,15 +148,13 @@ static void run_jointly(Executor *executor, uint32_t paths) {
         executor->mask |= masks[index] =
             guarded_lanes(executor, own, executor->warp->paths[index].mask);
         for (uint32_t i = 0; i < MAX_SOURCES; i++)
-            copy_lanes(executor->registers + joint.sources[i].offset,
-                       source_lanes(executor, own, i), masks[index]);
+            copy_lanes(executor, joint.sources[i], own->sources[i], masks[index]);
     }
     if (executor->mask) joint.run(executor, &joint);
     FOR_EACH_BIT (index, paths) {
         const Instruction *own = first_of(executor, &executor->warp->paths[index]);
         for (uint32_t i = 0; i < 2; i++)
-            copy_lanes(executor->registers + own->results[i].offset,
-                       executor->registers + spare[i].offset, masks[index]);
+            copy_lanes(executor, own->results[i], spare[i], masks[index]);
         executor->warp->paths[index].state = PATH_GATHERED;
     }
 }

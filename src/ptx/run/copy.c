@@ -1,34 +1,7 @@
-// cp.async, bulk copies and tensor copies. Each is done as it is issued.
+// Bulk copies and tensor copies. Each is done as it is issued.
 #include "exec/meaning.h"
 #include "exec/tensor_map.h"
 #include "ptx/run/executor.h"
-
-HANDLER(copy_async) {
-    const uint32_t bytes = (uint32_t)source_lanes(executor, instruction, COPY_BYTES)[0];
-    Addresses *seen = &executor->events[instruction->event].addresses;
-    seen->mask = 0;
-    seen->space = SPACE_GLOBAL;
-    seen->width = (uint8_t)bytes;
-    FOR_EACH_BIT (lane, executor->mask) {
-        const uint32_t given =
-            (uint32_t)source_lanes(executor, instruction, COPY_SOURCE_BYTES)[lane];
-        const uint32_t read =
-            instruction->copy.may_ignore_source ? (given & 1 ? 0 : bytes) : min_u32(given, bytes);
-        uint8_t *to =
-            gs_locate_own(executor, instruction, (uint32_t)lane, MOD_SHARED,
-                          source_lanes(executor, instruction, COPY_TO)[lane], bytes, bytes)
-                .bytes;
-        memset(to + read, 0, bytes - read);
-        if (!read) continue;
-        const Located from =
-            gs_locate(executor, instruction, (uint32_t)lane, MOD_GLOBAL,
-                      source_lanes(executor, instruction, COPY_FROM)[lane], read, bytes);
-        memcpy(to, gs_read_span(executor, from, read), read);
-        seen->mask |= 1U << lane;
-        seen->of_lane[lane] = from.traced;
-    }
-    executor->writes++;
-}
 
 // One lane's bulk copy. Its near side is the destination of a load, and otherwise the source.
 typedef struct Copy {
@@ -45,7 +18,7 @@ typedef struct Copy {
 } Copy;
 
 static uint64_t operand(const Copy *copy, uint32_t index) {
-    return source_lanes(copy->executor, copy->instruction, index)[copy->lane];
+    return source_value(copy->executor, copy->instruction, index, copy->lane);
 }
 
 static Located locate(const Copy *copy, Modifier space, uint64_t address, uint64_t size,
@@ -99,7 +72,9 @@ static uint32_t near_offset(const Copy *copy, uint32_t at) {
 // A load is gathered in the executor's staging bytes, and then handed to each block.
 static uint8_t *stage(Copy *copy, uint32_t bytes) {
     Bytes *staging = &copy->executor->staging;
-    for (uint32_t at = 0; at < bytes; at += 16) near_offset(copy, copy->bytes + at);
+    // A swizzle moves bytes only within 128.
+    if (round_up((uint64_t)copy->near + copy->bytes + bytes, 128) > copy->executor->shared_end)
+        for (uint32_t at = 0; at < bytes; at += 16) near_offset(copy, copy->bytes + at);
     staging->size = copy->loads ? copy->bytes : 0;
     gs_needed(copy->executor, bytes_reserve(staging, bytes) ? staging : NULL);
     copy->bytes += bytes;
@@ -113,8 +88,9 @@ typedef struct Delivery {
 } Delivery;
 
 static void unpack(const Delivery *delivery, const uint8_t *bytes) {
-    for (uint32_t at = 0; at < delivery->size; at += 16)
-        memcpy(delivery->shared + swizzled(delivery->near + at, delivery->swizzle), bytes + at, 16);
+    const Delivery own = *delivery;
+    for (uint32_t at = 0; at < own.size; at += 16)
+        memcpy(own.shared + swizzled(own.near + at, own.swizzle), bytes + at, 16);
 }
 
 static bool deliver_late(void *details, gsim_error *error) {

@@ -6,18 +6,18 @@
 
 #include <stdlib.h>
 
-static HomeAccess *gather_access(Executor *executor, const Instruction *instruction, Form form,
-                                 const Places *places, uint32_t lanes, uint32_t first_operand) {
+HomeAccess *gs_gather_access(Executor *executor, const Instruction *instruction, Form form,
+                             const Places *places, uint32_t lanes, uint32_t first_operand) {
     HomeAccess *access = gs_needed(executor, gs_access_create(form));
     access->mask = lanes;
     access->instruction = instruction;
     access->maker = maker_of(executor);
 
     FOR_EACH_BIT (lane, lanes) access->memory[lane] = places->bytes[lane];
-    for (uint32_t i = 0; i < operand_count(form); i++) {
-        const uint64_t *values = source_lanes(executor, instruction, first_operand + i);
-        FOR_EACH_BIT (lane, lanes) lane_operands(access, lane)[i] = values[lane];
-    }
+    for (uint32_t i = 0; i < operand_count(form); i++)
+        FOR_EACH_BIT (lane, lanes)
+            lane_operands(access, lane)[i] =
+                source_value(executor, instruction, first_operand + i, lane);
     return access;
 }
 
@@ -35,7 +35,7 @@ static void await_results(Executor *executor, const Instruction *instruction, Ho
 void gs_carry(Executor *executor, const Instruction *instruction, Form form, const Places *places,
               uint32_t first_operand) {
     HomeAccess *access =
-        gather_access(executor, instruction, form, places, places->global, first_operand);
+        gs_gather_access(executor, instruction, form, places, places->global, first_operand);
     Addresses *seen = &executor->events[instruction->event].addresses;
     seen->space = SPACE_GLOBAL;
     seen->mask = access->mask;
@@ -90,7 +90,7 @@ static void send_to_peers(Executor *executor, const Instruction *instruction, Fo
     if (instruction->result_is_read && !instruction->has_late_results)
         gs_fault(executor, FAULT_ADDRESS, instruction, lowest_bit(places->remote),
                  "another block's shared memory is accessed without .shared::cluster");
-    HomeAccess *access = gather_access(executor, instruction, form, places, places->remote, 1);
+    HomeAccess *access = gs_gather_access(executor, instruction, form, places, places->remote, 1);
     HomeAccess **posted =
         gs_view_post(executor->memory->view, perform_remote, sizeof(HomeAccess *));
     if (!posted) {

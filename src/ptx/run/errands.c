@@ -1,5 +1,5 @@
 // What a live run leaves for the commit, so that it happens in a fixed order: output, for one.
-#include "ptx/run/executor.h"
+#include "ptx/run/draft.h"
 
 void *gs_post(Executor *executor, Errand errand, size_t size) {
     executor->weight += size / 16;
@@ -36,6 +36,7 @@ static bool utter_late(void *details, gsim_error *error) {
 
 static void say(Executor *executor, const Saying *saying, const void *text) {
     if (!saying->size) return;
+    need_real_memory(executor);
     if (!executor->memory) {
         utter(saying, text);
         return;

@@ -1,6 +1,9 @@
 // The state of a running launch, shared by the handlers of instructions.
 #pragma once
 
+#include "base/survey.h"
+#include "base/vectors.h"
+#include "base/word_search.h"
 #include "ptx/run/warps.h"
 
 #include <fenv.h>
@@ -46,8 +49,13 @@ typedef enum Leave { LEAVE_NONE, LEAVE_TO_PASS, LEAVE_TO_ISSUE, LEAVE_TO_GIVE_UP
 // Runs one launch's warps on one host thread.
 struct Executor {
     // For the instruction in hand.
-    uint64_t *registers;
-    const uint64_t *constants;
+    union {
+        struct {
+            uint32_t *registers;
+            const uint32_t *constants;
+        };
+        const uint32_t *planes[2]; // by whether an operand is constant
+    };
     uint32_t mask;
     uint64_t guarded_off; // lanes, summed over instructions, since an observer last looked
     RunningWarp *warp;
@@ -56,6 +64,7 @@ struct Executor {
     Allocation *last_allocations; // per event
     uint64_t writes;              // to memory that other threads can see
     uint64_t cycle;
+    View *view; // that has what it writes to global memory: its SM's, its draft's, or NULL
 
     // In a live run; otherwise NULL, and memory is accessed directly.
     const WarpObserver *observer;
@@ -67,14 +76,18 @@ struct Executor {
     bool is_steered; // timing could have changed a path or an address
 
     // Otherwise.
-    bool gave_way; // a warp of the block in hand has, so other blocks should have a turn
-    uint64_t progress;
+    bool gave_way;     // a warp of the block in hand has, so other blocks should have a turn
+    bool has_listened; // a warp of the cluster in hand has read what another may signal by
+    uint64_t progress, instructions;
+    struct Draft *draft; // or NULL
+    Survey *survey;      // or NULL
 
     RunningGrid *running;
     Machine *machine;
     const Grid *grid;
     const Code *code;
     uint32_t shared_start, shared_end;
+    HostVectors vectors;
     float *matrices;
     Bytes scratch, staging, strings[3];
     Fault fault;
@@ -86,41 +99,79 @@ Executor gs_executor_of(RunningGrid *running);
 void gs_executor_init(Executor *executor, RunningGrid *running);
 void gs_executor_free(Executor *executor);
 
-static inline const uint64_t *lanes_of(const Executor *executor, Operand operand) {
-    return (operand.is_constant ? executor->constants : executor->registers) + operand.offset;
+static inline const uint32_t *words_of(const Executor *executor, Operand operand) {
+    return executor->planes[operand.is_constant] + operand.offset;
 }
-
-static inline const uint64_t *source_lanes(const Executor *executor, const Instruction *instruction,
+static inline const uint32_t *upper_words_of(const Executor *executor, Operand operand) {
+    return executor->planes[operand.is_constant] + operand.upper;
+}
+static inline const uint32_t *source_words(const Executor *executor, const Instruction *instruction,
                                            uint32_t index) {
-    return lanes_of(executor, instruction->sources[index]);
+    return words_of(executor, instruction->sources[index]);
 }
 
-ALWAYS_INLINE void write_lanes(const Executor *executor, Operand result, const uint64_t *values) {
-    uint64_t *lanes = executor->registers + result.offset;
-    if (executor->mask == executor->warp->live)
-        memcpy(lanes, values, WARP_LANES * sizeof *lanes);
+// One lane's.
+static inline uint64_t value_of(const Executor *executor, Operand operand, uint64_t lane) {
+    return (uint64_t)upper_words_of(executor, operand)[lane] << 32 |
+           words_of(executor, operand)[lane];
+}
+static inline uint64_t source_value(const Executor *executor, const Instruction *instruction,
+                                    uint32_t index, uint64_t lane) {
+    return value_of(executor, instruction->sources[index], lane);
+}
+static inline void set_value(uint32_t *registers, Operand result, uint64_t lane, uint64_t value) {
+    registers[result.upper + lane] = (uint32_t)(value >> 32);
+    registers[result.offset + lane] = (uint32_t)value;
+}
+static inline void set_result(const Executor *executor, Operand result, uint64_t lane,
+                              uint64_t value) {
+    set_value(executor->registers, result, lane, value);
+}
+
+// All ones if the lane is in the mask. The table lets a loop over the lanes vectorise on any host.
+ALWAYS_INLINE uint32_t lane_flag(uint32_t mask, uint32_t lane) {
+#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
+    static const uint32_t bits[WARP_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
+                                              FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
+                                              FOUR_BITS(24), FOUR_BITS(28)};
+#undef FOUR_BITS
+    return mask & bits[lane] ? UINT32_MAX : 0;
+}
+
+// Writes the active lanes of the plane at that offset.
+ALWAYS_INLINE void write_plane(const Executor *executor, uint32_t offset,
+                               const uint32_t *restrict words) {
+    uint32_t *restrict plane = executor->registers + offset;
+    const uint32_t mask = executor->mask;
+    if (mask == executor->warp->live)
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++) plane[lane] = words[lane];
     else
-        FOR_EACH_BIT (lane, executor->mask) lanes[lane] = values[lane];
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            plane[lane] ^= (plane[lane] ^ words[lane]) & lane_flag(mask, lane);
 }
 
-// Of an atomic, or of an arrival at an mbarrier.
-static inline void write_element(uint64_t *registers, const Instruction *instruction,
+ALWAYS_INLINE void fill_result(const Executor *executor, Operand result, uint32_t word) {
+    uint32_t words[WARP_LANES];
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) words[lane] = word;
+    write_plane(executor, result.offset, words);
+}
+
+// Of an atomic, a clock, or an arrival at an mbarrier.
+static inline void write_element(uint32_t *registers, const Instruction *instruction,
                                  uint32_t element, uint64_t lane, uint64_t value) {
     const bool splits = instruction->form.flags & FLAG_IN_HALVES;
-    registers[instruction->results[element << splits].offset + lane] = value;
-    if (splits) registers[instruction->results[2 * element + 1].offset + lane] = value >> 32;
+    set_value(registers, instruction->results[element << splits], lane, value);
+    if (splits) set_value(registers, instruction->results[2 * element + 1], lane, value >> 32);
 }
 
-static inline uint32_t true_lanes(const uint64_t *predicate) {
-    uint64_t mask = 0;
-    for (uint32_t lane = WARP_LANES; lane--;) mask = 2 * mask + (predicate[lane] & 1);
-    return (uint32_t)mask;
+static inline uint32_t true_lanes(const uint32_t *predicate) {
+    return odd_words(predicate);
 }
 
 static inline uint32_t guarded_lanes(const Executor *executor, const Instruction *instruction,
                                      uint32_t mask) {
-    return instruction->is_guarded ? mask & (true_lanes(lanes_of(executor, instruction->guard)) ^
-                                             (instruction->guard.negated ? ALL_LANES : 0))
+    return instruction->is_guarded ? mask & (true_lanes(words_of(executor, instruction->guard)) ^
+                                             (0 - (uint32_t)instruction->guard.negated))
                                    : mask;
 }
 
@@ -133,26 +184,18 @@ static inline Maker maker_of(const Executor *executor) {
                    executor->block->synchronizations, warp_number(executor)};
 }
 
-// Hot loops are compiled twice: for any processor, and for one with wide vectors and fused
-// multiply-add.
-#ifdef __x86_64__
-#define WIDE_VECTORS __attribute__((target("avx2,fma")))
-static inline bool has_wide_vectors(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-#else
-#define WIDE_VECTORS
-static inline bool has_wide_vectors(void) {
-    return false;
-}
-#endif
+#define DEFINE_HANDLER(name, body) \
+    DEFINE_FOR_HOSTS(void, name, (Executor * executor, const Instruction *instruction), body)
 
-#define DEFINE_TWICE(name, body)                                                               \
-    static void name(Executor *executor, const Instruction *instruction) {                     \
-        body;                                                                                  \
-    }                                                                                          \
-    WIDE_VECTORS static void name##_wide(Executor *executor, const Instruction *instruction) { \
-        body;                                                                                  \
+// Defines the handler of that name, and a function that gives its version for this host.
+#define FAST_HANDLER(name, body)                                                 \
+    DEFINE_HANDLER(run_##name, body)                                             \
+    Handler gs_fast_##name(void) {                                               \
+        static const Handler versions[VECTOR_KINDS] = HOST_VERSIONS(run_##name); \
+        return versions[host_vectors()];                                         \
+    }                                                                            \
+    void gs_run_##name(Executor *executor, const Instruction *instruction) {     \
+        gs_fast_##name()(executor, instruction);                                 \
     }
 
 static inline int host_rounding(Modifier rounding) {
@@ -162,8 +205,18 @@ static inline int host_rounding(Modifier rounding) {
                                 : FE_TONEAREST;
 }
 
-// lanewise.c
+// handlers.c
 Handler gs_choose_handler(const Instruction *instruction);
+// lanewise.c: NULL unless it has a vector loop for that form.
+Handler gs_lanewise_loop(const Instruction *instruction);
+
+// Those that are defined by FAST_HANDLER.
+#define FAST_HANDLERS(ROW) \
+    ROW(copy_async)        \
+    ROW(move_tiles) ROW(async_product) ROW(shuffle) ROW(vote) ROW(active_mask) ROW(join)
+#define ROW(name) Handler gs_fast_##name(void);
+FAST_HANDLERS(ROW)
+#undef ROW
 
 #define HANDLER(name) void gs_run_##name(Executor *executor, const Instruction *instruction)
 HANDLER(lanewise);
@@ -237,9 +290,6 @@ void gs_say(Executor *executor, FILE *stream, const Bytes *text);
 // Only a launch's first of each kind is passed on.
 void gs_say_stray(Executor *executor, Stray kind, const char *text);
 
-// memory.c
-Handler gs_choose_access_handler(const Instruction *instruction);
-
 // locate.c: these fault unless all the bytes may be accessed.
 typedef struct Located {
     uint8_t *bytes;  // of global memory or another block's, only for the functions of spans.c
@@ -262,7 +312,13 @@ typedef struct Places {
 } Places;
 // Also fills in the instruction's event.
 Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
-                       Places *places);
+                       bool writes, Places *places);
+
+// memory.c
+Handler gs_access_handler(const Instruction *instruction);
+// Of the lanes that have their results.
+void gs_note_strong_read(Executor *executor, const Instruction *instruction, const Event *event,
+                         const Places *places, uint32_t mask);
 
 // spans.c: access to what has been located, as this SM sees it. The bytes that are read hold until
 // the next such call. With an operation in `reduction`, writing combines with what is there.
@@ -280,7 +336,10 @@ uint32_t gs_divert_load(Executor *executor, const Instruction *instruction, Plac
                         Granules *copies);
 uint32_t gs_divert_write(Executor *executor, const Instruction *instruction, Form form,
                          Places *places);
-// Hands the model the lanes that are in global memory. Their operands start at that source.
+// The operands of these lanes start at that source. Free it with free.
+HomeAccess *gs_gather_access(Executor *executor, const Instruction *instruction, Form form,
+                             const Places *places, uint32_t lanes, uint32_t first_operand);
+// Hands the model the lanes that are in global memory.
 void gs_carry(Executor *executor, const Instruction *instruction, Form form, const Places *places,
               uint32_t first_operand);
 // It has been performed. Gives its warp any results, frees it, and returns the lanes that changed
@@ -333,9 +392,9 @@ typedef struct BuiltinCall {
     const Instruction *instruction;
     uint32_t lane;
     const uint64_t *arguments;
-    uint8_t *result; // or NULL; a live run fills in that of malloc at the commit
+    // Where the two words of its result go, or NULL. A live run fills in malloc's at the commit.
+    uint8_t *result[2];
     uint32_t result_bytes;
-    uint64_t *upper_half; // of the result, if that is wanted in a register of its own
 } BuiltinCall;
 void gs_call_builtin(Executor *executor, Builtin builtin, const BuiltinCall *call);
 

@@ -1,5 +1,5 @@
 // Reports a program's own bugs, with the thread and the line.
-#include "ptx/run/executor.h"
+#include "ptx/run/draft.h"
 
 #include <ctype.h>
 
@@ -58,6 +58,7 @@ void *gs_needed(Executor *executor, void *memory) {
 
 void gs_report_stray(Executor *executor, Stray kind, const Instruction *instruction, uint32_t lane,
                      const char *format, ...) {
+    need_real_memory(executor);
     if (executor->block->has_strayed[kind] || executor->running->has_strayed[kind]) return;
     executor->block->has_strayed[kind] = true;
     gsim_error text;

@@ -59,11 +59,36 @@ ALWAYS_INLINE float element_value(uint32_t bits, Type type) {
         }                                 \
     } while (0)
 
-// One warp's share of D = A B + C, each row after row.
-typedef struct Product {
-    float *a, *b, *sums;
-} Product;
+// A tile is what one register holds: eight rows of 16 bytes.
+enum { TILE_ROWS = 8, TILE_ROW_BYTES = 16 };
+static const uint32_t rows_of_plane[TILE_ROWS] = {0, 16, 32, 48, 64, 80, 96, 112};
 
-// product.c. Starting loads C, and whichever of A and B are in registers.
-Product gs_product_start(Executor *executor, const Instruction *instruction);
-void gs_product_finish(Executor *executor, const Instruction *instruction, Product product);
+typedef uint16_t RowOfHalves __attribute__((vector_size(TILE_ROW_BYTES), aligned(2)));
+
+// From the rows at these offsets. Only elements of 16 bits can be transposed.
+ALWAYS_INLINE void read_tile(const uint8_t *bytes, const uint32_t *offsets, bool is_transposed,
+                             uint32_t *plane) {
+    RowOfHalves rows[TILE_ROWS];
+    for (uint32_t i = 0; i < TILE_ROWS; i++) rows[i] = *(const RowOfHalves *)(bytes + offsets[i]);
+    // Interleaving the two halves of the rows three times over transposes them.
+    for (uint32_t round = 0; is_transposed && round < 3; round++) {
+        RowOfHalves mixed[TILE_ROWS];
+        for (size_t i = 0; i < TILE_ROWS / 2; i++) {
+            const RowOfHalves a = rows[i], b = rows[i + TILE_ROWS / 2];
+            mixed[2 * i] = (RowOfHalves){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+            mixed[2 * i + 1] = (RowOfHalves){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+        }
+        for (uint32_t i = 0; i < TILE_ROWS; i++) rows[i] = mixed[i];
+    }
+    for (uint32_t i = 0; i < TILE_ROWS; i++) ((RowOfHalves *)plane)[i] = rows[i];
+}
+
+// A matrix that wgmma reads from shared memory, or with no `rows` one that is in registers.
+typedef struct SharedMatrix {
+    const uint32_t *rows; // the offsets of each tile's, with the tiles in the order of registers
+    bool is_transposed;
+} SharedMatrix;
+
+// product.c: D = sign A B + C, for one warp's rows.
+void gs_multiply_tiles(Executor *executor, const Instruction *instruction, SharedMatrix a,
+                       SharedMatrix b, float sign);

@@ -1,23 +1,20 @@
-// Executes a launch that is not timed. It takes the clusters in order: one runs until it ends or
+// Executes blocks that are not timed. It takes the clusters in order: one runs until it ends or
 // gives way, and only then does the next one start, so blocks that do not talk run one at a time.
-#include "ptx/run/executor.h"
+// A team gets through those sooner, to the same result.
+#include "ptx/run/untimed.h"
 
 // Rounds of all resident blocks, and instructions, without a write or an exit: a deadlock takes
 // both.
 enum { MOST_IDLE_ROUNDS = 256, MOST_IDLE_INSTRUCTIONS = 1 << 25 };
 
-typedef struct Resident {
-    RunningCluster *cluster; // or NULL
-    RunningBlock *blocks[MAX_CLUSTER_BLOCKS];
-} Resident;
-
 typedef struct Scheduler {
-    Machine *machine;
-    const Grid *grid;
-    RunningGrid running;
+    RunningGrid *running;
+    BlockSpan blocks;
+    Survey *survey;
     Executor executor;
     VECTOR(Resident) residents;
-    uint32_t started, finished;
+    uint32_t started, finished; // both count from the grid's first
+    Pacing pacing;
 } Scheduler;
 
 Machine gs_machine_of(uint64_t memory_bytes, uint32_t sms, uint32_t megahertz) {
@@ -29,102 +26,107 @@ Machine gs_machine_of(uint64_t memory_bytes, uint32_t sms, uint32_t megahertz) {
                      .messages = stderr};
 }
 
-static void free_resident(Scheduler *scheduler, Resident *resident) {
-    for (uint32_t rank = 0; rank < MAX_CLUSTER_BLOCKS; rank++)
-        gs_running_block_free(&scheduler->running, resident->blocks[rank]);
-    gs_running_cluster_free(resident->cluster);
-    *resident = (Resident){0};
+static void run_resident(Scheduler *scheduler, Resident *resident) {
+    const uint32_t size = resident->cluster->size;
+    gs_resident_run(&scheduler->executor, resident, UINT64_MAX);
+    scheduler->finished += resident->cluster ? 0 : size;
 }
 
-static void start_cluster(Scheduler *scheduler, Resident *resident) {
+// Returns whether the team has run any.
+static bool share_out(Scheduler *scheduler) {
     Executor *executor = &scheduler->executor;
-    const LaunchShape *shape = &scheduler->grid->shape;
-    resident->cluster = gs_needed(executor, gs_running_cluster_create(shape));
-    for (uint32_t rank = 0; rank < resident->cluster->size; rank++, scheduler->started++)
-        resident->blocks[rank] = gs_needed(
-            executor,
-            gs_running_block_create(&scheduler->running, resident->cluster, scheduler->started,
-                                    scheduler->started % scheduler->machine->sms,
-                                    low_bits(shape_warps(shape))));
-}
-
-// Gives each of its warps a turn, and returns whether any could move.
-static bool run_block(Executor *executor, RunningBlock *block) {
-    bool moved = false;
-    executor->block = block;
-    FOR_EACH_BIT (index, block->live_warps) {
-        executor->warp = &block->warps[index];
-        moved |= gs_warp_run(executor);
-    }
-    executor->running->instructions += block->instructions;
-    block->instructions = 0;
-    return moved;
-}
-
-static void run_cluster(Scheduler *scheduler, Resident *resident) {
-    Executor *executor = &scheduler->executor;
-    executor->gave_way = false;
-    while (resident->cluster->live_blocks && !executor->gave_way) {
-        if (executor->machine->is_cancelled && *executor->machine->is_cancelled)
-            gs_raise(&executor->arena, GSIM_CANCELLED, "interrupted");
-        bool moved = false;
-        for (uint32_t rank = 0; rank < resident->cluster->size; rank++)
-            moved |=
-                resident->blocks[rank]->live_warps && run_block(executor, resident->blocks[rank]);
-        if (!moved) gs_fault_stuck(executor);
-    }
-    if (resident->cluster->live_blocks) return;
-    scheduler->finished += resident->cluster->size;
-    free_resident(scheduler, resident);
+    const Machine *machine = executor->machine;
+    const uint32_t done = scheduler->finished - scheduler->blocks.first;
+    if (!machine->team || machine->instruction_limit || !done ||
+        scheduler->started != scheduler->finished)
+        return false;
+    const uint32_t count = gs_team_run(machine->team, &scheduler->pacing, executor,
+                                       (BlockSpan){scheduler->started, scheduler->blocks.end},
+                                       executor->instructions / done);
+    scheduler->started = scheduler->finished += count;
+    return count;
 }
 
 // Gives each resident cluster a turn, and fills the free places.
-static void run_round(Scheduler *scheduler, uint32_t block_count) {
-    const Grid *grid = scheduler->grid;
-    for (uint32_t i = 0; i < grid->resident_blocks / shape_cluster_blocks(&grid->shape); i++) {
-        if (i == scheduler->residents.count && scheduler->started == block_count) return;
+static void run_round(Scheduler *scheduler) {
+    const Grid *grid = &scheduler->running->grid;
+    const uint32_t size = shape_cluster_blocks(&grid->shape), end = scheduler->blocks.end;
+    for (uint32_t i = 0; i < grid->resident_blocks / size; i++) {
+        if (i == scheduler->residents.count && scheduler->started == end) return;
         if (i == scheduler->residents.count)
             APPEND(&scheduler->executor.arena, scheduler->residents, (Resident){0});
         Resident *resident = &scheduler->residents.items[i];
-        if (resident->cluster) run_cluster(scheduler, resident);
-        while (!resident->cluster && scheduler->started < block_count) {
-            start_cluster(scheduler, resident);
-            run_cluster(scheduler, resident);
+        if (resident->cluster) run_resident(scheduler, resident);
+        while (!resident->cluster && scheduler->started < end) {
+            if (share_out(scheduler)) continue;
+            gs_resident_start(&scheduler->executor, resident, scheduler->started);
+            scheduler->started += size;
+            run_resident(scheduler, resident);
         }
     }
 }
 
-static void run_grid(void *context) {
+static void run_blocks(void *context) {
     Scheduler *scheduler = context;
     Executor *executor = &scheduler->executor;
-    const uint32_t block_count = (uint32_t)shape_blocks(&scheduler->grid->shape);
-    gs_running_grid_init(&scheduler->running, scheduler->machine, scheduler->grid,
-                         &executor->arena);
-    gs_executor_init(executor, &scheduler->running);
-    executor->cycle = scheduler->machine->clock;
+    gs_executor_init(executor, scheduler->running);
+    executor->survey = scheduler->survey;
+    executor->cycle = executor->machine->clock;
     uint64_t idle_rounds = 0, busy_until = 0;
-    while (scheduler->finished < block_count) {
+    while (scheduler->finished < scheduler->blocks.end) {
         const uint64_t before = executor->writes + executor->progress;
-        run_round(scheduler, block_count);
+        run_round(scheduler);
         idle_rounds = executor->writes + executor->progress == before ? idle_rounds + 1 : 0;
-        if (!idle_rounds) busy_until = scheduler->running.instructions;
+        if (!idle_rounds) busy_until = executor->instructions;
         if (idle_rounds > MOST_IDLE_ROUNDS &&
-            scheduler->running.instructions - busy_until > MOST_IDLE_INSTRUCTIONS)
+            executor->instructions - busy_until > MOST_IDLE_INSTRUCTIONS)
             gs_fault_stuck(executor);
     }
 }
 
-Fault gs_grid_run(Machine *machine, const Grid *grid, gsim_error *error) {
-    Scheduler scheduler = {machine, grid, .executor.fault = FAULT_HOST};
+Fault gs_blocks_run(RunningGrid *running, BlockSpan blocks, Survey *survey, bool *is_steered,
+                    gsim_error *error) {
+    Scheduler scheduler = {running,
+                           blocks,
+                           survey,
+                           .executor.fault = FAULT_HOST,
+                           .started = blocks.first,
+                           .finished = blocks.first};
     // The program's own rounding mode, or its flushing of subnormal numbers, must not reach the
     // kernel.
     fenv_t environment;
     fegetenv(&environment);
     fesetenv(FE_DFL_ENV);
-    const bool finished = gs_arena_try(&scheduler.executor.arena, error, run_grid, &scheduler);
+    const bool finished = gs_arena_try(&scheduler.executor.arena, error, run_blocks, &scheduler);
     fesetenv(&environment);
+    if (running->machine->team) gs_team_rest(running->machine->team);
     for (uint32_t i = 0; i < scheduler.residents.count; i++)
-        free_resident(&scheduler, &scheduler.residents.items[i]);
+        gs_resident_free(running, &scheduler.residents.items[i]);
+    running->instructions += scheduler.executor.instructions;
+    *is_steered |= scheduler.executor.is_steered;
     gs_executor_free(&scheduler.executor);
     return finished ? FAULT_NONE : scheduler.executor.fault;
+}
+
+typedef struct Start {
+    Machine *machine;
+    const Grid *grid;
+    RunningGrid running;
+    Arena arena;
+} Start;
+
+static void start_grid(void *context) {
+    Start *start = context;
+    gs_running_grid_init(&start->running, start->machine, start->grid, &start->arena);
+}
+
+Fault gs_grid_run(Machine *machine, const Grid *grid, gsim_error *error) {
+    Start start = {machine, .grid = grid};
+    const Fault fault =
+        gs_arena_try(&start.arena, error, start_grid, &start)
+            ? gs_blocks_run(&start.running, (BlockSpan){0, (uint32_t)shape_blocks(&grid->shape)},
+                            NULL, &(bool){false}, error)
+            : FAULT_HOST;
+    gs_arena_free(&start.arena);
+    return fault;
 }

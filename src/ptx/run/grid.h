@@ -1,6 +1,7 @@
 // A launch to be executed, and the machine that it is executed on.
 #pragma once
 
+#include "base/survey.h"
 #include "ptx/code.h"
 
 #include <stdatomic.h>
@@ -22,6 +23,15 @@ typedef enum Fault {
 // An access that just misses an allocation, and so would not fault on a GPU.
 typedef enum Stray { STRAY_READ, STRAY_WRITE, STRAY_KIND_COUNT } Stray;
 
+// The threads that execute untimed blocks. `share` has each of them do one part of a job.
+typedef struct Team Team;
+typedef void (*ShareJob)(void *user, void (*job)(void *context, uint32_t part, uint32_t parts),
+                         void *context);
+
+// NULL when out of memory.
+Team *gs_team_create(uint32_t workers, ShareJob share, void *user);
+void gs_team_destroy(Team *team);
+
 // What lasts from one launch to the next.
 typedef struct Machine {
     AddressSpace space;
@@ -34,6 +44,7 @@ typedef struct Machine {
     // Unless it is NULL, it is told of each launch's first of each kind.
     void (*report_stray)(void *user, Stray kind, const char *text);
     void *user;
+    Team *team;                      // or NULL
     FILE *output, *messages;         // for printf and assert
     const atomic_bool *is_cancelled; // or NULL
 } Machine;
@@ -56,6 +67,13 @@ typedef struct Grid {
 
 } Grid;
 
-// Only executes it: on one host thread, always in the same order, and in no simulated time.
+// Only executes it: in no simulated time, and to the same result on any number of threads.
 // The error names the block, the thread and the line, but not the kernel.
 Fault gs_grid_run(Machine *machine, const Grid *grid, gsim_error *error);
+// The same for some whole clusters of a launch that is open. `survey` may be NULL. It sets
+// `is_steered` if timing could have changed their course.
+Fault gs_blocks_run(struct RunningGrid *running, BlockSpan blocks, Survey *survey, bool *is_steered,
+                    gsim_error *error);
+// Finds out what those clusters would do, and leaves no trace of them. False if that cannot be
+// known: they fault, print, wait for others, or depend on timing.
+bool gs_team_rehearse(Team *team, struct RunningGrid *running, Rehearsal plan, Effort *effort);

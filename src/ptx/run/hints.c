@@ -6,25 +6,23 @@
 
 HANDLER(create_policy) {
     const CacheUse use = instruction->cache;
-    uint64_t words[WARP_LANES] = {0};
     FOR_EACH_BIT (lane, executor->mask) {
-        const uint64_t first = source_lanes(executor, instruction, 0)[lane];
+        const uint64_t first = source_value(executor, instruction, 0, lane);
+        uint64_t policy = first; // an access property has the same layout
         if (use.policy_kind == POLICY_FRACTIONAL)
-            words[lane] = gs_fraction_policy(use.l2, use.evicts_rest_first, f32_of(first));
+            policy = gs_fraction_policy(use.l2, use.evicts_rest_first, f32_of(first));
         else if (use.policy_kind == POLICY_RANGE)
-            words[lane] = gs_range_policy(use.l2, use.evicts_rest_first, first,
-                                          (uint32_t)source_lanes(executor, instruction, 1)[lane],
-                                          (uint32_t)source_lanes(executor, instruction, 2)[lane]);
-        else
-            words[lane] = first; // an access property has the same layout
+            policy = gs_range_policy(use.l2, use.evicts_rest_first, first,
+                                     (uint32_t)source_value(executor, instruction, 1, lane),
+                                     (uint32_t)source_value(executor, instruction, 2, lane));
+        set_result(executor, instruction->results[0], lane, policy);
     }
-    write_lanes(executor, instruction->results[0], words);
 }
 
 uint8_t gs_policy_of_lane(const Executor *executor, const Instruction *instruction, uint32_t lane,
                           uint64_t address) {
     return has_cache_policy(instruction)
-               ? gs_policy_at(source_lanes(executor, instruction, policy_source(instruction))[lane],
+               ? gs_policy_at(source_value(executor, instruction, policy_source(instruction), lane),
                               address)
                : 0;
 }
@@ -34,10 +32,12 @@ uint8_t gs_policy_of_lane(const Executor *executor, const Instruction *instructi
 HANDLER(with_policy) {
     const uint32_t lane = lowest_bit(executor->mask);
     const uint64_t address =
-        source_lanes(executor, instruction, is_copy_instruction(instruction) ? COPY_FROM : 0)[lane];
+        source_value(executor, instruction, is_copy_instruction(instruction) ? COPY_FROM : 0, lane);
     executor->events[instruction->event].addresses.hints =
         gs_policy_of_lane(executor, instruction, lane, address + (uint64_t)instruction->offset);
-    gs_opcodes[instruction->opcode].handler(executor, instruction);
+    (is_load(instruction) || instruction->opcode == PTX_ST
+         ? gs_access_handler(instruction)
+         : gs_opcodes[instruction->opcode].handler)(executor, instruction);
 }
 
 // False unless it is an address of global or local memory that could be read.
@@ -64,7 +64,7 @@ HANDLER(prefetch) {
     seen->width = 1;
     FOR_EACH_BIT (lane, executor->mask) {
         uint64_t address =
-            source_lanes(executor, instruction, 0)[lane] + (uint64_t)instruction->offset;
+            source_value(executor, instruction, 0, lane) + (uint64_t)instruction->offset;
         uint8_t space = 0;
         if (!find_cacheable(executor, instruction->form.space, &address, &space) ||
             (seen->mask && space != seen->space))

@@ -14,20 +14,21 @@ static bool is_excused(const Executor *executor, const Path *path) {
 bool gs_must_wait_to_join(const Executor *executor, const Path *path) {
     const RunningWarp *warp = executor->warp;
     const Instruction *join = executor->code->blocks.items[path->block].first;
-    const uint32_t awaited = (uint32_t)source_lanes(executor, join, 0)[lowest_bit(path->mask)];
+    const uint32_t awaited = (uint32_t)source_value(executor, join, 0, lowest_bit(path->mask));
     for (const Path *other = warp->paths; other < warp->paths + warp->path_count; other++)
         if ((other->mask & awaited) && !is_excused(executor, other)) return true;
     return false;
 }
 
 // Lanes that pass a barrier, or break out of it, are waited for no longer.
-HANDLER(join) {
-    uint64_t *barrier = executor->registers + instruction->sources[0].offset;
-    const uint32_t mask = executor->mask;
-    FOR_EACH_BIT (lane, (uint32_t)barrier[lowest_bit(mask)] & ~mask)
-        barrier[lane] &= ~(uint64_t)mask;
+ALWAYS_INLINE void join(Executor *executor, const Instruction *instruction) {
+    uint32_t *barrier = executor->registers + instruction->sources[0].offset;
+    const uint32_t mask = executor->mask, others = barrier[lowest_bit(mask)] & ~mask;
+    for (uint32_t lane = 0; others && lane < WARP_LANES; lane++)
+        barrier[lane] &= ~(mask & lane_flag(others, lane));
     executor->warp->yielded &= ~mask;
 }
+FAST_HANDLER(join, join(executor, instruction))
 
 HANDLER(yield) {
     (void)instruction;

@@ -167,13 +167,23 @@ static void keep_slowest_space(Addresses *addresses, const uint32_t *lanes_in) {
     addresses->mask &= lanes_in[*space];
 }
 
-void gs_locate_each_lane(Executor *executor, const Instruction *instruction, Addresses *addresses,
-                         Places *places) {
+static void note_extent(const Executor *executor, Space space, uint64_t allocation, uint64_t traced,
+                        uint32_t lanes, Places *places) {
+    if (space == SPACE_GLOBAL) {
+        places->global |= lanes;
+        places->allocations |= allocation;
+    } else if (space == SPACE_CLUSTER && cluster_rank(traced) != executor->block->rank) {
+        places->remote |= lanes;
+    }
+}
+
+static void locate_each_lane(Executor *executor, const Instruction *instruction,
+                             Addresses *addresses, Places *places) {
     uint32_t lanes_in[SPACE_COUNT] = {0};
-    places->global = places->remote = 0;
-    places->allocations = 0;
     FOR_EACH_BIT (lane, executor->mask) {
-        const uint64_t address = addresses->of_lane[lane];
+        const uint64_t address =
+            (source_value(executor, instruction, 0, lane) + (uint64_t)instruction->offset) &
+            address_bits(instruction->form.space);
         if (address % addresses->width)
             gs_fault(executor, FAULT_MISALIGNED, instruction, (uint32_t)lane,
                      "misaligned %s of %u bytes at 0x%" PRIx64, verb_of(instruction),
@@ -185,23 +195,55 @@ void gs_locate_each_lane(Executor *executor, const Instruction *instruction, Add
                      "write to a kernel parameter");
         lanes_in[extent.space] |= 1U << lane;
         places->bytes[lane] = bytes_at(&extent, lane, address);
-        note_extent(executor, &extent, 1U << lane, places);
+        note_extent(executor, extent.space, allocation_bit(extent.start), extent.traced, 1U << lane,
+                    places);
         addresses->of_lane[lane] = address - extent.start + extent.traced;
     }
     keep_slowest_space(addresses, lanes_in);
 }
 
-Extent gs_likely_extent(Executor *executor, const Instruction *instruction, uint64_t address) {
-    if (window_at(instruction->form.space, address) != WINDOW_GLOBAL)
-        return extent_at(executor, instruction->form.space, address);
+Extent gs_likely_extent(Executor *executor, const Instruction *instruction, Modifier space,
+                        uint64_t address) {
+    if (window_at(space, address) != WINDOW_GLOBAL) return extent_at(executor, space, address);
     Allocation *last = &executor->last_allocations[instruction->event];
-    if (address - last->address < last->size) return extent_of_allocation(last);
     const Allocation *found = gs_space_find(&executor->machine->space, address, 1);
     remember(last, found);
     return extent_of_allocation(found);
 }
 
+ALWAYS_INLINE Event *locate_lanes(Executor *executor, const Instruction *instruction,
+                                  uint32_t width, bool writes, Places *places) {
+    Spread spread;
+    Event *event = &executor->events[instruction->event];
+    places->global = places->remote = 0;
+    places->allocations = 0;
+    if (find_spread(executor, instruction, pointer_of(instruction), executor->mask, width,
+                    &spread) &&
+        !(writes && spread.space == SPACE_CONSTANT)) {
+        fill_event(executor, instruction, &spread, executor->mask, width);
+        part_lanes(&spread);
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            places->bytes[lane] = spread.bytes + spread.offsets[lane];
+        note_extent(executor, spread.space, spread.allocation, spread.traced, executor->mask,
+                    places);
+        return event;
+    }
+    event->addresses.mask = executor->mask;
+    event->addresses.width = (uint8_t)width;
+    locate_each_lane(executor, instruction, &event->addresses, places);
+    return event;
+}
+
+DEFINE_FOR_HOSTS(Event *, locate_all,
+                 (Executor * executor, const Instruction *instruction, uint32_t width, bool writes,
+                  Places *places),
+                 return locate_lanes(executor, instruction, width, writes, places))
+
 Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
-                       Places *places) {
-    return locate_lanes(executor, instruction, width, places);
+                       bool writes, Places *places) {
+    static __typeof__(locate_all) *const versions[VECTOR_KINDS] = HOST_VERSIONS(locate_all);
+    Event *event = versions[executor->vectors](executor, instruction, width, writes, places);
+    if (executor->survey)
+        gs_survey_lanes(executor->survey, event->addresses.of_lane, places->global, width, writes);
+    return event;
 }

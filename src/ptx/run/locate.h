@@ -23,57 +23,121 @@ static inline uint64_t address_bits(Modifier space) {
 }
 
 // The one that the instruction's lanes are probably all in, given one's address.
-Extent gs_likely_extent(Executor *executor, const Instruction *instruction, uint64_t address);
-void gs_locate_each_lane(Executor *executor, const Instruction *instruction, Addresses *addresses,
-                         Places *places);
+Extent gs_likely_extent(Executor *executor, const Instruction *instruction, Modifier space,
+                        uint64_t address);
 
-ALWAYS_INLINE void note_extent(const Executor *executor, const Extent *extent, uint32_t lanes,
-                               Places *places) {
-    if (extent->space == SPACE_GLOBAL) {
-        places->global |= lanes;
-        places->allocations |= allocation_bit(extent->start);
-    } else if (extent->space == SPACE_CLUSTER &&
-               cluster_rank(extent->traced) != executor->block->rank) {
-        places->remote |= lanes;
-    }
+ALWAYS_INLINE Extent likely_extent(Executor *executor, const Instruction *instruction,
+                                   Modifier space, uint64_t address) {
+    const uint32_t start = executor->shared_start;
+    if (space == MOD_SHARED && !(cluster_rank(address) | executor->block->rank))
+        return (Extent){
+            start,       executor->shared_end - start, executor->block->shared + start, 0, start,
+            SPACE_SHARED};
+    const Allocation *last = &executor->last_allocations[instruction->event];
+    if (window_of_space(space) == WINDOW_GLOBAL && address - last->address < last->size)
+        return (Extent){last->address, last->size,  host_pointer(last->address), 0,
+                        last->traced,  SPACE_GLOBAL};
+    return gs_likely_extent(executor, instruction, space, address);
 }
 
-ALWAYS_INLINE Event *locate_lanes(Executor *executor, const Instruction *instruction,
-                                  uint32_t width, Places *places) {
-    const uint32_t mask = executor->mask;
-    const uint64_t *base = source_lanes(executor, instruction, 0),
-                   offset = (uint64_t)instruction->offset;
-    const uint64_t kept = address_bits(instruction->form.space);
-    Event *event = &executor->events[instruction->event];
-    uint64_t *restrict addresses = event->addresses.of_lane;
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-        addresses[lane] = (base[lane] + offset) & kept;
-    const uint64_t first = addresses[lowest_bit(mask)];
-    FOR_EACH_BIT (lane, ~mask) addresses[lane] = first;
-    const Extent extent = gs_likely_extent(executor, instruction, first);
-    // The top bit ends up set if any lane is below the extent's start or beyond its last place.
-    uint64_t outside = 0, used_bits = 0;
+// The operand that has an access's addresses, and what is added to them.
+typedef struct Pointer {
+    Operand base;
+    uint64_t offset;
+    Modifier space;
+} Pointer;
+
+static inline Pointer pointer_of(const Instruction *instruction) {
+    return (Pointer){instruction->sources[0], (uint64_t)instruction->offset,
+                     instruction->form.space};
+}
+
+// An access that lies in one extent: each lane is at its offset from `bytes`, and from `traced`.
+// One that takes no part has the offset of the first that does.
+typedef struct Spread {
+    _Alignas(64) uint32_t offsets[WARP_LANES];
+    uint8_t *bytes;
+    uint64_t traced, allocation; // the second as in a Located
+    uint32_t lane_stride;
+    Space space;
+    bool is_dense; // all 32 lanes lie side by side
+} Spread;
+
+// False unless every lane is aligned and near the others, in memory that may be accessed. That
+// nearness lets the lanes be checked in 32 bits.
+ALWAYS_INLINE bool find_spread(Executor *executor, const Instruction *instruction, Pointer pointer,
+                               uint32_t mask, uint32_t width, Spread *spread) {
+    enum { FURTHEST = (1 << 30) - 1 };
+    const bool is_long = window_of_space(pointer.space) == WINDOW_GLOBAL;
+    const uint32_t *words = words_of(executor, pointer.base),
+                   *uppers = upper_words_of(executor, pointer.base),
+                   first_word = words[lowest_bit(mask)],
+                   first_upper = is_long ? uppers[lowest_bit(mask)] : 0;
+    const uint64_t first =
+        (((uint64_t)first_upper << 32 | first_word) + pointer.offset) & address_bits(pointer.space);
+    const Extent extent = likely_extent(executor, instruction, pointer.space, first);
+    if (!covers(extent.start, extent.size, first, first, width) || (first & (width - 1)))
+        return false;
+    const uint32_t below = (uint32_t)min_u64(first - extent.start,
+                                             is_long ? min_u32(first_word, FURTHEST) : FURTHEST),
+                   above = (uint32_t)min_u64(extent.start + extent.size - width - first,
+                                             is_long ? min_u32(~first_word, FURTHEST) : FURTHEST);
+    uint32_t steps[WARP_LANES], strays = 0, gaps = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) steps[lane] = words[lane] - first_word;
+    if (mask != ALL_LANES)
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++) steps[lane] &= lane_flag(mask, lane);
+    if (is_long)
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            strays |= (uppers[lane] ^ first_upper) & lane_flag(mask, lane);
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-        outside |= (addresses[lane] - extent.start) |
-                   (extent.start + extent.size - width - addresses[lane]);
-        used_bits |= addresses[lane];
+        spread->offsets[lane] = below + steps[lane];
+        strays |= (((below + steps[lane]) | (above - steps[lane])) & 1U << 31) |
+                  (steps[lane] & (width - 1));
+        gaps |= steps[lane] - lane * width;
     }
+    spread->bytes = extent.bytes + (first - extent.start - below);
+    spread->traced = extent.traced + (first - extent.start - below);
+    spread->allocation = extent.space == SPACE_GLOBAL ? allocation_bit(extent.start) : 0;
+    spread->lane_stride = (uint32_t)extent.lane_stride;
+    spread->space = extent.space;
+    spread->is_dense = !gaps;
+    return !strays;
+}
+
+ALWAYS_INLINE void list_addresses(const Spread *spread, uint64_t *restrict addresses) {
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        addresses[lane] = spread->traced + spread->offsets[lane];
+}
+
+ALWAYS_INLINE Event *fill_event(Executor *executor, const Instruction *instruction,
+                                const Spread *spread, uint32_t mask, uint32_t width) {
+    Event *event = &executor->events[instruction->event];
     event->addresses.mask = mask;
     event->addresses.width = (uint8_t)width;
-    event->addresses.space = (uint8_t)extent.space;
-    if (outside >> 63 || (used_bits & (width - 1)) ||
-        (extent.space == SPACE_CONSTANT && !is_load(instruction))) {
-        gs_locate_each_lane(executor, instruction, &event->addresses, places);
-        return event;
-    }
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-        places->bytes[lane] = extent.bytes + (addresses[lane] - extent.start);
-        addresses[lane] += extent.traced - extent.start;
-    }
-    for (uint32_t lane = 0; extent.lane_stride && lane < WARP_LANES; lane++)
-        places->bytes[lane] += lane * extent.lane_stride;
-    places->global = places->remote = 0;
-    places->allocations = 0;
-    note_extent(executor, &extent, mask, places);
+    event->addresses.space = (uint8_t)spread->space;
+    list_addresses(spread, event->addresses.of_lane);
     return event;
+}
+
+// Tells the timing model of the access, or else a survey.
+ALWAYS_INLINE void show_spread(Executor *executor, const Instruction *instruction,
+                               const Spread *spread, uint32_t mask, uint32_t width, bool writes) {
+    if (executor->observer) fill_event(executor, instruction, spread, mask, width);
+    if (!executor->survey || spread->space != SPACE_GLOBAL) return;
+    if (spread->is_dense) {
+        survey_dense(executor->survey, spread->traced + spread->offsets[0], width, writes);
+        return;
+    }
+    uint64_t addresses[WARP_LANES];
+    list_addresses(spread, addresses);
+    gs_survey_lanes(executor->survey, addresses, mask, width, writes);
+}
+
+// In local memory each lane has its own copy. After this, the offsets are no longer the traced
+// ones.
+ALWAYS_INLINE void part_lanes(Spread *spread) {
+    if (!spread->lane_stride) return;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        spread->offsets[lane] += lane * spread->lane_stride;
+    spread->is_dense = false;
 }

@@ -29,7 +29,7 @@ bool gs_attempt_failed(Executor *executor, Path *path) {
     for (uint32_t i = 0; i < header->carried.count; i++)
         FOR_EACH_BIT (lane, path->mask)
             attempt.state = attempt.state * 0x9E3779B97F4A7C15U +
-                            lanes_of(executor, header->carried.items[i])[lane];
+                            value_of(executor, header->carried.items[i], lane);
     const bool failed = last.header == header && last.mask == attempt.mask &&
                         last.writes == attempt.writes && last.state == attempt.state;
     executor->warp->attempt = attempt;
@@ -54,6 +54,7 @@ void gs_go_round_loop(Executor *executor, Path *path) {
     loop->signature = signature;
     loop->writes = executor->writes;
     warp->turns += signature ? MOST_TURNS / MOST_WATCHFUL_TURNS : 1;
+    executor->has_listened |= !signature && warp->turns >= MOST_TURNS;
     if ((sees_the_same && !is_attempt) || warp->turns >= MOST_TURNS)
         gs_start_spinning(executor, path);
     executor->gave_way |= signature && ++warp->watchful_turns % WATCHFUL_TURNS_IN_A_ROW == 0;

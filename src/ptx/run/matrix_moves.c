@@ -1,51 +1,56 @@
 // Fragments to and from memory: ldmatrix, stmatrix, movmatrix, wmma.load and wmma.store.
 #include "ptx/run/fragment.h"
+#include "ptx/run/locate.h"
 
-enum { TILE_ROWS = 8, TILE_ROW_BYTES = 16 };
-
-// Where in a tile of 16-bit elements a lane's two are.
-static uint8_t *tile_element(uint8_t *const *rows, bool is_transposed, uint32_t lane,
-                             uint32_t which) {
-    const uint32_t across = lane / 4, along = lane % 4 * 2 + which;
-    return is_transposed ? rows[along] + 2 * across : rows[across] + 2 * along;
+static void locate_rows_slowly(Executor *executor, const Instruction *instruction, Spread *rows) {
+    Places places;
+    gs_locate_lanes(executor, instruction, TILE_ROW_BYTES, instruction->opcode == PTX_STMATRIX,
+                    &places);
+    FOR_EACH_BIT (lane, executor->mask) {
+        const uintptr_t offset = (uintptr_t)places.bytes[lane] - (uintptr_t)executor->block->shared;
+        if (offset >= executor->shared_end)
+            gs_fault(executor, FAULT_ADDRESS, instruction, (uint32_t)lane,
+                     "a row of '%s' is not in the block's shared memory",
+                     gs_opcodes[instruction->opcode].name);
+        rows->offsets[lane] = (uint32_t)offset;
+    }
+    rows->bytes = executor->block->shared;
 }
 
-HANDLER(move_tiles) {
+ALWAYS_INLINE void move_tiles(Executor *executor, const Instruction *instruction) {
     const MatrixUse *use = &instruction->matrix;
-    Places places;
-    uint8_t **rows = places.bytes;
+    Spread rows;
     gs_require_whole_warp(executor, instruction);
     executor->mask = (uint32_t)low_bits((uint64_t)use->tiles * TILE_ROWS);
-    gs_locate_lanes(executor, instruction, TILE_ROW_BYTES, &places);
-    if (places.global | places.remote)
-        gs_fault(executor, FAULT_ADDRESS, instruction, lowest_bit(places.global | places.remote),
-                 "a row of '%s' is not in the block's shared memory",
-                 gs_opcodes[instruction->opcode].name);
-    for (uint32_t tile = 0; tile < use->tiles; tile++)
-        for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-            uint8_t *low = tile_element(rows + tile * TILE_ROWS, use->is_transposed, lane, 0),
-                    *high = tile_element(rows + tile * TILE_ROWS, use->is_transposed, lane, 1);
-            if (instruction->opcode == PTX_LDMATRIX) {
-                executor->registers[instruction->results[tile].offset + lane] =
-                    *(uint16_t *)low | (uint32_t) * (uint16_t *)high << 16;
-            } else {
-                const uint64_t pair = source_lanes(executor, instruction, 1 + tile)[lane];
-                *(uint16_t *)low = (uint16_t)pair;
-                *(uint16_t *)high = (uint16_t)(pair >> 16);
-            }
+    if (find_spread(executor, instruction, pointer_of(instruction), executor->mask, TILE_ROW_BYTES,
+                    &rows) &&
+        rows.space == SPACE_SHARED)
+        show_spread(executor, instruction, &rows, executor->mask, TILE_ROW_BYTES, false);
+    else
+        locate_rows_slowly(executor, instruction, &rows);
+    for (uint32_t tile = 0; tile < use->tiles; tile++) {
+        const uint32_t *offsets = rows.offsets + (size_t)tile * TILE_ROWS;
+        if (instruction->opcode == PTX_LDMATRIX) {
+            read_tile(rows.bytes, offsets, use->is_transposed,
+                      executor->registers + instruction->results[tile].offset);
+            continue;
         }
+        uint32_t turned[WARP_LANES];
+        const uint32_t *words = source_words(executor, instruction, 1 + tile);
+        if (use->is_transposed)
+            read_tile((const uint8_t *)words, rows_of_plane, true, turned), words = turned;
+        for (uint32_t row = 0; row < TILE_ROWS; row++)
+            memcpy(rows.bytes + offsets[row], words + (size_t)4 * row, TILE_ROW_BYTES);
+    }
     executor->writes += instruction->opcode == PTX_STMATRIX;
 }
+FAST_HANDLER(move_tiles, move_tiles(executor, instruction))
 
 HANDLER(transpose_tile) {
-    const uint64_t *tile = source_lanes(executor, instruction, 0);
-    uint64_t values[WARP_LANES];
+    uint32_t turned[WARP_LANES];
     gs_require_whole_warp(executor, instruction);
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-        const uint32_t from = lane % 4 * 8 + lane / 8, shift = lane / 4 % 2 * 16;
-        values[lane] = (tile[from] >> shift & 0xFFFF) | (tile[from + 4] >> shift & 0xFFFF) << 16;
-    }
-    write_lanes(executor, instruction->results[0], values);
+    read_tile((const uint8_t *)source_words(executor, instruction, 0), rows_of_plane, true, turned);
+    write_plane(executor, instruction->results[0].offset, turned);
 }
 
 // A matrix in memory: `count` rows, or columns if it is stored by columns.
@@ -75,11 +80,11 @@ static Lines locate_lines(Executor *executor, const Instruction *instruction) {
     const uint32_t bits = type_bits(use->types[0]);
     Lines lines = {use->by_columns ? size.columns : size.rows,
                    (uint32_t)divide_up((use->by_columns ? size.rows : size.columns) * bits, 8),
-                   (uint64_t)(uint32_t)source_lanes(executor, instruction, 1)[0] * bits / 8,
+                   (uint64_t)(uint32_t)source_value(executor, instruction, 1, 0) * bits / 8,
                    {0}};
     lines.first =
         gs_locate_own(executor, instruction, 0, instruction->form.space,
-                      source_lanes(executor, instruction, 0)[0] + (uint64_t)instruction->offset,
+                      source_value(executor, instruction, 0, 0) + (uint64_t)instruction->offset,
                       (lines.count - 1) * lines.pitch + lines.bytes, type_bytes(use->types[0]));
     note_accesses(executor, instruction, &lines);
     return lines;
@@ -104,7 +109,7 @@ ALWAYS_INLINE void move_known(Executor *executor, const Instruction *instruction
                     column_step;
             uint64_t value = instruction->result_count
                                  ? 0
-                                 : source_lanes(executor, instruction, 2 + index)[lane];
+                                 : source_value(executor, instruction, 2 + index, lane);
             for (uint32_t i = 0; i < count;
                  i++, bit += use->fragment == MATRIX_B ? row_step : column_step) {
                 uint64_t element = value >> i * bits;
@@ -115,7 +120,7 @@ ALWAYS_INLINE void move_known(Executor *executor, const Instruction *instruction
                     memcpy(lines->first.bytes + bit / 8, &element, type_bytes(type));
             }
             if (instruction->result_count)
-                executor->registers[instruction->results[index].offset + lane] = value;
+                set_result(executor, instruction->results[index], lane, value);
         }
     }
 }
@@ -123,6 +128,7 @@ ALWAYS_INLINE void move_known(Executor *executor, const Instruction *instruction
 static Located line_at(const Lines *lines, uint32_t line) {
     Located place = lines->first;
     place.bytes += line * lines->pitch;
+    place.traced += line * lines->pitch;
     return place;
 }
 

@@ -66,7 +66,7 @@ static Target target_of(Executor *executor, const Instruction *instruction, uint
 
 static Target named_target(Executor *executor, const Instruction *instruction, uint64_t lane) {
     return target_of(executor, instruction, (uint32_t)lane,
-                     source_lanes(executor, instruction, 0)[lane] + (uint64_t)instruction->offset);
+                     source_value(executor, instruction, 0, lane) + (uint64_t)instruction->offset);
 }
 
 // Only a signal can go to another block's.
@@ -143,7 +143,7 @@ PhaseUse gs_complete_transfer(Executor *executor, const Instruction *instruction
 
 HANDLER(mbarrier_init) {
     FOR_EACH_BIT (lane, executor->mask) {
-        const uint32_t count = (uint32_t)source_lanes(executor, instruction, 1)[lane];
+        const uint32_t count = (uint32_t)source_value(executor, instruction, 1, lane);
         if (count - 1 >= MOST_ARRIVALS)
             gs_fault(executor, FAULT_TRAP, instruction, (uint32_t)lane,
                      "an mbarrier for %u arrivals", count);
@@ -163,7 +163,7 @@ HANDLER(mbarrier_signal) {
     executor->block->synchronizations++;
     FOR_EACH_BIT (lane, executor->mask) {
         const Target target = named_target(executor, instruction, lane);
-        const uint32_t given = (uint32_t)source_lanes(executor, instruction, 1)[lane];
+        const uint32_t given = (uint32_t)source_value(executor, instruction, 1, lane);
         const uint32_t arrivals = !arrives                                    ? 0
                                   : expects || instruction->source_count == 1 ? 1
                                                                               : given;
@@ -187,7 +187,7 @@ HANDLER(store_and_signal) {
     FOR_EACH_BIT (lane, mask) {
         const Target target =
             target_of(executor, instruction, (uint32_t)lane,
-                      source_lanes(executor, instruction, instruction->source_count - 1U)[lane]);
+                      source_value(executor, instruction, instruction->source_count - 1U, lane));
         send(executor, instruction, lane,
              (Signal){target, note_use(executor, event, use_of(target)), .bytes = -(int64_t)bytes});
     }
@@ -199,11 +199,25 @@ static bool has_ended(const Executor *executor, const Instruction *instruction, 
                                                                 : flags & FLAG_IN_HALVES ? 31
                                                                                          : 63;
     return state_of(target)->phase !=
-           (source_lanes(executor, instruction, 1)[lane] >> phase_bit & 1);
+           (source_value(executor, instruction, 1, lane) >> phase_bit & 1);
+}
+
+// Mostly all lanes ask the same, and then the first asks for them.
+static uint32_t asking_lanes(const Executor *executor, const Instruction *instruction,
+                             uint32_t mask) {
+    uint32_t differences = 0;
+    for (uint32_t i = 0; i < 4; i++) {
+        const uint32_t *words = (i % 2 ? upper_words_of : words_of)(executor,
+                                                                    instruction->sources[i / 2]),
+                       first = words[lowest_bit(mask)];
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            differences |= (words[lane] ^ first) & lane_flag(mask, lane);
+    }
+    return differences ? mask : mask & -mask;
 }
 
 bool gs_phases_have_ended(Executor *executor, const Instruction *instruction, uint32_t mask) {
-    FOR_EACH_BIT (lane, mask)
+    FOR_EACH_BIT (lane, asking_lanes(executor, instruction, mask))
         if (!has_ended(executor, instruction, own_target(executor, instruction, lane), lane))
             return false;
     return true;
@@ -220,13 +234,17 @@ static bool model_has_had(const Executor *executor, const Instruction *instructi
 
 HANDLER(mbarrier_test) {
     Event *event = start_event(executor, instruction);
-    FOR_EACH_BIT (lane, executor->mask) {
+    const uint32_t asking = asking_lanes(executor, instruction, executor->mask);
+    FOR_EACH_BIT (lane, asking) {
         const Target target = own_target(executor, instruction, lane);
         PhaseUse use = use_of(target);
         use.signals = ((const PhaseCount *)gs_needed(executor, count_of(target)))->completed_at;
         const bool ended = has_ended(executor, instruction, target, lane) &&
                            model_has_had(executor, instruction, use);
-        executor->registers[instruction->results[0].offset + lane] = ended;
+        if (asking == executor->mask)
+            set_result(executor, instruction->results[0], lane, ended);
+        else
+            fill_result(executor, instruction->results[0], ended);
         if (ended)
             note_use(executor, event, use);
         else
@@ -237,7 +255,7 @@ HANDLER(mbarrier_test) {
 HANDLER(mbarrier_pending) {
     FOR_EACH_BIT (lane, executor->mask) {
         Mbarrier state;
-        memcpy(&state, &source_lanes(executor, instruction, 0)[lane], sizeof state);
-        executor->registers[instruction->results[0].offset + lane] = pending_of(state);
+        memcpy(&state, &(uint64_t){source_value(executor, instruction, 0, lane)}, sizeof state);
+        set_result(executor, instruction->results[0], lane, pending_of(state));
     }
 }

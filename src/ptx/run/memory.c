@@ -1,175 +1,294 @@
-// Loads, stores and atomics.
+// Loads, stores and atomics. Most are plain, and have all their lanes in one extent: those take a
+// short way, and the others go by the place of each lane.
+#include "ptx/run/draft.h"
 #include "ptx/run/locate.h"
 
-ALWAYS_INLINE Event *locate(Executor *executor, const Instruction *instruction, Places *places) {
-    return locate_lanes(executor, instruction,
-                        type_bytes(instruction->form.type) * vector_length(instruction->form),
-                        places);
+ALWAYS_INLINE uint32_t width_of(const Instruction *instruction) {
+    return type_bytes(instruction->form.type) * vector_length(instruction->form);
 }
 
-ALWAYS_INLINE bool are_adjacent(uint8_t *const *bytes, uint32_t size) {
-    uintptr_t differences = 0;
-    for (uintptr_t lane = 0; lane < WARP_LANES; lane++)
-        differences |= (uintptr_t)bytes[lane] - (uintptr_t)bytes[0] - lane * size;
-    return !differences;
-}
-
-ALWAYS_INLINE void gather(uint64_t *restrict lanes, uint32_t mask, uint8_t *const *bytes,
-                          uint32_t offset, uint32_t size, uint64_t sign) {
-    if (mask == ALL_LANES && are_adjacent(bytes, size)) {
-        const uint8_t *restrict first = bytes[0] + offset;
-        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-            lanes[lane] = (read_bytes(first + lane * size, size) ^ sign) - sign;
-    } else if (mask == ALL_LANES)
-        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-            lanes[lane] = (read_bytes(bytes[lane] + offset, size) ^ sign) - sign;
-    else
-        FOR_EACH_BIT (lane, mask)
-            lanes[lane] = (read_bytes(bytes[lane] + offset, size) ^ sign) - sign;
-}
-
-ALWAYS_INLINE void scatter(const uint64_t *lanes, uint32_t mask, uint8_t *const *bytes,
-                           uint32_t offset, uint32_t size) {
-    if (mask == ALL_LANES)
-        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-            memcpy(bytes[lane] + offset, &lanes[lane], size);
-    else
-        FOR_EACH_BIT (lane, mask) memcpy(bytes[lane] + offset, &lanes[lane], size);
-}
-
-static void note_strong_read(Executor *executor, const Instruction *instruction, const Event *event,
-                             uint32_t mask) {
+void gs_note_strong_read(Executor *executor, const Instruction *instruction, const Event *event,
+                         const Places *places, uint32_t mask) {
+    Operand first = instruction->results[0];
+    if (type_bits(instruction->form.type) < 64 || first.upper == SINK_PLANE)
+        first.upper = ZERO_PLANE;
+    if (instruction->form.flags & FLAG_IN_HALVES) first.upper = instruction->results[1].offset;
+    executor->has_listened |= places->global && acts_in_time(instruction);
     FOR_EACH_BIT (lane, mask)
-        note_seen(executor->warp, event->addresses.of_lane[lane],
-                  executor->registers[instruction->results[0].offset + lane]);
+        note_seen(executor->warp, event->addresses.of_lane[lane], value_of(executor, first, lane));
 }
 
-static void look_for_race(Executor *executor, const Event *event, const Places *places) {
-    const View *view = executor->memory ? executor->memory->view : NULL;
-    if (view && !executor->is_steered && (places->allocations & view->all->log.allocations))
-        executor->is_steered = gs_view_sees_race(view, executor->running->opened_at, places->global,
-                                                 places->bytes, event->addresses.width);
+ALWAYS_INLINE bool may_see_race(const Executor *executor, const Instruction *instruction,
+                                uint64_t allocations) {
+    return instruction->may_race && executor->memory && !executor->is_steered &&
+           (allocations & executor->memory->view->all->log.allocations);
 }
 
 // Most loads are of memory that this SM has not lately written.
-ALWAYS_INLINE bool may_be_diverted(const Executor *executor, const Instruction *instruction,
-                                   const Places *places) {
+static bool may_be_diverted(const Executor *executor, const Instruction *instruction,
+                            const Places *places) {
     const SmMemory *memory = executor->memory;
     return memory &&
            (places->remote || (places->global && instruction->has_late_results) ||
             (places->allocations & (memory->view->allocations | memory->open.allocations)));
 }
 
-ALWAYS_INLINE bool load_parameter(Executor *executor, const Instruction *instruction) {
-    if (instruction->form.space != MOD_PARAM || !instruction->sources[0].is_constant ||
-        instruction->result_count != 1)
-        return false;
-    const uint64_t address =
-        source_lanes(executor, instruction, 0)[0] + (uint64_t)instruction->offset;
-    if (!covers(0, executor->code->parameter_bytes, address, address,
-                element_bytes(instruction->form)))
-        return false;
-    const uint64_t value =
-        extended(read_bytes(executor->grid->parameters + address, element_bytes(instruction->form)),
-                 instruction->form.type);
-    uint64_t values[WARP_LANES];
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++) values[lane] = value;
-    write_lanes(executor, instruction->results[0], values);
-    return true;
+static bool is_watchful(const Instruction *instruction) {
+    return (instruction->form.flags & (FLAG_STRONG | FLAG_UNCACHED)) || instruction->poll;
 }
 
-ALWAYS_INLINE void load(Executor *executor, const Instruction *instruction) {
-    if (load_parameter(executor, instruction)) return;
+static void load_by_places(Executor *executor, const Instruction *instruction) {
     Places places;
     Granules copies;
-    uint8_t *const *bytes = places.bytes;
-    const Event *event = locate(executor, instruction, &places);
-    if (instruction->may_race) look_for_race(executor, event, &places);
+    const uint32_t width = width_of(instruction), size = element_bytes(instruction->form);
+    const Event *event = gs_locate_lanes(executor, instruction, width, false, &places);
+    if (may_see_race(executor, instruction, places.allocations))
+        executor->is_steered =
+            gs_view_sees_race(executor->memory->view, executor->running->opened_at, places.global,
+                              places.bytes, width);
+    if (executor->draft) {
+        FOR_EACH_BIT (lane, places.global)
+            draft_read(executor, places.allocations, places.bytes[lane], width);
+        gs_view_lanes_for_reading(&executor->draft->view, places.global, places.bytes);
+    }
     const uint32_t mask = may_be_diverted(executor, instruction, &places)
                               ? gs_divert_load(executor, instruction, &places, &copies)
                               : executor->mask;
-    const uint32_t size = element_bytes(instruction->form);
     const uint64_t sign = is_signed(instruction->form.type) ? sign_bit(instruction->form.type) : 0;
-    for (uint32_t i = 0; i < instruction->result_count; i++) {
-        uint64_t *lanes = executor->registers + instruction->results[i].offset;
-        if (size == 4)
-            gather(lanes, mask, bytes, 4 * i, 4, sign);
-        else if (size == 8)
-            gather(lanes, mask, bytes, 8 * i, 8, 0);
-        else if (size == 2)
-            gather(lanes, mask, bytes, 2 * i, 2, sign);
-        else
-            gather(lanes, mask, bytes, i, 1, sign);
-    }
-    if ((instruction->form.flags & (FLAG_STRONG | FLAG_UNCACHED)) || instruction->poll)
-        note_strong_read(executor, instruction, event, mask);
+    for (uint32_t i = 0; i < instruction->result_count; i++)
+        FOR_EACH_BIT (lane, mask)
+            set_result(executor, instruction->results[i], lane,
+                       (read_bytes(places.bytes[lane] + (size_t)i * size, size) ^ sign) - sign);
+    if (is_watchful(instruction)) gs_note_strong_read(executor, instruction, event, &places, mask);
 }
 
-ALWAYS_INLINE void store(Executor *executor, const Instruction *instruction) {
+static void store_by_places(Executor *executor, const Instruction *instruction) {
     Places places;
-    uint8_t *const *bytes = places.bytes;
-    const Event *event = locate(executor, instruction, &places);
+    const uint32_t width = width_of(instruction), size = element_bytes(instruction->form);
+    const Event *event = gs_locate_lanes(executor, instruction, width, true, &places);
     const Form form = {instruction->form.type, .vector = instruction->form.vector,
                        .operation = MOD_EXCH};
+    if (executor->draft && places.global) {
+        FOR_EACH_BIT (lane, places.global)
+            gs_draft_note_write(executor, places.allocations, places.bytes[lane], width);
+        gs_needed(executor, gs_view_make_room(&executor->draft->view, WARP_LANES) ? &places : NULL);
+        gs_view_lanes_for_writing(&executor->draft->view, places.global, places.bytes, width);
+    }
     const uint32_t mask = executor->memory && (places.global | places.remote)
                               ? gs_divert_write(executor, instruction, form, &places)
                               : executor->mask;
-    const uint32_t size = element_bytes(instruction->form);
-    for (uint32_t i = 0; i < element_count(instruction->form); i++) {
-        const uint64_t *lanes = source_lanes(executor, instruction, 1 + i);
-        if (size == 4)
-            scatter(lanes, mask, bytes, 4 * i, 4);
-        else if (size == 8)
-            scatter(lanes, mask, bytes, 8 * i, 8);
-        else if (size == 2)
-            scatter(lanes, mask, bytes, 2 * i, 2);
-        else
-            scatter(lanes, mask, bytes, i, 1);
-    }
-
+    for (uint32_t i = 0; i < element_count(instruction->form); i++)
+        FOR_EACH_BIT (lane, mask)
+            write_bytes(places.bytes[lane] + (size_t)i * size,
+                        source_value(executor, instruction, 1 + i, lane), size);
     executor->writes += event->addresses.space != SPACE_LOCAL;
 }
 
+// What a warp moves, as it would lie in memory if its lanes were side by side.
+typedef struct Packed {
+    _Alignas(64) uint8_t bytes[WARP_LANES * WIDEST_ACCESS];
+} Packed;
+
+// `width` is a constant in these, so that each lane's copy is one instruction.
+ALWAYS_INLINE void gather(uint8_t *restrict packed, const Spread *spread, uint32_t width) {
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        memcpy(packed + (size_t)lane * width, spread->bytes + spread->offsets[lane], width);
+}
+
+ALWAYS_INLINE void scatter(const uint8_t *restrict packed, const Spread *spread, uint32_t mask,
+                           uint32_t width) {
+    uint8_t *bytes = spread->bytes;
+    if (spread->is_dense)
+        memcpy(bytes + spread->offsets[0], packed, (size_t)WARP_LANES * width);
+    else if (mask == ALL_LANES)
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            memcpy(bytes + spread->offsets[lane], packed + (size_t)lane * width, width);
+    else
+        FOR_EACH_BIT (lane, mask)
+            memcpy(bytes + spread->offsets[lane], packed + lane * width, width);
+}
+
+// Elements of 64 bits have two words, of which the second is in the upper plane.
+ALWAYS_INLINE uint32_t plane_of_word(const Operand *operands, uint32_t word, bool is_wide) {
+    return !is_wide   ? operands[word].offset
+           : word % 2 ? operands[word / 2].upper
+                      : operands[word / 2].offset;
+}
+
+// For one element that is narrower than a word, or whole words.
+ALWAYS_INLINE void unpack(Executor *executor, const Instruction *instruction,
+                          const uint8_t *restrict packed, uint32_t width) {
+    const Type type = instruction->form.type;
+    const uint32_t count = max_u32(width / 4, 1),
+                   sign = width < 4 && is_signed(type) ? 1U << (8 * width - 1) : 0;
+    uint32_t words[WIDEST_ACCESS / 4][WARP_LANES];
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        for (uint32_t i = 0; i < count; i++)
+            words[i][lane] = ((width == 1   ? packed[lane]
+                               : width == 2 ? ((const uint16_t *)packed)[lane]
+                                            : ((const uint32_t *)packed)[lane * count + i]) ^
+                              sign) -
+                             sign;
+    const bool is_wide = width > 4 && instruction->result_count < count;
+    for (uint32_t i = 0; i < count; i++)
+        write_plane(executor, plane_of_word(instruction->results, i, is_wide), words[i]);
+    // PTX may load into a register that is wider than the type.
+    for (uint32_t i = 0; !executor->code->machine && !is_wide && i < count; i++) {
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            words[i][lane] = is_signed(type) ? 0 - (words[i][lane] >> 31) : 0;
+        write_plane(executor, instruction->results[i].upper, words[i]);
+    }
+}
+
+ALWAYS_INLINE void pack(const Executor *executor, const Instruction *instruction,
+                        uint8_t *restrict packed, uint32_t width) {
+    const uint32_t count = max_u32(width / 4, 1), *words[WIDEST_ACCESS / 4];
+    const Operand *sources = instruction->sources + 1;
+    const bool is_wide = width > 4 && type_bits(instruction->form.type) >= 64;
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = executor->planes[sources[i >> is_wide].is_constant] +
+                   plane_of_word(sources, i, is_wide);
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        for (uint32_t i = 0; i < count; i++) {
+            if (width == 1) packed[lane] = (uint8_t)words[i][lane];
+            if (width == 2) ((uint16_t *)packed)[lane] = (uint16_t)words[i][lane];
+            if (width >= 4) ((uint32_t *)packed)[lane * count + i] = words[i][lane];
+        }
+}
+
+ALWAYS_INLINE bool is_own_memory(const Spread *spread) {
+    return spread->space == SPACE_SHARED || spread->space == SPACE_LOCAL;
+}
+
+// Where the lanes' bytes are to be read once the view has had its say.
+ALWAYS_INLINE const uint8_t *read_spread(const Spread *spread, const View *view, Packed *room,
+                                         uint32_t width) {
+    const bool is_viewed = view && (view->allocations & spread->allocation);
+    if (spread->is_dense && !is_viewed) return spread->bytes + spread->offsets[0];
+    if (spread->is_dense)
+        gs_view_read(view, room->bytes, spread->bytes + spread->offsets[0],
+                     (size_t)WARP_LANES * width);
+    else if (is_viewed)
+        gs_view_gather(view, room->bytes, spread->bytes, spread->offsets, width);
+    else
+        gather(room->bytes, spread, width);
+    return room->bytes;
+}
+
+static void draft_reads(Executor *executor, const Spread *spread, uint32_t width) {
+    executor->draft->read |= spread->allocation;
+    if (!(executor->draft->watched & spread->allocation)) return;
+    FOR_EACH_BIT (lane, spread->is_dense ? 1 : executor->mask)
+        gs_draft_note_read(executor, spread->allocation, spread->bytes + spread->offsets[lane],
+                           spread->is_dense ? WARP_LANES * width : width);
+}
+
+ALWAYS_INLINE void load_spread(Executor *executor, const Instruction *instruction, uint32_t width) {
+    Spread spread;
+    const SmMemory *memory = executor->memory;
+    if (!find_spread(executor, instruction, pointer_of(instruction), executor->mask, width,
+                     &spread) ||
+        spread.space == SPACE_CLUSTER ||
+        (memory && (spread.allocation & memory->open.allocations)) ||
+        may_see_race(executor, instruction, spread.allocation)) {
+        load_by_places(executor, instruction);
+        return;
+    }
+    show_spread(executor, instruction, &spread, executor->mask, width, false);
+    if (executor->draft && spread.allocation) draft_reads(executor, &spread, width);
+    part_lanes(&spread);
+    Packed room;
+    unpack(executor, instruction, read_spread(&spread, executor->view, &room, width), width);
+}
+
+static void store_in_view(Executor *executor, const Spread *spread, const uint8_t *packed,
+                          uint32_t width) {
+    View *view = executor->view;
+    const uint32_t mask = executor->mask;
+    uint32_t lowest = spread->offsets[0], highest = spread->offsets[WARP_LANES - 1];
+    for (uint32_t lane = 0; executor->draft && !spread->is_dense && lane < WARP_LANES; lane++)
+        lowest = min_u32(lowest, spread->offsets[lane]),
+        highest = max_u32(highest, spread->offsets[lane]);
+    if (executor->draft)
+        gs_draft_note_write(executor, spread->allocation, spread->bytes + lowest,
+                            highest - lowest + width);
+    gs_needed(executor, gs_view_make_room(view, WARP_LANES) ? view : NULL);
+    view->allocations |= spread->allocation;
+    if (spread->is_dense)
+        gs_view_write(view, spread->bytes + spread->offsets[0], packed, (size_t)WARP_LANES * width);
+    else
+        gs_view_scatter(view, packed, spread->bytes, spread->offsets, mask, width);
+}
+
+ALWAYS_INLINE void store_spread(Executor *executor, const Instruction *instruction,
+                                uint32_t width) {
+    Spread spread;
+    const SmMemory *memory = executor->memory;
+    if (!find_spread(executor, instruction, pointer_of(instruction), executor->mask, width,
+                     &spread) ||
+        !(spread.allocation || is_own_memory(&spread)) ||
+        (memory && (spread.allocation & memory->open.allocations))) {
+        store_by_places(executor, instruction);
+        return;
+    }
+    show_spread(executor, instruction, &spread, executor->mask, width, true);
+    part_lanes(&spread);
+    Packed packed;
+    pack(executor, instruction, packed.bytes, width);
+    if (executor->view && spread.allocation)
+        store_in_view(executor, &spread, packed.bytes, width);
+    else
+        scatter(packed.bytes, &spread, executor->mask, width);
+    executor->writes += spread.space != SPACE_LOCAL;
+}
+
+static bool load_parameter(Executor *executor, const Instruction *instruction) {
+    const uint64_t address =
+        source_value(executor, instruction, 0, 0) + (uint64_t)instruction->offset;
+    const uint32_t size = element_bytes(instruction->form);
+    if (!covers(0, executor->code->parameter_bytes, address, address, size)) return false;
+    const uint64_t value =
+        extended(read_bytes(executor->grid->parameters + address, size), instruction->form.type);
+    fill_result(executor, (Operand){.offset = instruction->results[0].upper},
+                (uint32_t)(value >> 32));
+    fill_result(executor, instruction->results[0], (uint32_t)value);
+    return true;
+}
+
+static void run_parameter_load(Executor *executor, const Instruction *instruction) {
+    if (!load_parameter(executor, instruction)) load_by_places(executor, instruction);
+}
+
+#define DEFINE_WIDTH(width)                                                 \
+    DEFINE_HANDLER(load_##width, load_spread(executor, instruction, width)) \
+    DEFINE_HANDLER(store_##width, store_spread(executor, instruction, width))
+DEFINE_WIDTH(1)
+DEFINE_WIDTH(2)
+DEFINE_WIDTH(4)
+DEFINE_WIDTH(8)
+DEFINE_WIDTH(16)
+
+Handler gs_access_handler(const Instruction *instruction) {
+    static const Handler handlers[][2][VECTOR_KINDS] = {
+        {HOST_VERSIONS(store_1), HOST_VERSIONS(load_1)},
+        {HOST_VERSIONS(store_2), HOST_VERSIONS(load_2)},
+        {HOST_VERSIONS(store_4), HOST_VERSIONS(load_4)},
+        {HOST_VERSIONS(store_8), HOST_VERSIONS(load_8)},
+        {HOST_VERSIONS(store_16), HOST_VERSIONS(load_16)}};
+    const Form form = instruction->form;
+    const bool loads = is_load(instruction);
+    if (loads && form.space == MOD_PARAM && instruction->sources[0].is_constant &&
+        instruction->result_count == 1)
+        return run_parameter_load;
+    if (is_watchful(instruction) || width_of(instruction) > WIDEST_ACCESS ||
+        (form.vector && type_bits(form.type) < 32))
+        return loads ? load_by_places : store_by_places;
+    return handlers[lowest_bit(width_of(instruction))][loads][host_vectors()];
+}
+
 HANDLER(load) {
-    load(executor, instruction);
+    load_by_places(executor, instruction);
 }
 HANDLER(store) {
-    store(executor, instruction);
-}
-WIDE_VECTORS static void load_wide(Executor *executor, const Instruction *instruction) {
-    load(executor, instruction);
-}
-WIDE_VECTORS static void store_wide(Executor *executor, const Instruction *instruction) {
-    store(executor, instruction);
-}
-
-Handler gs_choose_access_handler(const Instruction *instruction) {
-    return !has_wide_vectors()    ? gs_opcodes[instruction->opcode].handler
-           : is_load(instruction) ? load_wide
-                                  : store_wide;
-}
-
-HANDLER(atomic) {
-    Places places;
-    Event *event = locate(executor, instruction, &places);
-    Form form = instruction->form;
-    // The L2's adder flushes subnormal numbers. Shared memory's atomics go through the ordinary
-    // one.
-    form.flags = form.type == TYPE_F32 && event->addresses.space == SPACE_GLOBAL ? FLAG_FTZ : 0;
-    const uint32_t mask = executor->memory && (places.global | places.remote)
-                              ? gs_divert_write(executor, instruction, form, &places)
-                              : executor->mask,
-                   operands = operand_count(form),
-                   results = instruction->result_count ? element_count(form) : 0;
-    event->changed = 0;
-    uint64_t values[2 * MOST_LANE_ELEMENTS] = {0}, old[MOST_LANE_ELEMENTS] = {0};
-    FOR_EACH_BIT (lane, mask) {
-        for (uint32_t i = 0; i < operands; i++)
-            values[i] = source_lanes(executor, instruction, 1 + i)[lane];
-        event->changed |= (uint32_t)update_elements(form, places.bytes[lane], values, old) << lane;
-        for (uint32_t i = 0; i < results; i++)
-            write_element(executor->registers, instruction, i, lane, old[i]);
-    }
-    executor->writes += event->changed != 0;
-    if (instruction->result_is_read) note_strong_read(executor, instruction, event, mask);
+    store_by_places(executor, instruction);
 }

@@ -9,7 +9,7 @@
 enum { WEIGHT_STEPS = 256 };
 
 Lookup gs_lookup_start(Executor *executor, const Instruction *instruction, uint32_t lane) {
-    const uint64_t handle = source_lanes(executor, instruction, TEXTURE_HANDLE)[lane];
+    const uint64_t handle = source_value(executor, instruction, TEXTURE_HANDLE, lane);
     const Texture *texture = find_texture(executor->machine, handle);
     if (!texture)
         gs_fault(executor, FAULT_ADDRESS, instruction, lane,

@@ -21,7 +21,7 @@ typedef struct Lookup {
 } Lookup;
 
 static inline uint32_t lookup_source(const Lookup *lookup, uint32_t index) {
-    return (uint32_t)source_lanes(lookup->executor, lookup->instruction, index)[lookup->lane];
+    return (uint32_t)source_value(lookup->executor, lookup->instruction, index, lookup->lane);
 }
 static inline uint32_t texel_bytes(const Texture *texture) {
     return (uint32_t)texture->channels * texture->channel_bytes;

@@ -15,7 +15,8 @@ static bool has_other_work(const RunningWarp *warp) {
 
 // Looking at a turn takes long, so only some are looked at. NULL for the others.
 static const Looping *idle_loop(const RunningWarp *warp, uint64_t idle_turns) {
-    if (!idle_turns || !warp || !warp->at || warp->halt != HALT_FOR_ANSWER) return NULL;
+    if (!idle_turns || !warp || !warp->loops || !warp->at || warp->halt != HALT_FOR_ANSWER)
+        return NULL;
     const Looping *loop = &warp->loops[lowest_bit(warp->in_hand.mask)];
     return loop->idle_turns && loop->endless_since >= loop->idle_since &&
                    loop->idle_turns % divide_up(idle_turns, 2) == 0
@@ -41,7 +42,7 @@ static void note_reads(Vigil *vigil, HomeAccess *access) {
 // A loop that counts its turns must really take them.
 static bool has_same_registers(RunningWarp *warp, const Code *code) {
     uint64_t hash = 1;
-    for (size_t i = 0; i < code->lanes_per_warp; i++)
+    for (size_t i = 0; i < code->words_per_warp; i++)
         hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U + warp->registers[i];
     const bool is_same = hash == warp->vigil->registers;
     warp->vigil->registers = hash;

@@ -1,6 +1,6 @@
 // Reads and writes runs of bytes for copies, fragments, texels and strings, as the SM sees them.
 #include "exec/meaning.h"
-#include "ptx/run/executor.h"
+#include "ptx/run/draft.h"
 
 static bool is_remote(const Executor *executor, Located place) {
     return rank_of(executor, place) != executor->block->rank;
@@ -8,17 +8,19 @@ static bool is_remote(const Executor *executor, Located place) {
 
 const uint8_t *gs_read_span(Executor *executor, Located place, size_t size) {
     SmMemory *memory = executor->memory;
-    if (!memory || place.space != SPACE_GLOBAL ||
-        !(place.allocation & (memory->view->allocations | memory->open.allocations)))
+    if (place.space != SPACE_GLOBAL) return place.bytes;
+    if (executor->survey) survey_touch(executor->survey, place.traced, size, false);
+    if (executor->draft) draft_read(executor, place.allocation, place.bytes, size);
+    const uint64_t open = memory ? memory->open.allocations : 0;
+    if (!executor->view || !(place.allocation & (executor->view->allocations | open)))
         return place.bytes;
     const size_t offset = (uintptr_t)place.bytes % WIDEST_ACCESS,
                  whole = round_up(offset + size, WIDEST_ACCESS);
     Bytes *copy = &executor->scratch;
     copy->size = 0;
     gs_needed(executor, bytes_reserve(copy, whole) ? copy : NULL);
-    gs_view_read(memory->view, copy->data, place.bytes - offset, whole);
-    for (size_t at = 0; (place.allocation & memory->open.allocations) && at < whole;
-         at += WIDEST_ACCESS)
+    gs_view_read(executor->view, copy->data, place.bytes - offset, whole);
+    for (size_t at = 0; (place.allocation & open) && at < whole; at += WIDEST_ACCESS)
         gs_open_foresee(&memory->open, memory->view->all, maker_of(executor),
                         place.bytes - offset + at, copy->data + at);
     return copy->data + offset;
@@ -53,11 +55,16 @@ static bool write_late(void *details, gsim_error *error) {
 void gs_write_span(Executor *executor, Located place, const uint8_t *from, size_t size,
                    Form reduction) {
     const bool is_global = place.space == SPACE_GLOBAL;
-    if (!executor->memory || !(is_global || is_remote(executor, place))) {
+    if (is_global && executor->survey) survey_touch(executor->survey, place.traced, size, true);
+    if (is_global && reduction.operation) need_real_memory(executor);
+    if (is_global && executor->draft)
+        gs_draft_note_write(executor, place.allocation, place.bytes, size);
+    if (is_global ? !executor->view : !executor->memory || !is_remote(executor, place)) {
         combine(place.bytes, from, size, reduction);
     } else if (is_global && !reduction.operation) {
-        executor->memory->view->allocations |= place.allocation;
-        gs_view_write(executor->memory->view, place.bytes, from, size);
+        executor->view->allocations |= place.allocation;
+        gs_view_write(executor->view, place.bytes, from, size);
+        gs_needed(executor, executor->view->errands.failed ? NULL : place.bytes);
     } else {
         LateWrite *write = POST(executor, write_late, LateWrite, size);
         *write = (LateWrite){place.bytes, size, reduction, &executor->memory->view->all->watches};

@@ -34,8 +34,8 @@ static Located locate(Lookup *lookup, uint32_t width) {
 }
 
 static uint64_t value_source(const Lookup *lookup, uint32_t index) {
-    return source_lanes(lookup->executor, lookup->instruction,
-                        TEXTURE_VALUES + index)[lookup->lane];
+    return source_value(lookup->executor, lookup->instruction, TEXTURE_VALUES + index,
+                        lookup->lane);
 }
 
 static void store_formatted(const Lookup *lookup, uint8_t *bytes) {
@@ -65,8 +65,8 @@ static void access_lane(Lookup *lookup, Places *reduced, Form *reduction) {
     if (instruction->opcode == PTX_SULD) {
         const uint8_t *bytes = place.bytes ? gs_read_span(executor, place, width) : NULL;
         for (uint32_t i = 0; i < count; i++)
-            executor->registers[instruction->results[i].offset + lookup->lane] =
-                bytes ? read_bytes(bytes + i * size, size) : 0;
+            set_result(executor, instruction->results[i], lookup->lane,
+                       bytes ? read_bytes(bytes + i * size, size) : 0);
         return;
     }
     if (!place.bytes) return;

@@ -21,15 +21,15 @@ static void replace_field(TensorMap *map, TensorField field, uint32_t axis, uint
 HANDLER(replace_in_tensor_map) {
     FOR_EACH_BIT (lane, executor->mask) {
         const uint64_t address =
-            source_lanes(executor, instruction, 0)[lane] + (uint64_t)instruction->offset;
+            source_value(executor, instruction, 0, lane) + (uint64_t)instruction->offset;
         const Located place =
             gs_locate_own(executor, instruction, (uint32_t)lane, instruction->form.space, address,
                           TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT);
         TensorMap map = gs_tensor_map_load(gs_read_span(executor, place, TENSOR_MAP_BYTES));
         uint8_t bytes[TENSOR_MAP_BYTES];
         replace_field(&map, instruction->copy.field,
-                      (uint32_t)source_lanes(executor, instruction, 1)[lane] % MAX_TENSOR_RANK,
-                      source_lanes(executor, instruction, instruction->source_count - 1U)[lane]);
+                      (uint32_t)source_value(executor, instruction, 1, lane) % MAX_TENSOR_RANK,
+                      source_value(executor, instruction, instruction->source_count - 1U, lane));
         gs_tensor_map_store(&map, bytes);
         gs_write_span(executor, place, bytes, sizeof bytes, (Form){0});
     }
@@ -39,10 +39,10 @@ HANDLER(replace_in_tensor_map) {
 HANDLER(publish_tensor_map) {
     const uint32_t lane = lowest_bit(executor->mask);
     const Located to = gs_locate(executor, instruction, lane, MOD_GLOBAL,
-                                 source_lanes(executor, instruction, COPY_TO)[lane],
+                                 source_value(executor, instruction, COPY_TO, lane),
                                  TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT);
     const Located from = gs_locate_own(executor, instruction, lane, MOD_SHARED,
-                                       source_lanes(executor, instruction, COPY_FROM)[lane],
+                                       source_value(executor, instruction, COPY_FROM, lane),
                                        TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT);
     gs_write_span(executor, to, from.bytes, TENSOR_MAP_BYTES, (Form){0});
     executor->writes++;

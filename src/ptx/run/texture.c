@@ -54,8 +54,8 @@ static Texel look_up(Lookup *lookup) {
                                                              : real_source(lookup, TEXTURE_DETAIL));
 }
 
-static uint64_t as_half(uint32_t bits) {
-    return gs_narrow(f32_of(bits), TYPE_F16, MOD_RN);
+static uint32_t as_half(uint32_t bits) {
+    return (uint32_t)gs_narrow(f32_of(bits), TYPE_F16, MOD_RN);
 }
 
 HANDLER(texture) {
@@ -66,7 +66,7 @@ HANDLER(texture) {
         Lookup lookup = gs_lookup_start(executor, instruction, (uint32_t)lane);
         const Texel texel = look_up(&lookup);
         for (uint32_t i = 0; i < instruction->result_count; i++) {
-            uint64_t *result = &executor->registers[instruction->results[i].offset + lane];
+            uint32_t *result = &executor->registers[instruction->results[i].offset + lane];
             if (i == elements)
                 *result = true; // every texel is resident
             else if (type == TYPE_F16X2)
@@ -104,6 +104,6 @@ static uint32_t answer(const Lookup *lookup) {
 HANDLER(texture_query) {
     FOR_EACH_BIT (lane, executor->mask) {
         const Lookup lookup = gs_lookup_start(executor, instruction, (uint32_t)lane);
-        executor->registers[instruction->results[0].offset + lane] = answer(&lookup);
+        set_result(executor, instruction->results[0], lane, answer(&lookup));
     }
 }

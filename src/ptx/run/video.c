@@ -125,11 +125,11 @@ HANDLER(video) {
     const Types types = form.third_type ? (Types){form.type, form.second_type, form.third_type}
                                         : (Types){TYPE_U32, form.type, form.second_type};
     FOR_EACH_BIT (lane, executor->mask) {
-        const In in = {.a = source_lanes(executor, instruction, 0)[lane],
-                       .b = source_lanes(executor, instruction, 1)[lane],
-                       .c = source_lanes(executor, instruction, 2)[lane]};
-        executor->registers[instruction->results[0].offset + lane] =
-            instruction->opcode >= PTX_VADD2 ? simd(instruction, types, in)
-                                             : scalar(instruction, types, in);
+        const In in = {.a = source_value(executor, instruction, 0, lane),
+                       .b = source_value(executor, instruction, 1, lane),
+                       .c = source_value(executor, instruction, 2, lane)};
+        set_result(executor, instruction->results[0], lane,
+                   instruction->opcode >= PTX_VADD2 ? simd(instruction, types, in)
+                                                    : scalar(instruction, types, in));
     }
 }

@@ -1,6 +1,6 @@
 // Runs one warp. Its lanes form paths. The deepest in calls, and then the lowest in block number,
 // goes first, which brings diverged lanes together where the hardware does.
-#include "ptx/run/executor.h"
+#include "ptx/run/draft.h"
 
 enum {
     UNTIMED_INSTRUCTION_CYCLES = 4, // so that a loop on %clock ends in a launch that is not timed
@@ -33,7 +33,7 @@ HANDLER(sleep) {
     event->addresses.mask = executor->mask;
     executor->warp->yielded |= executor->mask;
     event->nanoseconds =
-        min_u32((uint32_t)source_lanes(executor, instruction, 0)[lowest_bit(executor->mask)],
+        min_u32((uint32_t)source_value(executor, instruction, 0, lowest_bit(executor->mask)),
                 LONGEST_SLEEP);
     if (!executor->memory)
         executor->cycle += (uint64_t)event->nanoseconds * executor->machine->megahertz / 1000;
@@ -41,13 +41,14 @@ HANDLER(sleep) {
 
 HANDLER(read_clock) {
     const uint64_t cycles = executor->cycle;
+    need_real_memory(executor);
     gs_run_note_execution(executor, instruction);
-    const uint64_t value = source_lanes(executor, instruction, 1)[0]
+    const uint64_t value = source_value(executor, instruction, 1, 0)
                                ? cycles * 1000 / executor->machine->megahertz
                                : cycles;
     FOR_EACH_BIT (lane, executor->mask)
-        executor->registers[instruction->results[0].offset + lane] =
-            value >> source_lanes(executor, instruction, 0)[0];
+        write_element(executor->registers, instruction, 0, lane,
+                      value >> source_value(executor, instruction, 0, 0));
 }
 
 static bool can_run(const Executor *executor, const Path *path) {
@@ -59,6 +60,11 @@ static bool can_run(const Executor *executor, const Path *path) {
 // Takes the path that goes first off the warp's list, along with any that are at the same place.
 static bool take_path(const Executor *executor, Path *taken) {
     RunningWarp *warp = executor->warp;
+    if (warp->path_count == 1 && warp->paths[0].state == PATH_READY) {
+        warp->path_count = 0;
+        *taken = warp->paths[0];
+        return true;
+    }
     const Path *best = NULL;
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
         if (can_run(executor, path) && (!best || path->depth > best->depth ||
@@ -97,7 +103,7 @@ static uint32_t own_destination(Executor *executor, const BasicBlock *block, uin
     if (executor->code->machine) return executor->code->machine->destination(executor, block, lane);
     if (block->control->opcode == PTX_CALL) return gs_call(executor, block, lane);
     if (block->control->opcode == PTX_RET) return gs_return(executor, block, lane);
-    const uint32_t index = (uint32_t)source_lanes(executor, block->control, 0)[lane];
+    const uint32_t index = (uint32_t)source_value(executor, block->control, 0, lane);
     if (index >= block->target_count)
         gs_fault(executor, FAULT_TRAP, block->control, lane, "brx.idx with index %u, of %u targets",
                  index, block->target_count);
@@ -201,7 +207,9 @@ static void count_instructions(Executor *executor, const Path *path, const Basic
                    limit = executor->machine->instruction_limit;
     executor->block->instructions += count;
     if (!executor->memory) executor->cycle += count * UNTIMED_INSTRUCTION_CYCLES;
-    if (limit && executor->running->instructions + executor->block->instructions > limit)
+    if (limit &&
+        executor->running->instructions + executor->instructions + executor->block->instructions >
+            limit)
         gs_fault(executor, FAULT_STUCK, block->first, lowest_bit(path->mask),
                  "the launch reached the instruction limit of %llu", (unsigned long long)limit);
 }

@@ -60,7 +60,7 @@ typedef enum Halt {
 } Halt;
 
 typedef struct RunningWarp {
-    uint64_t *registers;
+    uint32_t *registers;
     uint8_t *stacks;      // one lane's after another's
     Bytes *calls;         // per lane
     uint32_t stack_start; // the local address of each one's first byte
@@ -87,8 +87,8 @@ typedef struct RunningWarp {
     uint64_t writes;
     struct Vigil *vigil; // made once it has polled for long
 
+    Looping *loops; // by lane; NULL if its code has no loop
     Path paths[WARP_LANES];
-    Looping loops[WARP_LANES];
 } RunningWarp;
 
 typedef struct BlockBarrier {
@@ -125,6 +125,7 @@ typedef struct RunningBlock {
     uint64_t instructions;     // that its launch has not been told of
     uint64_t synchronizations; // barriers, fences and signals, by any of its warps
     bool has_strayed[STRAY_KIND_COUNT];
+    uint32_t busy_barriers; // a mask of those that any lane has come to
     BlockBarrier barriers[BLOCK_BARRIERS];
     uint8_t *shared;
     RunningWarp *warps;
@@ -135,16 +136,20 @@ typedef struct RunningBlock {
 typedef struct RunningGrid {
     Machine *machine;
     Grid grid;
-    const uint64_t *constants;
+    const uint32_t *constants;
     const uint8_t *parameters; // as the code addresses them
     uint32_t parameter_bytes;
     uint64_t id;
     uint64_t opened_at; // a cycle: in a live run, what was written up to then is no race
-    uint64_t
+    uint32_t
         *by_thread[FIRST_DECLARED_REGISTER]; // the special registers that are alike in all blocks
+    uint64_t specials;                       // a mask of those that its code reads
+    bool has_loops, gathers; // without, its warps need no `loops` and no spare registers
     uint64_t instructions;
     bool has_strayed[STRAY_KIND_COUNT];
 } RunningGrid;
+
+_Static_assert(FIRST_DECLARED_REGISTER <= 64, "the special registers fit in a mask");
 
 // Raises on failure.
 void gs_running_grid_init(RunningGrid *running, Machine *machine, const Grid *grid, Arena *arena);

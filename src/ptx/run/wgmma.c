@@ -17,10 +17,11 @@ static Descriptor read_descriptor(Executor *executor, const Instruction *instruc
                                   Matrix matrix) {
     static const uint32_t spans[] = {16, 128, 64, 32};
     const uint64_t bits =
-        source_lanes(executor, instruction, PRODUCT_A_DESCRIPTOR + matrix - MATRIX_A)[0];
+        source_value(executor, instruction, PRODUCT_A_DESCRIPTOR + matrix - MATRIX_A, 0);
     const uint32_t leading = (bits >> 16 & 0x3FFF) * 16, stride = (bits >> 32 & 0x3FFF) * 16;
     const bool is_transposed =
-        source_lanes(executor, instruction, PRODUCT_TRANSPOSES + matrix - MATRIX_A)[0] & 1;
+        type_bits(instruction->matrix.types[matrix]) == 16 &&
+        (source_value(executor, instruction, PRODUCT_TRANSPOSES + matrix - MATRIX_A, 0) & 1);
     const bool swaps = is_transposed && bits >> 62 == 0;
     const Descriptor descriptor = {(bits & 0x3FFF) * 16,     spans[bits >> 62],
                                    swaps ? stride : leading, swaps ? leading : stride,
@@ -35,82 +36,66 @@ static Descriptor read_descriptor(Executor *executor, const Instruction *instruc
     return descriptor;
 }
 
-// Of 16 bytes within a line.
-static uint32_t piece_address(const Descriptor *descriptor, uint32_t line, uint32_t byte) {
-    const uint32_t span = descriptor->span, within = byte & (span - 1);
-    const uint32_t address = descriptor->start + line / 8 * descriptor->next_group +
-                             line % 8 * span +
-                             ((byte - within) >> lowest_bit(span)) * descriptor->next_span + within;
-    return address ^ (((address / 128 - descriptor->phase) & (span / 16 - 1)) * 16);
+// Of 16 bytes within each of a group's eight lines.
+ALWAYS_INLINE void find_rows(const Descriptor *descriptor, uint32_t group, uint32_t byte,
+                             uint32_t *restrict rows) {
+    const uint32_t span = descriptor->span, within = byte & (span - 1), phase = descriptor->phase,
+                   first = descriptor->start + group * descriptor->next_group +
+                           ((byte - within) >> lowest_bit(span)) * descriptor->next_span + within;
+    for (uint32_t line = 0; line < TILE_ROWS; line++) {
+        const uint32_t address = first + line * span;
+        rows[line] = address ^ (((address / 128 - phase) & (span / 16 - 1)) * 16);
+    }
 }
 
-// The part of a matrix that a warp reads: `count` rows of A or columns of B, from `first` on.
-typedef struct Reading {
-    Descriptor descriptor;
-    uint32_t first, count, depth;
-    uint32_t step, k_step; // in `values`
-    float sign;
-    float *values;
-} Reading;
-
-ALWAYS_INLINE void read_known(Executor *executor, const Instruction *instruction,
-                              const Reading *reading, Type type) {
-    const uint32_t bits = type_bits(type), per_piece = 128 / bits;
-    const bool along_k = reading->descriptor.runs_along_k;
-    const uint32_t lines = along_k ? reading->count : reading->depth,
-                   length = along_k ? reading->depth : reading->count;
-    const uint32_t line_step = along_k ? reading->step : reading->k_step,
-                   step = along_k ? reading->k_step : reading->step;
-    for (uint32_t line = 0; line < lines; line++)
-        for (uint32_t at = 0; at < length; at += per_piece) {
-            const uint32_t address =
-                along_k
-                    ? piece_address(&reading->descriptor, reading->first + line, at * bits / 8)
-                    : piece_address(&reading->descriptor, line, (reading->first + at) * bits / 8);
-            if (address < executor->shared_start || address + 16 > executor->shared_end)
-                gs_locate(executor, instruction, 0, MOD_SHARED, address, 16, 16);
-            uint32_t words[4];
-            memcpy(words, executor->block->shared + address, sizeof words);
-            for (uint32_t i = 0; i < per_piece; i++)
-                reading->values[line * line_step + (at + i) * step] =
-                    reading->sign * element_value(words[i * bits / 32] >> i * bits % 32, type);
-        }
-}
-
-static void read_matrix(Executor *executor, const Instruction *instruction, Matrix matrix,
-                        Reading reading) {
-    const Type type = instruction->matrix.types[matrix];
-    reading.descriptor = read_descriptor(executor, instruction, matrix);
-    WITH_KNOWN_TYPE(type, read_known(executor, instruction, &reading, known));
+// Of `count` tiles across the rows of A or the columns of B, from `first` on, and all along k.
+ALWAYS_INLINE SharedMatrix find_tiles(Executor *executor, const Instruction *instruction,
+                                      Matrix matrix, uint32_t first, uint32_t count,
+                                      uint32_t *rows) {
+    const MatrixUse *use = &instruction->matrix;
+    const Descriptor descriptor = read_descriptor(executor, instruction, matrix);
+    const uint32_t depth = (matrix == MATRIX_A ? stored_depth(use) : use->k) *
+                           type_bits(use->types[matrix]) / 8 / TILE_ROW_BYTES;
+    for (uint32_t across = 0; across < count; across++)
+        for (uint32_t along = 0; along < depth; along++)
+            find_rows(&descriptor, descriptor.runs_along_k ? first + across : along,
+                      TILE_ROW_BYTES * (descriptor.runs_along_k ? along : first + across),
+                      rows + (size_t)TILE_ROWS * (matrix == MATRIX_A ? along * count + across
+                                                                     : across * depth + along));
+    const uint32_t start = executor->shared_start, last = executor->shared_end - TILE_ROW_BYTES;
+    uint32_t outside = 0;
+    for (uint32_t i = 0; i < count * depth * TILE_ROWS; i++)
+        outside |= (rows[i] - start) | (last - rows[i]);
+    for (uint32_t i = 0; outside >> 31 && i < count * depth * TILE_ROWS; i++)
+        gs_locate(executor, instruction, 0, MOD_SHARED, rows[i], TILE_ROW_BYTES, TILE_ROW_BYTES);
+    return (SharedMatrix){rows, !descriptor.runs_along_k};
 }
 
 static float sign_of(const Executor *executor, const Instruction *instruction, Matrix matrix) {
-    return (int32_t)source_lanes(executor, instruction, PRODUCT_SIGNS + matrix - MATRIX_A)[0] < 0
+    return (int32_t)source_value(executor, instruction, PRODUCT_SIGNS + matrix - MATRIX_A, 0) < 0
                ? -1
                : 1;
 }
 
-HANDLER(async_product) {
+ALWAYS_INLINE void multiply_shared(Executor *executor, const Instruction *instruction) {
+    enum { ROW_TILES = 2, MOST_COLUMN_TILES = 256 / TILE_ROWS, MOST_DEPTH = 4 };
     const MatrixUse *use = &instruction->matrix;
-    const uint32_t rows = warp_rows(use), depth = stored_depth(use);
+    uint32_t rows_of_a[ROW_TILES * MOST_DEPTH * TILE_ROWS],
+        rows_of_b[MOST_COLUMN_TILES * MOST_DEPTH * TILE_ROWS];
     gs_require_whole_warp(executor, instruction);
-    const Product product = gs_product_start(executor, instruction);
-    if (!use->registers[MATRIX_A])
-        read_matrix(executor, instruction, MATRIX_A,
-                    (Reading){.first = warp_number(executor) % WARPGROUP_WARPS * rows,
-                              rows,
-                              depth,
-                              depth,
-                              1,
-                              1,
-                              product.a});
-    const float sign =
-        sign_of(executor, instruction, MATRIX_A) * sign_of(executor, instruction, MATRIX_B);
-    read_matrix(executor, instruction, MATRIX_B,
-                (Reading){.first = 0, use->n, use->k, 1, use->n, sign, product.b});
-    gs_product_finish(executor, instruction, product);
+    const SharedMatrix a = use->registers[MATRIX_A]
+                               ? (SharedMatrix){0}
+                               : find_tiles(executor, instruction, MATRIX_A,
+                                            warp_number(executor) % WARPGROUP_WARPS * ROW_TILES,
+                                            ROW_TILES, rows_of_a),
+                       b = find_tiles(executor, instruction, MATRIX_B, 0, use->n / TILE_ROWS,
+                                      rows_of_b);
+    gs_multiply_tiles(executor, instruction, a, b,
+                      sign_of(executor, instruction, MATRIX_A) *
+                          sign_of(executor, instruction, MATRIX_B));
     executor->warp->async_products++;
 }
+FAST_HANDLER(async_product, multiply_shared(executor, instruction))
 
 // One thread may release a tile for all four warps, so each must have read it by then.
 bool gs_warpgroup_has_caught_up(const Executor *executor) {

@@ -172,7 +172,7 @@ TRANSLATOR(join) {
     take_second_guard(t);
     const Operand barrier = gs_source(t);
     require(t, barrier.id >= FIRST_B && !barrier.is_constant);
-    gs_emit(t, gs_is_named(t, "BSYNC") ? LIKE(JOIN, .type = 0) : OWN(gs_run_join), NONE,
+    gs_emit(t, gs_is_named(t, "BSYNC") ? LIKE(JOIN, .type = 0) : OWN(gs_fast_join()), NONE,
             LIST(barrier));
 }
 

@@ -221,7 +221,7 @@ static void build(void *context) {
     const Section *section = &t->cubin->sections.items[t->machine->kernel->section];
     code->image = &t->cubin->image;
     code->machine = &t->machine->hooks;
-    code->lanes_per_warp = WARP_LANES; // the sink's
+    code->words_per_warp = FIRST_REGISTER_PLANE;
     find_banks(t, section);
     size_memory(t, section, plan->kernel);
     routine_for(t, plan->kernel->symbol);

@@ -37,6 +37,11 @@ Instruction *gs_emit_unguarded(Translator *t, Instruction instruction, OperandLi
                                OperandList sources) {
     instruction.results = keep(t, results, 2, (Operand){.id = REG_SINK}, &t->decoded->writes);
     instruction.sources = keep(t, sources, MAX_SOURCES, gs_constant(t, 0), &t->decoded->reads);
+    for (Operand *result = instruction.results; result < instruction.results + results.count;
+         result++)
+        if (result->upper == ZERO_PLANE) result->upper = SINK_PLANE;
+    for (uint32_t i = 0; i < sources.count; i++)
+        instruction.has_negated_source |= sources.items[i].negated;
     instruction.result_count = (uint8_t)results.count;
     instruction.source_count = (uint8_t)sources.count;
     instruction.origin = &t->decoded->shown;

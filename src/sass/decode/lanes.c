@@ -49,8 +49,8 @@ TRANSLATOR(read_special) {
     }
     const Operand shift = gs_constant(t, name.text[name.length - 1] == 'I' ? 32 : 0),
                   in_nanoseconds = gs_constant(t, name.text[strlen("SR_")] == 'G');
-    gs_emit(t, LIKE(READ_CLOCK, .type = TYPE_U64), LIST(d.low), LIST(shift, in_nanoseconds));
-    if (is_wide) gs_split(t, d, d.low);
+    gs_emit(t, LIKE(READ_CLOCK, .type = TYPE_U64, .flags = is_wide ? FLAG_IN_HALVES : 0),
+            is_wide ? LIST(d.low, d.high) : LIST(d.low), LIST(shift, in_nanoseconds));
 }
 
 TRANSLATOR(broadcast) {

@@ -10,13 +10,18 @@ Operand gs_constant(Translator *t, uint64_t value) {
         gs_names_put(t->arena, &t->constants, key, id = code->constants.count);
         APPEND(t->arena, code->constants, value);
     }
-    return (Operand){id, id * WARP_LANES, .is_constant = true};
+    return constant_numbered(id);
 }
 
+// Only temporaries have 64 bits.
 Operand gs_register(Translator *t, uint32_t name) {
-    if (name != REG_SINK && !t->offsets[name])
-        t->offsets[name] = (t->code->lanes_per_warp += WARP_LANES) - WARP_LANES;
-    return (Operand){.id = name, t->offsets[name]};
+    const bool is_wide = name >= FIRST_TEMPORARY;
+    if (name != REG_SINK && !t->offsets[name]) {
+        t->offsets[name] = t->code->words_per_warp;
+        t->code->words_per_warp += is_wide ? WIDE_WORDS : WARP_LANES;
+    }
+    return (Operand){name, t->offsets[name],
+                     .upper = is_wide ? t->offsets[name] + WARP_LANES : ZERO_PLANE};
 }
 
 Operand gs_temporary(Translator *t) {

@@ -166,7 +166,7 @@ void gs_name_values(Code *code, Arena *scratch) {
 }
 
 void gs_name_registers(Code *code, const uint32_t *offsets) {
-    uint32_t names[MACHINE_REGISTERS + 1] = {0};
+    uint32_t names[2 * MACHINE_REGISTERS] = {0};
     for (uint32_t id = 0; id < MACHINE_REGISTERS; id++)
         if (offsets[id]) names[offsets[id] / WARP_LANES] = id;
     FOR_EACH_INSTRUCTION (code, block, instruction) {

@@ -5,39 +5,42 @@
 
 enum { MOST_INPUTS = 6, MOST_OUTPUTS = 3 };
 
-// One lane's sources, each of 32 bits but for a split's, and what the decoder gave for all lanes.
+// One lane's sources, and what the decoder gave for all lanes. Only a split reads an upper word.
 typedef struct Lane {
-    uint64_t in[MOST_INPUTS];
-    uint64_t offset, shift;
+    uint32_t in[MOST_INPUTS], upper;
+    uint32_t offset, shift;
 } Lane;
 
 typedef struct Out {
-    uint64_t first, second, third;
+    uint32_t first, second, third;
 } Out;
 
 #define COMPUTATION(name) ALWAYS_INLINE Out compute_##name(Lane lane)
 
-ALWAYS_INLINE uint64_t word(Lane lane, uint32_t index) {
-    return lane.in[index] & UINT32_MAX;
-}
 ALWAYS_INLINE uint64_t pair(Lane lane, uint32_t index) {
-    return lane.in[index + 1] << 32 | word(lane, index);
+    return (uint64_t)lane.in[index + 1] << 32 | lane.in[index];
 }
-ALWAYS_INLINE uint64_t truth(Lane lane, uint32_t index) {
+ALWAYS_INLINE uint32_t truth(Lane lane, uint32_t index) {
     return lane.in[index] & 1;
 }
 ALWAYS_INLINE Out one(uint64_t value) {
-    return (Out){.first = value};
+    return (Out){.first = (uint32_t)value};
 }
 ALWAYS_INLINE Out halves(uint64_t value) {
-    return (Out){value, value >> 32, 0};
+    return (Out){(uint32_t)value, (uint32_t)(value >> 32), 0};
 }
 
+// Its second word goes to its result's upper plane.
 COMPUTATION(join_halves) {
-    return one(pair(lane, 0));
+    return (Out){lane.in[0], lane.in[1], 0};
 }
 COMPUTATION(split_halves) {
-    return halves(lane.in[0]);
+    return (Out){lane.in[0], lane.upper, 0};
+}
+
+// Adds a word, and counts what is carried.
+ALWAYS_INLINE Out plus(Out sum, uint32_t word) {
+    return (Out){sum.first + word, sum.second + (sum.first + word < word), 0};
 }
 
 // In a sum, the offset is the ones that its negated terms add.
@@ -46,38 +49,40 @@ COMPUTATION(add3) {
 }
 // The two predicates add up to what is carried.
 COMPUTATION(add3_with_carries) {
-    const uint64_t sum = word(lane, 0) + word(lane, 1) + word(lane, 2) + truth(lane, 3) +
-                         truth(lane, 4) + lane.offset;
-    return (Out){sum, sum >> 32 | sum >> 33, sum >> 33};
+    const Out sum = plus(plus(plus(one(lane.in[0]), lane.in[1]), lane.in[2]),
+                         truth(lane, 3) + truth(lane, 4) + lane.offset);
+    return (Out){sum.first, sum.second | sum.second >> 1, sum.second >> 1};
 }
 COMPUTATION(shifted_sum) {
-    return halves((pair(lane, 0) << lane.shift >> 32) + word(lane, 2) + truth(lane, 3) +
-                  lane.offset);
+    const uint32_t shifted = lane.in[1] << lane.shift | lane.in[0] >> 1 >> (31 - lane.shift);
+    return plus(plus(one(shifted), lane.in[2]), truth(lane, 3) + lane.offset);
 }
 COMPUTATION(product) {
-    return one(word(lane, 0) * word(lane, 1) + lane.in[2] + truth(lane, 3) + lane.offset);
+    return one(lane.in[0] * lane.in[1] + lane.in[2] + truth(lane, 3) + lane.offset);
 }
 
-ALWAYS_INLINE Out wide_sum(Lane lane, uint64_t product) {
-    const uint64_t low = (product & UINT32_MAX) + word(lane, 2) + truth(lane, 4) + lane.offset,
-                   high = (product >> 32) + word(lane, 3) + (low >> 32);
-    return (Out){low, high, high >> 32};
+ALWAYS_INLINE Out wide_sum(Lane lane, uint32_t upper_product) {
+    const Out low = plus(plus(one(lane.in[0] * lane.in[1]), lane.in[2]),
+                         truth(lane, 4) + lane.offset),
+              high = plus(plus(one(upper_product), lane.in[3]), low.second);
+    return (Out){low.first, high.first, high.second};
 }
 COMPUTATION(wide_unsigned_product) {
-    return wide_sum(lane, word(lane, 0) * word(lane, 1));
+    return wide_sum(lane, (uint32_t)((uint64_t)lane.in[0] * lane.in[1] >> 32));
 }
 COMPUTATION(wide_signed_product) {
-    const uint64_t a = word(lane, 0), b = word(lane, 1);
-    return wide_sum(lane, a * b - ((((0 - (a >> 31)) & b) + ((0 - (b >> 31)) & a)) << 32));
+    return wide_sum(lane, (uint32_t)((int64_t)(int32_t)lane.in[0] * (int32_t)lane.in[1] >> 32));
 }
 
 COMPUTATION(lower_if_equal) {
-    return one(word(lane, 0) == word(lane, 1) ? lane.in[2] : lane.in[3]);
+    const uint32_t lower = lane.in[2], upper = lane.in[3],
+                   outcome = lane.in[0] == lane.in[1] ? lower : upper;
+    return one(outcome);
 }
 
-ALWAYS_INLINE uint64_t byte_distance(Lane lane, uint32_t shift) {
-    return meaning_sad((Form){.type = TYPE_U8},
-                       (In){.a = lane.in[0] >> shift & 255, .b = lane.in[1] >> shift & 255});
+ALWAYS_INLINE uint32_t byte_distance(Lane lane, uint32_t shift) {
+    const uint32_t a = lane.in[0] >> shift & 255, b = lane.in[1] >> shift & 255;
+    return max_u32(a, b) - min_u32(a, b);
 }
 COMPUTATION(byte_distances) {
     return one(byte_distance(lane, 0) | byte_distance(lane, 8) << 8 |
@@ -88,19 +93,16 @@ COMPUTATION(summed_byte_distances) {
                byte_distance(lane, 24) + lane.in[2]);
 }
 
-ALWAYS_INLINE uint64_t either(uint64_t choice, uint64_t if_set, uint64_t otherwise) {
+ALWAYS_INLINE uint32_t either(uint32_t choice, uint32_t if_set, uint32_t otherwise) {
     return otherwise ^ (choice & (if_set ^ otherwise));
 }
-ALWAYS_INLINE uint64_t by_last(Lane lane, uint64_t table) {
+ALWAYS_INLINE uint32_t by_last(Lane lane, uint32_t table) {
     return either(lane.in[2], 0 - (table >> 1 & 1), 0 - (table & 1));
 }
-ALWAYS_INLINE uint64_t by_table(Lane lane, uint64_t table) {
+ALWAYS_INLINE uint32_t by_table(Lane lane, uint32_t table) {
     return either(lane.in[0],
                   either(lane.in[1], by_last(lane, table >> 6), by_last(lane, table >> 4)),
                   either(lane.in[1], by_last(lane, table >> 2), by_last(lane, table)));
-}
-ALWAYS_INLINE uint64_t is_nonzero(uint64_t bits) {
-    return ((bits & UINT32_MAX) + UINT32_MAX) >> 32;
 }
 
 // In logic, the offset is the truth table, with that of a second result above it.
@@ -108,37 +110,40 @@ COMPUTATION(logic) {
     return one(by_table(lane, lane.offset));
 }
 COMPUTATION(logic_or_predicate) {
-    const uint64_t bits = by_table(lane, lane.offset);
-    return (Out){bits, is_nonzero(bits) | lane.in[3], 0};
+    const uint32_t bits = by_table(lane, lane.offset);
+    return (Out){bits, (bits != 0) | lane.in[3], 0};
 }
 COMPUTATION(logic_and_predicate) {
-    const uint64_t bits = by_table(lane, lane.offset);
-    return (Out){bits, is_nonzero(bits) & lane.in[3], 0};
+    const uint32_t bits = by_table(lane, lane.offset);
+    return (Out){bits, (bits != 0) & lane.in[3], 0};
 }
+// Only the lowest bits count, so they can index the table.
 COMPUTATION(predicate_logic) {
-    return (Out){by_table(lane, lane.offset), by_table(lane, lane.offset >> 8), 0};
+    const uint32_t row = truth(lane, 0) << 2 | truth(lane, 1) << 1 | truth(lane, 2);
+    return (Out){lane.offset >> row & 1, lane.offset >> row >> 8 & 1, 0};
 }
 
-// The offset is the bits of the count that matter, and the last source its limit. That may be 64,
-// so a shift takes two steps.
-ALWAYS_INLINE uint64_t shift_count(Lane lane) {
-    const int64_t count = (int64_t)(lane.in[2] & lane.offset), limit = (int64_t)lane.in[3];
-    return (uint64_t)(count < limit ? count : limit);
+// The offset is the bits of the count that matter, and the last source its limit.
+ALWAYS_INLINE int32_t shift_count(Lane lane) {
+    return (int32_t)min_u32(lane.in[2] & lane.offset, lane.in[3]);
+}
+// The word of the pair that starts at that bit, from -64 on. Zeroes are below it, and `fill` above.
+ALWAYS_INLINE Out word_from(Lane lane, int32_t start, uint32_t fill) {
+    const uint32_t low = lane.in[0], high = lane.in[1], within = (uint32_t)start & 31,
+                   first = (start >> 5 == 0 ? low : 0) | (start >> 5 == 1 ? high : 0) |
+                           (start >= 64 ? fill : 0),
+                   second = (start >> 5 == -1 ? low : 0) | (start >> 5 == 0 ? high : 0) |
+                            (start >= 32 ? fill : 0);
+    return one(first >> within | second << 1 << (31 - within));
 }
 COMPUTATION(left_shift) {
-    const uint64_t count = shift_count(lane);
-    return one(pair(lane, 0) << (count / 2) << (count - count / 2) >> lane.shift);
-}
-ALWAYS_INLINE Out shifted_right(Lane lane, uint64_t fill) {
-    const uint64_t count = shift_count(lane);
-    return one((((pair(lane, 0) ^ fill) >> (count / 2) >> (count - count / 2)) ^ fill) >>
-               lane.shift);
+    return word_from(lane, (int32_t)lane.shift - shift_count(lane), 0);
 }
 COMPUTATION(right_shift) {
-    return shifted_right(lane, 0);
+    return word_from(lane, (int32_t)lane.shift + shift_count(lane), 0);
 }
 COMPUTATION(signed_right_shift) {
-    return shifted_right(lane, 0 - (pair(lane, 0) >> 63));
+    return word_from(lane, (int32_t)lane.shift + shift_count(lane), 0 - (lane.in[1] >> 31));
 }
 
 #define REAL_COMPUTATIONS(meaning)                                                                 \
@@ -160,8 +165,8 @@ REAL_COMPUTATIONS(mad)
 
 // Whether the usual steps could overflow, or lose bits among the subnormal numbers.
 COMPUTATION(is_hard_division) {
-    const int64_t a = (int64_t)(lane.in[0] >> 23 & 255) - 127,
-                  b = (int64_t)(lane.in[1] >> 23 & 255) - 127;
+    const int32_t a = (int32_t)(lane.in[0] >> 23 & 255) - 127,
+                  b = (int32_t)(lane.in[1] >> 23 & 255) - 127;
     return one((a <= -103) | (a >= 128) | (b <= -126) | (b >= 125) | (a - b <= -125) |
                (a - b >= 127));
 }
@@ -180,50 +185,64 @@ COMPUTATION(cosine) {
     return one(from_real(flushing_single, cos(radians(lane))));
 }
 COMPUTATION(upper_reciprocal) {
-    return one(meaning_rcp(flushing_double, (In){.a = lane.in[0] << 32}) >> 32);
+    return one(meaning_rcp(flushing_double, (In){.a = (uint64_t)lane.in[0] << 32}) >> 32);
 }
 COMPUTATION(upper_reciprocal_root) {
-    return one(meaning_rsqrt(flushing_double, (In){.a = lane.in[0] << 32}) >> 32);
+    return one(meaning_rsqrt(flushing_double, (In){.a = (uint64_t)lane.in[0] << 32}) >> 32);
 }
 
 #define NO_BITS 0
 #define SIGN_BITS 0x80000000
-#define ALL_BITS UINT64_MAX
+#define ALL_BITS UINT32_MAX
 
-ALWAYS_INLINE void compute(Executor *executor, const Instruction *instruction,
-                           Out (*computation)(Lane), uint32_t sources, uint32_t results,
-                           uint64_t flipped) {
-    const uint64_t *lanes[MOST_INPUTS];
-    uint64_t flips[MOST_INPUTS], values[MOST_OUTPUTS][WARP_LANES];
+ALWAYS_INLINE void compute_lanes(Executor *executor, const Instruction *instruction,
+                                 Out (*computation)(Lane), uint32_t sources, uint32_t results,
+                                 uint32_t flipped) {
+    const uint32_t *words[MOST_INPUTS], *upper = upper_words_of(executor, instruction->sources[0]);
+    uint32_t flips[MOST_INPUTS], values[MOST_OUTPUTS][WARP_LANES];
     for (uint32_t i = 0; i < sources; i++) {
-        lanes[i] = source_lanes(executor, instruction, i);
-        flips[i] = instruction->sources[i].negated ? flipped : 0;
+        words[i] = source_words(executor, instruction, i);
+        flips[i] = flipped & (0 - (uint32_t)instruction->sources[i].negated);
     }
-    const uint64_t offset = (uint64_t)instruction->offset, shift = instruction->call;
+    const bool joins = computation == compute_join_halves;
+    const uint32_t offset = (uint32_t)instruction->offset, shift = instruction->call;
     for (uint32_t number = 0; number < WARP_LANES; number++) {
-        Lane lane = {.offset = offset, .shift = shift};
-        for (uint32_t i = 0; i < sources; i++) lane.in[i] = lanes[i][number] ^ flips[i];
+        Lane lane = {.upper = upper[number], .offset = offset, .shift = shift};
+        for (uint32_t i = 0; i < sources; i++) lane.in[i] = words[i][number] ^ flips[i];
         const Out out = computation(lane);
         values[0][number] = out.first;
-        if (results > 1) values[1][number] = out.second;
+        if (results > 1 || joins) values[1][number] = out.second;
         if (results > 2) values[2][number] = out.third;
     }
+    if (joins) write_plane(executor, instruction->results[0].upper, values[1]);
     for (uint32_t i = 0; i < results; i++)
         if (!i || i < instruction->result_count)
-            write_lanes(executor, instruction->results[i], values[i]);
+            write_plane(executor, instruction->results[i].offset, values[i]);
 }
 
-#define ROW(name, sources, results, flipped) \
-    DEFINE_TWICE(run_##name,                 \
-                 compute(executor, instruction, compute_##name, sources, results, flipped##_BITS))
+// Most have no negated source, and many do not want their last result, a carry.
+ALWAYS_INLINE void compute(Executor *executor, const Instruction *instruction,
+                           Out (*computation)(Lane), uint32_t sources, uint32_t results,
+                           uint32_t flipped) {
+    if (flipped && instruction->has_negated_source)
+        compute_lanes(executor, instruction, computation, sources, results, flipped);
+    else if (flipped == ALL_BITS && results > 1 && instruction->result_count < results)
+        compute_lanes(executor, instruction, computation, sources, results - 1, NO_BITS);
+    else
+        compute_lanes(executor, instruction, computation, sources, results, NO_BITS);
+}
+
+#define ROW(name, sources, results, flipped)                                                    \
+    DEFINE_HANDLER(run_##name, compute(executor, instruction, compute_##name, sources, results, \
+                                       flipped##_BITS))
 COMPUTATIONS(ROW)
 #undef ROW
 
 Handler gs_computation(Computation computation) {
-    static const Handler handlers[][2] = {
-#define ROW(name, sources, results, flipped) {run_##name, run_##name##_wide},
+    static const Handler handlers[][VECTOR_KINDS] = {
+#define ROW(name, sources, results, flipped) HOST_VERSIONS(run_##name),
         COMPUTATIONS(ROW)
 #undef ROW
     };
-    return handlers[computation][has_wide_vectors()];
+    return handlers[computation][host_vectors()];
 }

@@ -152,21 +152,19 @@ void gs_start_machine_launch(RunningGrid *running, Arena *arena) {
                         word_of_fact(running, header[row].fact, i), 4);
     if (code->parameter_bytes)
         memcpy(bank + start, running->grid.parameters, code->parameter_bytes);
-    uint64_t *constants = gs_spread_constants(code, arena);
+    uint32_t *constants = gs_spread_constants(code, arena);
     running->constants = constants;
     for (const BankWord *word = machine->words.items;
-         word < machine->words.items + machine->words.count; word++) {
-        const uint64_t value = read_bank(bank_of(running, word->bank), word->offset, 4);
-        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-            constants[word->constant * WARP_LANES + lane] = value;
-    }
+         word < machine->words.items + machine->words.count; word++)
+        fill_planes(constants, constant_numbered(word->constant),
+                    read_bank(bank_of(running, word->bank), word->offset, 4));
 }
 
 HANDLER(load_constant) {
     const Bank bank = bank_of(executor->running, instruction->call);
     const Type type = instruction->form.type;
     const uint32_t size = type_bytes(type);
-    const uint64_t *indices = source_lanes(executor, instruction, 0);
+    const uint32_t *indices = source_words(executor, instruction, 0);
     Addresses *seen = &executor->events[instruction->event].addresses;
     seen->mask = executor->mask;
     seen->space = SPACE_CONSTANT;
@@ -176,7 +174,7 @@ HANDLER(load_constant) {
             (uint16_t)(indices[lane] + (uint64_t)instruction->offset) & -(uint32_t)seen->width;
         seen->of_lane[lane] = instruction->call << 16 | offset;
         for (uint32_t i = 0; i < instruction->result_count; i++)
-            executor->registers[instruction->results[i].offset + lane] =
-                extended(read_bank(bank, offset + i * size, size), type);
+            set_result(executor, instruction->results[i], lane,
+                       extended(read_bank(bank, offset + i * size, size), type));
     }
 }

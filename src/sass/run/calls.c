@@ -3,9 +3,9 @@
 
 HANDLER(check_stack) {
     const uint32_t top = executor->code->most_stack_bytes;
-    const uint64_t *pointers = source_lanes(executor, instruction, 0);
+    const uint32_t *pointers = source_words(executor, instruction, 0);
     FOR_EACH_BIT (lane, executor->mask) {
-        const uint32_t pointer = (uint32_t)pointers[lane];
+        const uint32_t pointer = pointers[lane];
         if (pointer > top)
             gs_fault(executor, FAULT_STACK, instruction, (uint32_t)lane,
                      "stack overflow: a thread has %u bytes", top);
@@ -18,19 +18,22 @@ static void call_builtin(Executor *executor, const Instruction *call, uint32_t l
                          Builtin builtin) {
     uint64_t arguments[BUILTIN_ARGUMENT_WORDS / 2];
     for (uint32_t i = 0; i < COUNT_OF(arguments); i++)
-        arguments[i] = source_lanes(executor, call, 2 * i + 2)[lane] << 32 |
-                       (uint32_t)source_lanes(executor, call, 2 * i + 1)[lane];
-    uint64_t *own = executor->registers + lane;
+        arguments[i] = source_value(executor, call, 2 * i + 2, lane) << 32 |
+                       (uint32_t)source_value(executor, call, 2 * i + 1, lane);
+    uint32_t *own = executor->registers + lane;
     gs_call_builtin(executor, builtin,
-                    &(BuiltinCall){call, lane, arguments,
-                                   (uint8_t *)(own + call->results[0].offset), sizeof(uint64_t),
-                                   own + call->results[1].offset});
+                    &(BuiltinCall){call,
+                                   lane,
+                                   arguments,
+                                   {(uint8_t *)(own + call->results[0].offset),
+                                    (uint8_t *)(own + call->results[1].offset)},
+                                   sizeof(uint64_t)});
 }
 
 uint32_t gs_machine_destination(Executor *executor, const BasicBlock *from, uint32_t lane) {
     const Instruction *jump = from->control;
     const uint32_t address =
-                       (uint32_t)(source_lanes(executor, jump, 0)[lane] + (uint64_t)jump->offset),
+                       (uint32_t)(source_value(executor, jump, 0, lane) + (uint64_t)jump->offset),
                    builtin = address - FIRST_BUILTIN_ADDRESS, count = executor->code->blocks.count;
     if (builtin && builtin < BUILTIN_COUNT && jump->result_count) {
         call_builtin(executor, jump, lane, builtin);
