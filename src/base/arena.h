@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define HOST_LINE_BYTES 64
 // Two host cache lines, because processors fetch them in pairs.
 #define HOST_LINE_PAIR 128
 

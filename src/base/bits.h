@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 // Runs with `index` set to each 1 bit of `mask`, lowest first. The mask is read once.

@@ -5,8 +5,9 @@
 typedef enum HostVectors { VECTORS_PLAIN, VECTORS_AVX2, VECTORS_AVX512, VECTOR_KINDS } HostVectors;
 
 #ifdef __x86_64__
-#define FOR_AVX2 __attribute__((target("avx2,fma,bmi,bmi2")))
-#define FOR_AVX512 __attribute__((target("avx2,fma,bmi,bmi2,avx512f,avx512vl,avx512bw,avx512dq")))
+#define FOR_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,lzcnt,f16c")))
+#define FOR_AVX512 \
+    __attribute__((target("avx2,fma,bmi,bmi2,lzcnt,f16c,avx512f,avx512vl,avx512bw,avx512dq")))
 
 static inline HostVectors host_vectors(void) {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||

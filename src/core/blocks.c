@@ -86,10 +86,15 @@ bool gs_sm_next_segment(Sm *sm, uint32_t number, Cycle now) {
     return true;
 }
 
+// In whole lines of the host's cache. With detail, a byte for each slot follows.
+static size_t scoreboard_size(const Sm *sm, const Kernel *kernel) {
+    return round_up(kernel->slot_count * (sizeof(Cycle) + (sm->stalls != NULL)), HOST_LINE_BYTES);
+}
+
 static bool load_block(Sm *sm, Kernel *kernel, Block *block, Cycle now) {
     gsim_error error;
     const size_t scoreboard_bytes =
-        (size_t)kernel->warps_per_block * kernel->slot_count * sizeof(Cycle) + HOST_LINE_PAIR;
+        kernel->warps_per_block * scoreboard_size(sm, kernel) + HOST_LINE_PAIR;
     const Moment moment = gs_sm_moment(sm, block, now, &error);
     const double start = start_reading(sm->worker);
     const bool loaded =
@@ -138,8 +143,9 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     if (!sm->tenants[slot].blocks++) sm->tenants[slot].active_since = now;
     sm->draining &= ~bit_at(slot);
 
-    Cycle *scoreboards = (Cycle *)(block->scoreboards.data +
-                                   (-(uintptr_t)block->scoreboards.data & (HOST_LINE_PAIR - 1)));
+    sm->newest_slot = slot;
+    uint8_t *scoreboards =
+        block->scoreboards.data + (-(uintptr_t)block->scoreboards.data & (HOST_LINE_PAIR - 1));
     for (uint32_t i = 0; i < kernel->warps_per_block; i++) {
         const uint32_t warp_number = lowest_bit(~sm->resident);
         Warp *warp = &sm->warps[warp_number];
@@ -151,9 +157,9 @@ void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
         warp->counters = &sm->counters[slot];
         warp->next = warp->segment_end = NULL;
         warp->unfetched = 0;
-        warp->scoreboard = scoreboards + (size_t)i * kernel->slot_count;
+        warp->scoreboard = (Cycle *)(scoreboards + i * scoreboard_size(sm, kernel));
         warp->cursor = (WarpCursor){.mask = UINT32_MAX};
-        if (sm->stalls && !gs_stalls_start_warp(sm, warp_number, now)) return;
+        if (sm->stalls) gs_stalls_start_warp(sm, warp_number, now);
     }
     sm->live |= block->warps;
     for (uint32_t warp = 0; warp < SM_WARPS; warp++) sm->younger[warp] |= block->warps;

@@ -16,58 +16,52 @@ static Cycle tick_async(Sm *sm, Cycle now) {
     return sm->has_timer ? min_u64(next, gs_supply_tick(sm, now)) : next;
 }
 
-static Cycle tick(Sm *sm, Cycle now) {
+static Cycle tick(Sm *sm, Cycle now, bool skips_nothing) {
     sm->ready |= wheel_take(&sm->wheel, now);
-    if (sm->ready) (sm->has_issue_hooks ? gs_sm_issue_with_hooks : gs_sm_issue)(sm, now);
-    gs_lsu_tick(sm, now);
-    if (sm->async_at <= now) sm->async_at = tick_async(sm, now);
+    if (sm->ready) sm->issue(sm, now);
+    if (sm->lsu_at <= now || skips_nothing) sm->lsu_at = gs_lsu_tick(sm, now);
+    if (sm->async_at <= now) {
+        sm->async_at = tick_async(sm, now);
+        sm->lsu_at = lsu_next(sm, now);
+    }
     if (sm->exchange_at <= now || (sm->draining | sm->awaiting_events))
         sm->exchange_at = gs_sm_exchange(sm, now);
-    if (sm->ready) return now + 1;
-    const Cycle next = min_u64(wheel_next(&sm->wheel, now), lsu_next(&sm->lsu));
-    return next <= now + 1 ? next
-                           : min_u64(min_u64(next, min_u64(sm->exchange_at, sm->async_at)),
-                                     l1_next(&sm->l1, now, sm->cluster->period));
+    return sm->ready ? now + 1
+                     : min_u64(min_u64(wheel_next(&sm->wheel, now), sm->lsu_at),
+                               min_u64(sm->exchange_at, sm->async_at));
 }
 
-// The model's state outgrows the host's cache, so a turn starts by asking for what it will visit.
-static void prefetch_warps(const Sm *sm, const Turn *turn) {
-    uint64_t warps =
-        sm->live & ~(sm->awaiting_data | sm->at_barrier | sm->awaiting_async | sm->awaiting_events);
-    const Lsu *lsu = &sm->lsu;
-    __builtin_prefetch(&lsu->loads[lsu->free_load]);
-    prefetch_bytes(&lsu->queue[lsu->head], 4 * sizeof(QueuedAccess));
-    miss_prefetch(&sm->l1.misses, sm->l1.replies, (turn->end - 1) * sm->cluster->period);
-    FOR_EACH_BIT (number, warps)
-        __builtin_prefetch(&sm->warps[number]), __builtin_prefetch(&sm->warps[number].cursor);
-    prefetch_bytes(&sm->wheel, offsetof(Wheel, distant_due));
-    prefetch_bytes(sm->younger, sizeof sm->younger);
-    prefetch_bytes(sm->subcores, sm->subcore_count * sizeof(Subcore));
-    FOR_EACH_BIT (number, warps) {
-        const Warp *warp = &sm->warps[number];
-        __builtin_prefetch(warp->scoreboard);
-        __builtin_prefetch(warp->scoreboard + 8);
-        __builtin_prefetch(warp->cursor.stream.at);
+static void take_turn(Sm *sm, const Turn *turn) {
+    Cycle now = max_u64(sm->due, turn->first);
+    Foresight sight;
+    if (now < turn->end) gs_sm_foresee(sm, (turn->end - 1) * sm->cluster->period, &sight);
+    while (now < turn->end) {
+        now = next_tick(turn, now, tick(sm, now, turn->every_cycle));
+        if (sight.steps_left) gs_sm_foresee_further(sm, &sight);
     }
+    sm->due = now;
 }
 
 // The SMs share nothing, so each runs the whole turn while its state is in the host's cache.
 static Cycle run(Unit *unit, const Turn *turn) {
     Cluster *cluster = (Cluster *)unit;
     Cycle next = NEVER;
-    for (uint32_t i = 0; i < cluster->sm_count; i++)
-        prefetch_bytes(&cluster->sms[i], offsetof(Sm, l1.held.lines));
     for (Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++) {
         sm->worker = turn->worker;
-        if (turn->has_mail) sm->due = sm->exchange_at = turn->first;
+        if (turn->has_mail) sm->due = sm->lsu_at = sm->exchange_at = turn->first;
         if (turn->has_mail && sm->has_peers) sm->async_at = turn->first;
-        Cycle now = max_u64(sm->due, turn->first);
-        if (now < turn->end) prefetch_warps(sm, turn);
-        while (now < turn->end) now = next_tick(turn, now, tick(sm, now));
-        sm->due = now;
-        next = min_u64(next, now);
+        if (sm->due < turn->end && sm->resident) gs_sm_prefetch_queues(sm);
+    }
+    for (Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++) {
+        take_turn(sm, turn);
+        next = min_u64(next, sm->due);
     }
     return next;
+}
+
+static void prefetch(const Unit *unit) {
+    const Cluster *cluster = (const Cluster *)unit;
+    for (uint32_t i = 0; i < cluster->sm_count; i++) gs_sm_prefetch(&cluster->sms[i]);
 }
 
 static void explain_wait(const Unit *unit, gsim_error *report) {
@@ -91,7 +85,8 @@ void gs_cluster_wake_sleepers(Cluster *cluster, uint32_t index, Engine *engine, 
     gs_engine_wake_at(engine, &cluster->unit, now);
 }
 
-static const UnitType cluster_type = {CLOCK_CORE, WORK_CLUSTER, run, explain_wait};
+static const UnitType cluster_type = {CLOCK_CORE,   WORK_CLUSTER,    run,
+                                      explain_wait, sizeof(Cluster), prefetch};
 
 static void add_hooks(Sm *sm, Engine *engine, Arena *arena) {
     const Config *config = sm->config;
@@ -100,10 +95,10 @@ static void add_hooks(Sm *sm, Engine *engine, Arena *arena) {
         sm->stalls = NEW_PADDED(arena, Stalls, 1);
         sm->stalls->load_issued_at = NEW_PADDED(arena, uint32_t, config->lsu_loads + 1);
     }
-    sm->has_issue_hooks =
-        sm->stalls || chosen_policy(config, config->sm_scheduler) != &gs_policy_greedy_youngest ||
+    const bool has_issue_hooks =
+        chosen_policy(config, config->sm_scheduler) != &gs_policy_greedy_youngest ||
         (observed & GSIM_ISSUE);
-    for (uint32_t i = 0; sm->has_issue_hooks && i < sm->subcore_count; i++)
+    for (uint32_t i = 0; has_issue_hooks && i < sm->subcore_count; i++)
         sm->subcores[i].policy =
             gs_policy_unit(engine, config, config->sm_scheduler, sm->number * sm->subcore_count + i,
                            sm->counters, arena);
@@ -111,6 +106,7 @@ static void add_hooks(Sm *sm, Engine *engine, Arena *arena) {
         sm->prefetcher =
             gs_policy_unit(engine, config, config->l1_prefetcher, sm->number, sm->counters, arena);
     sm->has_l1_hooks = sm->l1.cache.policy || sm->prefetcher || (observed & GSIM_L1_ACCESS);
+    gs_sm_choose_issue(sm);
 }
 
 static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, Kernel *kernels,
@@ -180,7 +176,5 @@ void gs_cluster_release(Cluster *cluster) {
             gs_bytes_free(&sm->blocks[block].signals);
             gs_bytes_free(&sm->blocks[block].scoreboards);
         }
-        for (uint32_t warp = 0; warp < SM_WARPS; warp++)
-            if (sm->stalls) gs_bytes_free(&sm->stalls->warps[warp].producers);
     }
 }

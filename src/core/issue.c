@@ -1,10 +1,11 @@
 // The sub-cores: scoreboard, pipes, and one in-order issue a cycle each.
-#include "core/sm.h"
+#include "base/vectors.h"
+#include "core/issue_stalls.h"
 #include "policy/greedy_youngest.h"
 #include "sched/sightings.h"
 
 // Puts the warp on the wheel, for when the operands of its next operation are ready.
-static inline void schedule(Sm *sm, uint32_t number, Cycle now) {
+ALWAYS_INLINE void schedule(Sm *sm, uint32_t number, Cycle now) {
     const Warp *warp = &sm->warps[number];
     const TimedOperation *operation = warp->next;
     Cycle due = max_u64(max_u64(warp->issue_at, now + 1),
@@ -25,7 +26,7 @@ static inline void schedule(Sm *sm, uint32_t number, Cycle now) {
         wheel_add(&sm->wheel, bit_at(number), due, now);
 }
 
-static inline void advance(Sm *sm, uint32_t number, Cycle issue_at, Cycle now) {
+ALWAYS_INLINE void advance(Sm *sm, uint32_t number, Cycle issue_at, Cycle now) {
     Warp *warp = &sm->warps[number];
     warp->issue_at = issue_at;
     if (warp->next != warp->segment_end || gs_sm_next_segment(sm, number, now))
@@ -126,7 +127,7 @@ static __attribute__((noinline)) void issue_special(Sm *sm, Subcore *subcore, ui
 }
 
 // One whose operands cannot all be read in time holds up the sub-core until they can.
-static inline void read_registers(const Sm *sm, Subcore *subcore, uint32_t reads, Cycle now) {
+ALWAYS_INLINE void read_registers(const Sm *sm, Subcore *subcore, uint32_t reads, Cycle now) {
     const Cycle even = subcore->banks_free_at[0] =
                     max_u64(subcore->banks_free_at[0], now) + (reads & 3),
                 odd = subcore->banks_free_at[1] =
@@ -134,8 +135,7 @@ static inline void read_registers(const Sm *sm, Subcore *subcore, uint32_t reads
     subcore->free_at = max_u64(max_u64(even, odd) + 1, sm->read_window) - sm->read_window;
 }
 
-static inline __attribute__((always_inline)) void issue(Sm *sm, Subcore *subcore, uint32_t number,
-                                                        Cycle now) {
+ALWAYS_INLINE void issue(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
     Warp *warp = &sm->warps[number];
     const TimedOperation *operation = warp->next++;
     sm->ready &= ~bit_at(number);
@@ -147,11 +147,10 @@ static inline __attribute__((always_inline)) void issue(Sm *sm, Subcore *subcore
     subcore->pipe_free_at[operation->pipe] = now + operation->interval;
     warp->counters->values[COUNTER_INDEX_alu_cycles + operation->pipe] += operation->interval;
     // The others that want this pipe would only be refused until it is free.
-    const uint64_t rivals = sm->ready & subcore->warps & sm->wants[operation->pipe];
-    if (rivals && operation->interval > 1) {
-        sm->ready &= ~rivals;
-        wheel_add(&sm->wheel, rivals, now + operation->interval, now);
-    }
+    const uint64_t rivals = sm->ready & subcore->warps & sm->wants[operation->pipe] &
+                            (0 - (uint64_t)(operation->interval > 1));
+    sm->ready &= ~rivals;
+    wheel_add_any(&sm->wheel, rivals, now + operation->interval, now);
     if (!operation->plain) {
         issue_special(sm, subcore, number, operation, now);
         return;
@@ -161,7 +160,7 @@ static inline __attribute__((always_inline)) void issue(Sm *sm, Subcore *subcore
 }
 
 // If the pipe cannot take an operation now, all of these warps that want it wait until it can.
-static inline bool refuses(Sm *sm, const Subcore *subcore, Pipe pipe, Cycle now) {
+ALWAYS_INLINE bool refuses(Sm *sm, const Subcore *subcore, Pipe pipe, Cycle now) {
     const bool queue_full = pipe == PIPE_LSU && sm->lsu.count == sm->lsu.capacity;
     if (subcore->pipe_free_at[pipe] <= now && !queue_full) return false;
     const uint64_t refused = sm->ready & subcore->warps & sm->wants[pipe];
@@ -173,11 +172,27 @@ static inline bool refuses(Sm *sm, const Subcore *subcore, Pipe pipe, Cycle now)
     return true;
 }
 
-static inline void issue_by_default(Sm *sm, Subcore *subcore, Cycle now) {
+ALWAYS_INLINE void issue_and_account(Sm *sm, Subcore *subcore, uint32_t number, Cycle now) {
+    const TimedOperation *operation = sm->warps[number].next;
+    const uint64_t throttled = stalls_before_issue(sm, number, now);
+    if (operation->plain) {
+        issue(sm, subcore, number, now);
+        stalls_after_issue(sm, number, operation, throttled, false, now);
+        return;
+    }
+    const IssueMark mark = gs_stalls_mark(sm, number);
+    issue(sm, subcore, number, now);
+    gs_stalls_after_special(sm, number, operation, throttled, mark, now);
+}
+
+ALWAYS_INLINE void issue_by_default(Sm *sm, Subcore *subcore, bool has_detail, Cycle now) {
     for (uint64_t ready; (ready = sm->ready & subcore->warps);) {
         const uint32_t number = greedy_youngest(subcore->last_warp, ready, sm->younger);
         if (refuses(sm, subcore, sm->warps[number].next->pipe, now)) continue;
-        issue(sm, subcore, number, now);
+        if (has_detail)
+            issue_and_account(sm, subcore, number, now);
+        else
+            issue(sm, subcore, number, now);
         return;
     }
 }
@@ -193,7 +208,7 @@ static void sight_issue(Sm *sm, uint32_t number, Cycle now) {
 }
 
 // A policy is shown only the warps that can issue, so that its choice is final.
-static inline void issue_with_hooks(Sm *sm, Subcore *subcore, Cycle now) {
+static void issue_with_hooks(Sm *sm, Subcore *subcore, Cycle now) {
     for (uint64_t unchecked = sm->ready & subcore->warps; unchecked;) {
         const Pipe pipe = sm->warps[lowest_bit(unchecked)].next->pipe;
         unchecked &= ~sm->wants[pipe];
@@ -210,25 +225,41 @@ static inline void issue_with_hooks(Sm *sm, Subcore *subcore, Cycle now) {
     if (!policy_answered(own, number < SM_WARPS && (ready & bit_at(number))))
         number = lowest_bit(ready);
     if (sm->worker->observed & GSIM_ISSUE) sight_issue(sm, number, now);
-    const IssueMark mark = sm->stalls ? gs_stalls_before_issue(sm, number, now) : (IssueMark){0};
-    issue(sm, subcore, number, now);
-    if (sm->stalls) gs_stalls_after_issue(sm, number, mark);
+    if (sm->stalls)
+        issue_and_account(sm, subcore, number, now);
+    else
+        issue(sm, subcore, number, now);
 }
 
-// The sub-cores take turns at being first to the queue that they share.
-static inline __attribute__((always_inline)) void issue_all(Sm *sm, bool has_hooks, Cycle now) {
-    uint32_t subcore = sm->first_subcore;
-    for (uint32_t left = sm->subcore_count; left && sm->ready; left--) {
-        if (sm->subcores[subcore].free_at <= now)
-            (has_hooks ? issue_with_hooks : issue_by_default)(sm, &sm->subcores[subcore], now);
-        subcore = subcore + 1 == sm->subcore_count ? 0 : subcore + 1;
+// The sub-cores take turns at being first to the queue that they share. None can make another's
+// warp ready in the same cycle.
+ALWAYS_INLINE void issue_all(Sm *sm, bool has_hooks, bool has_detail, Cycle now) {
+    const uint32_t count = sm->subcore_count, first = sm->first_subcore;
+    uint32_t able = 0;
+    for (uint32_t i = 0; i < count; i++)
+        able |= (uint32_t)(((sm->ready & sm->subcores[i].warps) != 0) &
+                           (sm->subcores[i].free_at <= now))
+                << i;
+    FOR_EACH_BIT (place, (able | able << count) >> first & ((1U << count) - 1)) {
+        Subcore *subcore =
+            &sm->subcores[first + place < count ? first + place : first + place - count];
+        if (has_hooks)
+            issue_with_hooks(sm, subcore, now);
+        else
+            issue_by_default(sm, subcore, has_detail, now);
     }
 }
 
-void gs_sm_issue(Sm *sm, Cycle now) {
-    issue_all(sm, false, now);
+DEFINE_FOR_HOSTS(void, issue_plainly, (Sm * sm, Cycle now), issue_all(sm, false, false, now))
+DEFINE_FOR_HOSTS(void, issue_in_detail, (Sm * sm, Cycle now), issue_all(sm, false, true, now))
+
+static void issue_by_policy(Sm *sm, Cycle now) {
+    issue_all(sm, true, false, now);
 }
 
-void gs_sm_issue_with_hooks(Sm *sm, Cycle now) {
-    issue_all(sm, true, now);
+void gs_sm_choose_issue(Sm *sm) {
+    static void (*const versions[2][VECTOR_KINDS])(Sm *, Cycle) = {HOST_VERSIONS(issue_plainly),
+                                                                   HOST_VERSIONS(issue_in_detail)};
+    sm->issue =
+        sm->subcores[0].policy ? issue_by_policy : versions[sm->stalls != NULL][host_vectors()];
 }

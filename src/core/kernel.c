@@ -136,15 +136,41 @@ static bool crosses_pipes(const Program *program, const TimedOperation *timed, u
     return false;
 }
 
+static Stall reason_for_result(const TimedOperation *operation) {
+    const Pipe pipe = operation->pipe;
+    return pipe == PIPE_SFU || pipe == PIPE_SPECIAL || pipe == PIPE_CONSTANT || pipe == PIPE_LSU
+               ? STALL_SHORT_SCOREBOARD
+               : STALL_WAIT;
+}
+
+static Stall reason_after(const TimedOperation *operation) {
+    switch (operation->kind) {
+    case OP_BARRIER: return STALL_BARRIER;
+    case OP_FENCE: return STALL_MEMBAR;
+    case OP_SLEEP: return STALL_SLEEPING;
+    case OP_BRANCH: return STALL_BRANCH_RESOLVING;
+    case OP_BULK: return STALL_MIO_THROTTLE;
+    case OP_WGMMA: return STALL_GMMA;
+    case OP_GROUP_WAIT:
+        return operation->group == GROUP_PRODUCTS ? STALL_GMMA : STALL_LONG_SCOREBOARD;
+    case OP_PHASE_WAIT: return STALL_LONG_SCOREBOARD;
+    default:
+        return operation->flags & OP_WAITS ? STALL_LONG_SCOREBOARD : reason_for_result(operation);
+    }
+}
+
 static void time_program(Kernel *kernel, const Config *config, Arena *arena) {
     const Program *program = kernel->program;
     TimedOperation *timed = NEW_PADDED(arena, TimedOperation, program->operations.count);
-    for (uint32_t i = 0; i < program->operations.count; i++)
+    for (uint32_t i = 0; i < program->operations.count; i++) {
         timed[i] = time_operation(&program->operations.items[i], config);
+        timed[i].stall_after = (uint8_t)reason_after(&timed[i]);
+        timed[i].stall_for_result = (uint8_t)reason_for_result(&timed[i]);
+    }
     for (uint32_t i = 0; i < program->operations.count; i++)
         if (crosses_pipes(program, timed, i))
             timed[i].latency += (uint16_t)config->sm_crossing_latency;
-    kernel->slot_count = (uint32_t)round_up(gs_wire(program, timed, arena), 8);
+    kernel->slot_count = gs_wire(program, timed, arena);
     kernel->operations = timed;
 }
 

@@ -48,8 +48,9 @@ typedef struct TimedOperation {
     bool plain; // needs nothing but the figures above
     bool has_payload;
     bool reads_texture;
-    uint8_t reads;        // of registers, as in an Operation
-    const uint16_t *more; // the further results, then the further waits
+    uint8_t reads;                         // of registers, as in an Operation
+    uint8_t stall_after, stall_for_result; // what a wait for it counts as
+    const uint16_t *more;                  // the further results, then the further waits
 } TimedOperation;
 
 typedef struct SegmentFlops {

@@ -199,6 +199,7 @@ bool gs_lsu_enqueue(Sm *sm, uint32_t number, const TimedOperation *operation, Cy
         queued->groups[1] = gs_group_join(sm, number, GROUP_SIGNALLED_LOADS);
     }
     lsu->count++;
+    sm->lsu_at = min_u64(sm->lsu_at, lsu->refused ? NEVER : lsu->free_at);
     sm->tenants[warp->slot].unfinished++;
     // A store to another SM needs its block until it has been sent.
     warp->loads += has_result(operation) || queued->is_remote;
@@ -356,14 +357,14 @@ static void serve_head(Sm *sm, Cycle now) {
                           lsu->free_at - 1 + sm->config->shared_latency, now);
     }
     sm->tenants[head->slot].unfinished--;
-    if (sm->stalls && lsu->count == lsu->capacity) sm->stalls->queue_freed_at = now + 1;
+    if (sm->stalls && lsu->count == lsu->capacity) gs_stalls_free_queue(sm, now);
     lsu->head = (lsu->head + 1) & lsu->mask;
     if (--lsu->count == 0) lsu->head = lsu->next_line = 0;
     sm->ready |= sm->awaiting_queue;
     sm->awaiting_queue = 0;
 }
 
-void gs_lsu_tick(Sm *sm, Cycle now) {
+Cycle gs_lsu_tick(Sm *sm, Cycle now) {
     Lsu *lsu = &sm->lsu;
     const Time period = sm->cluster->period;
     Packet reply;
@@ -374,4 +375,5 @@ void gs_lsu_tick(Sm *sm, Cycle now) {
     if (lsu->count && !lsu->refused && lsu->free_at <= now) serve_head(sm, now);
     if (sm->l1.held.count) gs_l1_release_store(&sm->l1, now);
     if (outbox_send(&sm->l1.outbox, now, period, sm->worker)) lsu->refused = false;
+    return lsu_next(sm, now);
 }

@@ -14,21 +14,23 @@
 #include "trace/cursor.h"
 #include "trace/events.h"
 
-enum { MAX_SUBCORES = 8, CONSTANT_LINE_BYTES = 64, FETCH_RUN = 32 };
+enum { CONSTANT_LINE_BYTES = 64, FETCH_RUN = 32 };
 
+// What every issue needs is in its first line of the host's cache.
 typedef struct Warp {
-    _Alignas(HOST_LINE_PAIR) const TimedOperation *next, *segment_end;
+    _Alignas(HOST_LINE_BYTES) const TimedOperation *next;
+    const TimedOperation *segment_end;
     Cycle *scoreboard; // when each slot is ready; NEVER while memory owes it
     Cycle issue_at;    // the earliest, operands aside
-    uint32_t loads;    // in flight, with asynchronous operations; it cannot exit before them
+    const Kernel *kernel;
+    Counters *counters;
+    uint32_t loads; // in flight, with asynchronous operations; it cannot exit before them
     uint32_t stores;
     uint32_t unfetched;  // operations of the segment after `segment_end`
     uint8_t block, slot; // its place in the SM, and its kernel's
     uint8_t subcore;
-    uint32_t poll_latency; // while it waits for an event: of the poll that will see it
-    const Kernel *kernel;
-    Counters *counters;
     WarpCursor cursor;
+    uint32_t poll_latency; // while it waits for an event: of the poll that will see it
 } Warp;
 
 typedef struct Barrier {
@@ -64,7 +66,7 @@ typedef struct Subcore {
     uint64_t warps;
     uint32_t last_warp;
     Cycle free_at, banks_free_at[2]; // of its registers
-    PolicyUnit *policy;              // for any other, and when issues are observed
+    PolicyUnit *policy; // NULL for the built-in greedy_youngest, unless issues are observed
     Cycle pipe_free_at[PIPE_COUNT];
 } Subcore;
 
@@ -128,10 +130,12 @@ typedef struct Sm {
     Counters *counters; // by slot
     Stalls *stalls;     // NULL without detail
     Unit *cluster;
-    Worker *worker; // of the present turn
-    Cycle due, exchange_at, async_at;
-    bool has_issue_hooks, has_l1_hooks;
-    bool has_peers; // a block of a cluster has run here
+    Worker *worker;                           // of the present turn
+    Cycle due, lsu_at, exchange_at, async_at; // the next tick of all of it, and of its parts
+    void (*issue)(struct Sm *sm, Cycle now);
+    bool has_l1_hooks;
+    uint8_t newest_slot; // of the block that started last
+    bool has_peers;      // a block of a cluster has run here
     Cycle barriers_free_at, launcher_free_at, fetch_free_at, fp64_free_at;
     uint32_t number, gpc, subcore_count, first_subcore, read_window;
 
@@ -188,6 +192,17 @@ HomeAccess *gs_sm_take_access(Sm *sm, uint32_t warp, const Access *access, uint3
 void gs_sm_answer_access(Sm *sm, const Packet *answer, Cycle now);
 Moment gs_sm_moment(const Sm *sm, const Block *block, Cycle now, gsim_error *error);
 
+// prefetch.c. Each step reads what the one before has asked the host for.
+void gs_sm_prefetch(const Sm *sm);
+void gs_sm_prefetch_queues(const Sm *sm);
+// `end` is the time of the turn's last tick. The rest of the steps go between its first ticks.
+typedef struct Foresight {
+    uint32_t steps_left;
+    Foreseen answered;
+} Foresight;
+void gs_sm_foresee(const Sm *sm, Time end, Foresight *sight);
+void gs_sm_foresee_further(const Sm *sm, Foresight *sight);
+
 // standstill.c
 // Returns false if a warp can still get somewhere.
 bool gs_sm_add_waits(const Sm *sm, Waiting *all);
@@ -203,8 +218,8 @@ void gs_sm_report(Sm *sm, Packet report);
 bool gs_sm_report_events(Sm *sm, uint32_t warp, const TimedOperation *operation);
 
 // issue.c
-void gs_sm_issue(Sm *sm, Cycle now);
-void gs_sm_issue_with_hooks(Sm *sm, Cycle now);
+// Sets its `issue`, once it has its hooks.
+void gs_sm_choose_issue(Sm *sm);
 // Moves warps on from the operation that they last issued, no sooner than `issue_at`.
 void gs_sm_resume(Sm *sm, uint64_t warps, Cycle issue_at, Cycle now);
 void gs_sm_deliver(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycle ready_at,
@@ -217,7 +232,8 @@ Layout gs_lsu_layout(const Sm *sm, const Warp *warp, const Access *access);
 // Returns false if no lane takes part, so that nothing was queued. May put off the warp's
 // `issue_at`.
 bool gs_lsu_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation, Cycle now);
-void gs_lsu_tick(Sm *sm, Cycle now);
+// Returns when it needs the next.
+Cycle gs_lsu_tick(Sm *sm, Cycle now);
 // Takes data or an acknowledgement from another SM.
 void gs_lsu_answer(Sm *sm, const Packet *reply, Cycle now);
 
@@ -254,8 +270,9 @@ static inline Cycle take_banks(Lsu *lsu, uint32_t passes, Cycle now) {
     return lsu->banks_free_at = max_u64(lsu->banks_free_at, now) + passes;
 }
 
-static inline Cycle lsu_next(const Lsu *lsu) {
-    return lsu->count && !lsu->refused ? lsu->free_at : NEVER;
+static inline Cycle lsu_next(const Sm *sm, Cycle now) {
+    const Cycle head = sm->lsu.count && !sm->lsu.refused ? sm->lsu.free_at : NEVER;
+    return head <= now + 1 ? head : min_u64(head, l1_next(&sm->l1, now, sm->cluster->period));
 }
 
 static inline uint32_t place_in_block(const Block *block, uint32_t warp) {

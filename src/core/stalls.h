@@ -1,42 +1,44 @@
 // Accounts for every cycle of every warp, when detail is asked for.
 //
-// Nothing is done cycle by cycle. Before anything that would hide why a warp has been waiting, the
-// time since it was last looked at is divided up by the moments at which each obstacle fell away.
+// Nothing is done cycle by cycle. When a warp issues, the time since it last did is divided up by
+// the moments at which each obstacle fell away. After those, it was either throttled by its pipe or
+// not selected, and each pipe keeps a running total of the cycles for which it has throttled.
 #pragma once
 
-#include "base/bytes.h"
 #include "base/warp.h"
-#include "sched/unit.h"
-#include "stats/detail.h"
+#include "core/kernel.h"
+
+enum { MAX_SUBCORES = 8 };
+
+typedef struct Throttle {
+    Cycle until;
+    uint64_t total;
+} Throttle;
 
 typedef struct WarpStalls {
-    Cycle accounted_to;
+    _Alignas(HOST_LINE_BYTES) Cycle accounted_to;
     Cycle resumed_at, jump_from, miss_from; // since its last issue
-    Stall after_issue;                      // the reason that goes with that operation
+    Throttle seen;                          // its pipe's, when it was first passed over
+    uint8_t *producers;                     // a Stall for each slot of its scoreboard
     uint32_t last_operation;
-    uint64_t pending[STALL_COUNT]; // for its next operation
-    Bytes producers;               // a Stall for each slot of its scoreboard
+    uint8_t after_issue; // the Stall that goes with that operation
 } WarpStalls;
 
 typedef struct Stalls {
-    Cycle queue_freed_at;
+    uint64_t passed_over; // the warps that have a `seen`
+    Cycle queue_filled_at;
+    uint8_t queue_filled_by;  // a sub-core
     uint32_t *load_issued_at; // by place among the open loads; the low bits of a cycle
+    Throttle throttles[MAX_SUBCORES][PIPE_COUNT];
     WarpStalls warps[SM_WARPS];
 } Stalls;
 
-// How things stood before an issue.
-typedef struct IssueMark {
-    uint32_t queued;
-    uint64_t ideal_sectors, shared_passes, conflict_passes;
-} IssueMark;
-
 struct Sm;
 
-// Fails the run if it returns false.
-bool gs_stalls_start_warp(struct Sm *sm, uint32_t warp, Cycle now);
-IssueMark gs_stalls_before_issue(struct Sm *sm, uint32_t warp, Cycle now);
-void gs_stalls_after_issue(struct Sm *sm, uint32_t warp, IssueMark mark);
-// Before a pipe is taken by something other than an issue.
-void gs_stalls_settle(struct Sm *sm, uint64_t warps, Cycle now);
+void gs_stalls_start_warp(struct Sm *sm, uint32_t warp, Cycle now);
+// By something other than an issue.
+void gs_stalls_take_pipe(struct Sm *sm, uint32_t subcore, Pipe pipe, Cycle now, Cycle until);
+// The load-store unit's is full no more after this cycle.
+void gs_stalls_free_queue(struct Sm *sm, Cycle now);
 void gs_stalls_end_warp(struct Sm *sm, uint32_t warp, Cycle now);
 void gs_stalls_note_latency(Counters *counters, uint32_t cycles);

@@ -17,7 +17,8 @@ static void start_product(Sm *sm, Subcore *subcore, Fifo *queue, Cycle now) {
     fifo_pop(queue, sizeof product);
     const Cycle end =
         max_u64(now + operation->latency, take_banks(&sm->lsu, operation->passes, now));
-    if (sm->stalls) gs_stalls_settle(sm, subcore->warps & sm->wants[PIPE_TENSOR], now);
+    if (sm->stalls)
+        gs_stalls_take_pipe(sm, (uint32_t)(subcore - sm->subcores), PIPE_TENSOR, now, end);
     subcore->pipe_free_at[PIPE_TENSOR] = end;
     counters->tensor_cycles += operation->latency;
     counters->shared_passes += operation->passes;

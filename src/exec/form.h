@@ -6,8 +6,6 @@
 
 #include <stdbool.h>
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 typedef enum TypeClass { CLASS_BITS, CLASS_UNSIGNED, CLASS_SIGNED, CLASS_FLOAT } TypeClass;
 
 // ROW(constant, name, bits, class, the type of each half if it is a pair)

@@ -166,7 +166,8 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
         gs_error_append(report, "\n  %u copy engines wait for the L2", count_bits(copier->moving));
 }
 
-static const UnitType copier_type = {CLOCK_L2, WORK_INTERCONNECT, run, explain_wait};
+static const UnitType copier_type = {CLOCK_L2, WORK_INTERCONNECT, run,
+                                     .explain_wait = explain_wait};
 
 Copier *gs_copier_create(Memory *memory, Arena *arena) {
     Copier *copier = NEW_PADDED(arena, Copier, 1);

@@ -269,7 +269,7 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
                         dispatcher->placement->policy->name);
 }
 
-static const UnitType dispatcher_type = {CLOCK_CORE, WORK_OTHER, run, explain_wait};
+static const UnitType dispatcher_type = {CLOCK_CORE, WORK_OTHER, run, .explain_wait = explain_wait};
 
 Dispatcher *gs_dispatcher_create(Engine *engine, const Config *config, Arena *arena) {
     Dispatcher *dispatcher = NEW_PADDED(arena, Dispatcher, 1);

@@ -40,7 +40,6 @@ typedef struct Cache {
 } Cache;
 
 #define NO_WAY ((uint32_t)MAX_WAYS)
-#define NO_LINE UINT32_MAX // what an empty way holds
 
 Cache gs_cache_of(uint64_t sets, uint64_t ways, PolicyUnit *replacement, Arena *arena);
 void gs_cache_empty(Cache *cache);

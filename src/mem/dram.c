@@ -267,7 +267,10 @@ static Cycle tick(Channel *channel, Cycle now, Worker *worker) {
 static Cycle run(Unit *unit, const Turn *turn) {
     Channel *channel = (Channel *)unit;
     Cycle now = turn->first;
-    prefetch_bytes(channel->requests, 16 * sizeof *channel->requests);
+    links_prefetch(channel->inputs.inputs, channel->inputs.count);
+    links_prefetch(channel->slices, channel->inputs.count);
+    FOR_EACH_BIT (bank, channel->banks_queued[channel->direction])
+        __builtin_prefetch(&channel->banks[bank]);
     if (turn->has_mail) gs_arbiter_poll(&channel->inputs, now);
     while (now < turn->end) now = next_tick(turn, now, tick(channel, now, turn->worker));
     return now;
@@ -280,7 +283,15 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
                         channel->number, channel->queued[DRAM_READ], channel->queued[DRAM_WRITE]);
 }
 
-static const UnitType channel_type = {CLOCK_DRAM, WORK_DRAM, run, explain_wait};
+static void prefetch(const Unit *unit) {
+    const Channel *channel = (const Channel *)unit;
+    gs_arbiter_prefetch(&channel->inputs);
+    __builtin_prefetch(channel->slices);
+    prefetch_bytes(channel->requests, 16 * sizeof *channel->requests);
+}
+
+static const UnitType channel_type = {
+    CLOCK_DRAM, WORK_DRAM, run, explain_wait, offsetof(Channel, banks), prefetch};
 
 static DramTiming timing_of(const Config *config, Time period) {
 #define CYCLES_IN(nanoseconds) divide_up((nanoseconds)*NANOSECOND, period)

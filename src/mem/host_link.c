@@ -46,7 +46,8 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
         gs_error_append(report, "\n  the host link has %u inputs that wait for a credit", blocked);
 }
 
-static const UnitType host_link_type = {CLOCK_L2, WORK_INTERCONNECT, run, explain_wait};
+static const UnitType host_link_type = {CLOCK_L2, WORK_INTERCONNECT, run,
+                                        .explain_wait = explain_wait};
 
 void gs_host_link_create(Engine *engine, const Config *config, L2Slice **slices, View *view,
                          Arena *arena) {

@@ -51,8 +51,7 @@ static void fetch(L1 *l1, Packet request, Fetch needed, Cycle now) {
 }
 
 // A read that does not count as a use leaves the order of eviction as it is.
-static inline __attribute__((always_inline)) L1Outcome read_cached(L1 *l1, const Packet *request,
-                                                                   bool is_use, Cycle now) {
+ALWAYS_INLINE L1Outcome read_cached(L1 *l1, const Packet *request, bool is_use, Cycle now) {
     CacheSet *set = cache_set(&l1->cache, request->line);
     uint32_t way = cache_find(set, request->line);
     const uint32_t missing =
@@ -137,8 +136,7 @@ static L1Outcome hold_store(L1 *l1, const Packet *store, Cycle now) {
     return L1_PENDING;
 }
 
-static inline __attribute__((always_inline)) L1Outcome access_line(L1 *l1, const Packet *request,
-                                                                   L1Use use, Cycle now) {
+ALWAYS_INLINE L1Outcome access_line(L1 *l1, const Packet *request, L1Use use, Cycle now) {
     if (request->kind == PACKET_READ && use == L1_CACHE) return read_cached(l1, request, true, now);
     if (request->kind == PACKET_WRITE && request->partial && l1->held.capacity &&
         use < L1_AT_HOME) {

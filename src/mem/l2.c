@@ -80,35 +80,11 @@ static Cycle tick(L2Slice *slice, Cycle now, Worker *worker) {
     return min_u64(next, outbox_next(&slice->to_dram, now, period));
 }
 
-static void prefetch(const L2Slice *slice, const Turn *turn) {
-    const Time end = (turn->end - 1) * slice->unit.period;
-    const Packet *carriers[MOST_FORESEEN];
-    uint32_t carrier_count = 0;
-
-    for (uint32_t input = 0; input < slice->requests.count; input++) {
-        LinkEnd ahead = slice->requests.inputs[input];
-        const Packet *request;
-        for (int i = 0; i < MOST_FORESEEN && (request = link_foresee(&ahead, end)); i++) {
-            const Place home = home_place(&slice->map, request->line);
-            cache_prefetch(set_of(slice, home));
-            if (!request->access || home.owner != slice->number || carrier_count == MOST_FORESEEN)
-                continue;
-            prefetch_bytes(request->access, offsetof(HomeAccess, performed_before));
-            carriers[carrier_count++] = request;
-        }
-    }
-
-    for (uint32_t input = 0; input < slice->answers.count; input++)
-        miss_prefetch(&slice->misses, slice->answers.inputs[input], end);
-    for (uint32_t i = 0; i < carrier_count; i++)
-        gs_access_prefetch(carriers[i]->access, carriers[i]->line);
-}
-
 static Cycle run(Unit *unit, const Turn *turn) {
     L2Slice *slice = (L2Slice *)unit;
     Cycle now = turn->first;
+    if (now < turn->end) gs_slice_foresee(slice, (turn->end - 1) * unit->period);
     if (turn->has_mail) {
-        if (turn->first < turn->end) prefetch(slice, turn);
         gs_arbiter_poll(&slice->requests, now);
         gs_arbiter_poll(&slice->answers, now);
     }
@@ -127,7 +103,8 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
                         slice->far_waiting, unsent);
 }
 
-static const UnitType slice_type = {CLOCK_L2, WORK_L2, run, explain_wait};
+static const UnitType slice_type = {
+    CLOCK_L2, WORK_L2, run, explain_wait, offsetof(L2Slice, added), gs_slice_prefetch};
 
 L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *spec,
                          Arena *arena) {
@@ -162,6 +139,8 @@ L2Slice *gs_slice_create(Engine *engine, const Config *config, const SliceSpec *
         .replies = outbox_of(queue + waiters, config->l2_width, arena),
         .channels = NEW_PADDED(arena, LinkEnd, spec->channels),
         .first_channel = spec->first_channel,
+        .channel_count = spec->channels,
+        .gpc_count = spec->gpcs,
         .gpcs = NEW_PADDED(arena, LinkEnd, spec->gpcs),
         .gpc_of_sm = spec->gpc_of_sm,
         .view = spec->view,

@@ -46,7 +46,7 @@ typedef struct L2Slice {
     Arbiter requests, answers;
     Outbox to_dram, to_far_half, replies;
     LinkEnd *channels; // those that hold its lines, from first_channel on
-    uint32_t first_channel;
+    uint32_t first_channel, channel_count, gpc_count;
     LinkEnd *gpcs;
     const uint8_t *gpc_of_sm;
     LinkEnd bridge_requests, bridge_replies, host, copier;

@@ -7,7 +7,7 @@
 static bool coalesce(L2Slice *slice, const Packet *request) {
     if (request->kind != PACKET_READ || request->sectors != ALL_SECTORS || !slice->coalesced_lines)
         return false;
-    uint32_t *kept = &slice->lately_read[scale_to(hash_u32(request->line), slice->coalesced_lines)];
+    uint32_t *kept = lately_read_place(slice, request->line);
     const bool is_kept = *kept == request->line + 1;
     *kept = request->line + 1;
     return is_kept;
@@ -95,8 +95,7 @@ static void drop_copy(CacheSet *set, uint32_t line, uint32_t sectors) {
 // fetches it.
 static void note_written(L2Slice *slice, CacheSet *set, uint32_t way, const Packet *write) {
     cache_validate(set, way, whole_sectors(write));
-    uint8_t *bytes =
-        &slice->written_bytes[((size_t)(set - slice->cache.sets) * MAX_WAYS + way) * LINE_SECTORS];
+    uint8_t *bytes = written_bytes_of(slice, set) + (size_t)way * LINE_SECTORS;
     FOR_EACH_BIT (sector, write->partial & ~(uint32_t)set->ways[way].valid) {
         bytes[sector] = (uint8_t)((set->ways[way].dirty >> sector & 1 ? bytes[sector] : 0) +
                                   write->partial_bytes);

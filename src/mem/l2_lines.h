@@ -9,6 +9,15 @@ static inline CacheSet *set_of(const L2Slice *slice, Place home) {
     return cache_set(&slice->cache, home.index + shift);
 }
 
+// Of each sector of each of its ways.
+static inline uint8_t *written_bytes_of(const L2Slice *slice, const CacheSet *set) {
+    return &slice->written_bytes[(size_t)(set - slice->cache.sets) * MAX_WAYS * LINE_SECTORS];
+}
+
+static inline uint32_t *lately_read_place(const L2Slice *slice, uint32_t line) {
+    return &slice->lately_read[scale_to(hash_u32(line), slice->coalesced_lines)];
+}
+
 // The copy engines are served as an SM is.
 static inline bool is_sm(const L2Slice *slice, uint32_t endpoint) {
     return endpoint >= sm_endpoint(&slice->map, 0);
@@ -32,3 +41,7 @@ void gs_slice_serve_hinted(L2Slice *slice, Place home, const Packet *request, Cy
 bool gs_slice_fetch_ahead(L2Slice *slice, const Packet *request, Cycle now);
 // Returns whether that has made room for requests.
 bool gs_slice_take_in(L2Slice *slice, const Packet *answer);
+
+// l2_prefetch.c: before a turn, and at the start of one whose last tick is at `end`.
+void gs_slice_prefetch(const Unit *unit);
+void gs_slice_foresee(const L2Slice *slice, Time end);

@@ -4,7 +4,6 @@
 
 #include "base/arena.h"
 #include "mem/cache.h"
-#include "sched/link.h"
 
 typedef struct Waiter {
     Packet request;
@@ -74,19 +73,33 @@ static inline uint32_t miss_unasked(const MissTable *table, const CacheSet *set,
                                                  table->entries[set->fetches[way]].pending);
 }
 
-enum { MOST_FORESEEN = 16 };
+enum { MOST_FORESEEN = 32 };
 
-// Asks the host for what the answers that arrive by `end` will visit.
-static inline void miss_prefetch(const MissTable *table, LinkEnd answers, Time end) {
-    const Packet *answer;
-    __builtin_prefetch(&table->waiters[table->free_waiter]);
-    __builtin_prefetch(&table->entries[table->free_entry]);
-    for (int i = 0; i < MOST_FORESEEN && (answer = link_foresee(&answers, end)); i++) {
-        const MissEntry *entry = &table->entries[answer->kind == PACKET_DATA ? answer->tag : 0];
-        __builtin_prefetch(&table->waiters[entry->last]);
-        __builtin_prefetch(&table->waiters[table->waiters[entry->first].next]);
+// The entries that a turn's answers are for. The host is asked for what they will visit in steps,
+// each of which reads only what the one before asked for.
+typedef struct Foreseen {
+    uint32_t count;
+    uint16_t tags[MOST_FORESEEN];
+} Foreseen;
+
+static inline void miss_foresee(const MissTable *table, Foreseen *foreseen, uint16_t tag) {
+    __builtin_prefetch(&table->entries[tag]);
+    foreseen->tags[foreseen->count++ % MOST_FORESEEN] = tag;
+}
+
+// Leaves the number of each one's last waiter in place of its own.
+static inline void miss_foresee_waiters(const MissTable *table, Foreseen *foreseen) {
+    foreseen->count = min_u32(foreseen->count, MOST_FORESEEN);
+    for (uint16_t *tag = foreseen->tags; tag < foreseen->tags + foreseen->count; tag++) {
+        const MissEntry *entry = &table->entries[*tag];
+        __builtin_prefetch(&table->waiters[ *tag = entry->last]);
         if (entry->set) __builtin_prefetch(&entry->set->order);
     }
+}
+
+static inline void miss_prefetch_room(const MissTable *table) {
+    __builtin_prefetch(&table->waiters[table->free_waiter]);
+    __builtin_prefetch(&table->entries[table->free_entry]);
 }
 
 static inline void miss_fill(MissTable *table, const Packet *answer) {

@@ -128,7 +128,7 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
     if (mmu->open_count) gs_error_append(report, "\n  the MMU owes %u answers", mmu->open_count);
 }
 
-static const UnitType mmu_type = {CLOCK_ICNT, WORK_INTERCONNECT, run, explain_wait};
+static const UnitType mmu_type = {CLOCK_ICNT, WORK_INTERCONNECT, run, .explain_wait = explain_wait};
 
 static Tlb shared_tlb(const Config *config, uint64_t entries, Arena *arena) {
     return tlb_of(entries, SHARED_TLB_WAYS,

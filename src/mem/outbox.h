@@ -30,6 +30,10 @@ static inline void outbox_push(Outbox *outbox, LinkEnd *link, Packet packet) {
     outbox->parcels[(outbox->head + outbox->count++) & outbox->mask] = (Parcel){packet, link};
 }
 
+static inline void outbox_prefetch(const Outbox *outbox) {
+    prefetch_bytes(&outbox->parcels[outbox->head], min_u32(outbox->count + 2, 16) * sizeof(Parcel));
+}
+
 // Returns whether a packet left.
 static inline bool outbox_send(Outbox *outbox, Cycle now, Time period, Worker *worker) {
     if (outbox->count == 0 || outbox->free_at > now) return false;

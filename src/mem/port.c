@@ -38,7 +38,12 @@ static Cycle take_translations(Port *port, Cycle now, Worker *worker) {
 static Cycle run(Unit *unit, const Turn *turn) {
     Port *port = (Port *)unit;
     Cycle now = turn->first;
-    if (turn->has_mail) gs_arbiter_poll(&port->inputs, now);
+    if (turn->has_mail) {
+        links_prefetch(port->inputs.inputs, port->inputs.count);
+        gs_arbiter_poll(&port->inputs, now);
+    }
+    if (arbiter_busy_inputs(&port->inputs) >= port->output_count / 8)
+        links_prefetch(port->outputs, port->output_count);
     Cycle translated_at = port->tlb ? now : NEVER;
     while (now < turn->end) {
         if (translated_at <= now) translated_at = take_translations(port, now, turn->worker);
@@ -57,7 +62,14 @@ static void explain_wait(const Unit *unit, gsim_error *report) {
                         port->number, blocked);
 }
 
-static const UnitType port_type = {CLOCK_ICNT, WORK_INTERCONNECT, run, explain_wait};
+static void prefetch(const Unit *unit) {
+    const Port *port = (const Port *)unit;
+    gs_arbiter_prefetch(&port->inputs);
+    prefetch_bytes(port->outputs, port->output_count * sizeof(LinkEnd));
+}
+
+static const UnitType port_type = {CLOCK_ICNT,   WORK_INTERCONNECT, run,
+                                   explain_wait, sizeof(Port),      prefetch};
 
 Port *gs_port_create(Engine *engine, const Config *config, const PortSpec *spec, Arena *arena) {
     Port *port = NEW_PADDED(arena, Port, 1);

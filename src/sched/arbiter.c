@@ -13,9 +13,13 @@ LinkEnd *gs_arbiter_add(Arbiter *arbiter) {
     return &arbiter->inputs[arbiter->count++];
 }
 
+void gs_arbiter_prefetch(const Arbiter *arbiter) {
+    prefetch_bytes(arbiter->inputs, arbiter->count * sizeof(LinkEnd));
+    for (uint32_t b = 0; b < arbiter->bank_count; b++)
+        prefetch_bytes(&arbiter->banks[b], offsetof(InputBank, wheel.distant_due));
+}
+
 void gs_arbiter_poll(Arbiter *arbiter, Cycle now) {
-    prefetch_bytes(arbiter->banks, offsetof(InputBank, wheel.distant_due));
-    for (uint32_t i = 0; i < arbiter->count; i++) __builtin_prefetch(arbiter->inputs[i].next);
     arbiter_unblock(arbiter);
     for (uint32_t b = 0; b < arbiter->bank_count; b++) {
         InputBank *bank = &arbiter->banks[b];

@@ -25,6 +25,8 @@ typedef struct Arbiter {
 // Room for `capacity` inputs, which gs_arbiter_add then hands out.
 void gs_arbiter_init(Arbiter *arbiter, uint32_t capacity, Time period, Arena *arena);
 LinkEnd *gs_arbiter_add(Arbiter *arbiter);
+// For a unit's `prefetch`.
+void gs_arbiter_prefetch(const Arbiter *arbiter);
 // Looks for new messages, and lets blocked inputs try again.
 void gs_arbiter_poll(Arbiter *arbiter, Cycle now);
 
@@ -93,6 +95,13 @@ static inline Cycle arbiter_next(const Arbiter *arbiter, Cycle now, Cycle free_a
          bank++)
         next = min_u64(next, min_u64(bank->ready ? free_at : NEVER, wheel_next(&bank->wheel, now)));
     return next;
+}
+
+// Those that it has seen a message on.
+static inline uint32_t arbiter_busy_inputs(const Arbiter *arbiter) {
+    uint32_t count = arbiter->count;
+    for (uint32_t b = 0; b < arbiter->bank_count; b++) count -= count_bits(arbiter->banks[b].empty);
+    return count;
 }
 
 uint32_t gs_arbiter_blocked_count(const Arbiter *arbiter);

@@ -3,8 +3,7 @@
 
 #include "base/host.h"
 
-// The start of a unit, which its every turn visits.
-enum { UNIT_HEAD_BYTES = 512 };
+#define NO_SEAT UINT32_MAX
 
 void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error) {
     const Time time = now * unit->period;
@@ -70,21 +69,27 @@ static uint32_t list_due_seats(const Engine *engine, Crew *crew) {
     return count;
 }
 
-static Seat *take_seat(Crew *owner, bool from_back) {
+// Returns its place among the owner's due seats, or NO_SEAT.
+static uint32_t take_seat(Crew *owner, bool from_back) {
     uint64_t range = atomic_load(&owner->untaken);
     while ((uint32_t)range != range >> 32)
         if (atomic_compare_exchange_weak(&owner->untaken, &range,
                                          from_back ? range - bit_at(32) : range + 1))
-            return owner->due[from_back ? (range >> 32) - 1 : (uint32_t)range];
-    return NULL;
+            return from_back ? (uint32_t)(range >> 32) - 1 : (uint32_t)range;
+    return NO_SEAT;
+}
+
+static void run_own_seat(const Engine *engine, Crew *crew, uint32_t place) {
+    Seat *const *seats = crew->due + place;
+    if (place + 2 < crew->due_count) prefetch_bytes(seats[2]->unit, seats[2]->type->head_bytes);
+    if (place + 1 < crew->due_count && seats[1]->type->prefetch)
+        seats[1]->type->prefetch(seats[1]->unit);
+    run_seat(engine, crew, seats[0]);
 }
 
 void gs_run_crew(const Engine *engine, Crew *crew) {
     const uint32_t count = list_due_seats(engine, crew);
-    for (uint32_t i = 0; i < count; i++) {
-        if (i + 1 < count) prefetch_bytes(crew->due[i + 1]->unit, UNIT_HEAD_BYTES);
-        run_seat(engine, crew, crew->due[i]);
-    }
+    for (uint32_t place = 0; place < count; place++) run_own_seat(engine, crew, place);
 }
 
 void gs_work_on_window(void *context, uint32_t worker) {
@@ -100,8 +105,11 @@ void gs_work_on_window(void *context, uint32_t worker) {
     }
     const uint32_t count = list_due_seats(engine, crew);
     atomic_store(&crew->untaken, (uint64_t)count << 32);
-    for (uint32_t i = 0; i < engine->options.threads; i++) {
+    for (uint32_t place; (place = take_seat(crew, false)) != NO_SEAT;)
+        run_own_seat(engine, crew, place);
+    for (uint32_t i = 1; i < engine->options.threads; i++) {
         Crew *owner = &engine->crews[(worker + i) % engine->options.threads];
-        for (Seat *seat; (seat = take_seat(owner, owner != crew));) run_seat(engine, crew, seat);
+        for (uint32_t place; (place = take_seat(owner, true)) != NO_SEAT;)
+            run_seat(engine, crew, owner->due[place]);
     }
 }

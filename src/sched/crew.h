@@ -8,6 +8,7 @@
 // The engine's own record of a unit.
 typedef struct Seat {
     Unit *unit;
+    const UnitType *type;
     double place;
     Time wake_at; // when the unit has something to do
     Time mail_at; // the earliest that something it has not seen can arrive

@@ -24,7 +24,7 @@ Engine *gs_engine_create(const Config *config, const EngineOptions *options, Are
 void gs_engine_add(Engine *engine, Unit *unit, const UnitType *type, double place) {
     *unit = (Unit){.type = type, .id = engine->seats.count, .period = engine->periods[type->clock]};
     APPEND(engine->arena, engine->seats,
-           (Seat){.unit = unit, .place = place, .mail_at = NEVER, .id = unit->id});
+           (Seat){unit, type, place, .mail_at = NEVER, .id = unit->id});
 }
 
 void gs_engine_connect(Engine *engine, const Unit *from, LinkEnd *sender, const Unit *to,

@@ -37,7 +37,7 @@ static inline void stamp_and_advance(LinkEnd *end, Time now, uint64_t state, Wor
     atomic_store_explicit(&end->next->stamp, 2 * (now + end->latency) + state,
                           memory_order_relaxed);
     end->next = end->next == end->last ? end->first : end->next + 1;
-    __builtin_prefetch(end->next + 3);
+    __builtin_prefetch(end->next + 4);
     worker->bells[end->peer / 64] |= bit_at(end->peer);
 }
 
@@ -63,6 +63,12 @@ static inline const void *link_peek(const LinkEnd *receiver) {
 
 static inline void link_pop(LinkEnd *receiver, Time now, Worker *worker) {
     stamp_and_advance(receiver, now, 0, worker);
+}
+
+// Asks the host for the slots that these ends come to next.
+static inline void links_prefetch(const LinkEnd *ends, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(ends[i].next), __builtin_prefetch(ends[i].next + 2);
 }
 
 // For prefetching: takes from a copy of a receiver the next message that arrives by `end`, or NULL.

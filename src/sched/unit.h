@@ -52,6 +52,12 @@ typedef struct UnitType {
     Cycle (*run)(Unit *unit, const Turn *turn);
     // Appends a line for each thing that the unit is waiting for.
     void (*explain_wait)(const Unit *unit, gsim_error *report);
+    // The model's state outgrows the host's caches. So the engine asks the host for this many of
+    // the unit's first bytes two turns ahead, and one turn ahead has it ask for more. Another
+    // worker may be running it then, so `prefetch`, which may be NULL, reads only what never
+    // changes.
+    uint32_t head_bytes;
+    void (*prefetch)(const Unit *unit);
 } UnitType;
 
 // The first member of every unit.
@@ -73,6 +79,6 @@ static inline Cycle next_tick(const Turn *turn, Cycle now, Cycle due) {
 void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error);
 
 static inline void prefetch_bytes(const void *start, size_t size) {
-    for (size_t at = 0; at < size; at += HOST_LINE_PAIR / 2)
+    for (size_t at = 0; at < size; at += HOST_LINE_BYTES)
         __builtin_prefetch((const char *)start + at);
 }

@@ -26,6 +26,16 @@ static inline void wheel_add(Wheel *wheel, uint64_t sleepers, Cycle due, Cycle n
     FOR_EACH_BIT (sleeper, sleepers) wheel->distant_due[sleeper] = due;
 }
 
+// The same for what may be no sleepers, without a branch on that.
+static inline void wheel_add_any(Wheel *wheel, uint64_t sleepers, Cycle due, Cycle now) {
+    if (due - now < WHEEL_SLOTS) {
+        wheel->slots[due % WHEEL_SLOTS] |= sleepers;
+        wheel->occupied |= (uint64_t)(sleepers != 0) << due % WHEEL_SLOTS;
+    } else if (sleepers) {
+        wheel_add(wheel, sleepers, due, now);
+    }
+}
+
 static inline uint64_t wheel_take(Wheel *wheel, Cycle now) {
     if (wheel->distant && wheel->review_at <= now) {
         const uint64_t distant = wheel->distant;

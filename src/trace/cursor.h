@@ -5,8 +5,8 @@
 
 typedef struct WarpCursor {
     ByteReader stream;
-    BaseHistory history;
     uint32_t mask;
+    BaseHistory history;
 } WarpCursor;
 
 static inline bool cursor_needs_refill(const WarpCursor *cursor) {

@@ -154,11 +154,15 @@ static void exit_lanes(Executor *executor, uint32_t mask) {
     gs_gather_paths(executor, false);
 }
 
-static void leave_block(Run *run, Path path, const BasicBlock *block) {
-    const uint32_t taken =
-        block->control ? guarded_lanes(run->executor, block->control, path.mask) : 0;
-    if (run->observer && block->control && taken != path.mask)
-        run->observer->fall_through(run->executor, path.mask & ~taken);
+// The lanes that take the block's branch, call or exit.
+ALWAYS_INLINE uint32_t end_block(const Run *run, uint32_t mask, const BasicBlock *block) {
+    if (!block->control) return 0;
+    const uint32_t taken = guarded_lanes(run->executor, block->control, mask);
+    if (run->observer && taken != mask) run->observer->fall_through(run->executor, mask & ~taken);
+    return taken;
+}
+
+static void leave_block(Run *run, Path path, const BasicBlock *block, uint32_t taken) {
     go_to(run, path, path.mask & ~taken, block->next);
     if (!taken) return;
     if (block->control->opcode == PTX_BRA)
@@ -199,7 +203,7 @@ static void go_on(Run *run) {
     }
     warp->at = NULL;
     run->has_moved = true;
-    leave_block(run, warp->in_hand, block);
+    leave_block(run, warp->in_hand, block, end_block(run, warp->in_hand.mask, block));
 }
 
 static void count_instructions(Executor *executor, const Path *path, const BasicBlock *block) {
@@ -214,25 +218,46 @@ static void count_instructions(Executor *executor, const Path *path, const Basic
                  "the launch reached the instruction limit of %llu", (unsigned long long)limit);
 }
 
-static void run_block(Run *run, Path path, const BasicBlock *block) {
+// A warp's only path that does not divide stays in hand. Returns whether it has.
+ALWAYS_INLINE bool move_on(Run *run, Path *path, const BasicBlock *block) {
     Executor *executor = run->executor;
-    const Instruction *first = block->first + (path.state == PATH_GATHERED);
-    count_instructions(executor, &path, block);
+    const uint32_t taken = end_block(run, path->mask, block);
+    if (executor->warp->path_count ||
+        (taken && (taken != path->mask || block->control->opcode != PTX_BRA))) {
+        leave_block(run, *path, block, taken);
+        return false;
+    }
+    const uint32_t from = path->block;
+    path->block = taken ? block->targets[0] : block->next;
+    if (path->block <= from) gs_go_round_loop(executor, path);
+    if (path->state == PATH_READY && !executor->warp->path_count &&
+        (run->observer || !executor->gave_way))
+        return true;
+    put_path(executor, *path, path->mask, path->block);
+    return false;
+}
+
+// This and take_step return whether the path is still in hand.
+ALWAYS_INLINE bool run_block(Run *run, Path *path, const BasicBlock *block) {
+    Executor *executor = run->executor;
+    const Instruction *first = block->first + (path->state == PATH_GATHERED);
+    const uint32_t mask = path->mask;
+    count_instructions(executor, path, block);
     executor->is_steered |= block->is_steered;
-    path.state = PATH_READY;
-    if (run->observer) run->observer->enter(executor, path.block, path.mask);
+    path->state = PATH_READY;
+    if (run->observer) run->observer->enter(executor, path->block, mask);
     if (run->observer && block->has_stops) {
-        executor->warp->in_hand = path;
+        executor->warp->in_hand = *path;
         executor->warp->at = first;
         go_on(run);
-        return;
+        return false;
     }
     const Instruction *end = block->control ? block->control : block->end;
     for (const Instruction *instruction = first; instruction < end; instruction++) {
-        guard(executor, instruction, path.mask);
+        guard(executor, instruction, mask);
         if (executor->mask) instruction->run(executor, instruction);
     }
-    leave_block(run, path, block);
+    return move_on(run, path, block);
 }
 
 // Without a timing model, a test of an mbarrier waits while anything else can happen. With one, the
@@ -275,33 +300,38 @@ static Halt halt_at(const Run *run, const Path *path, const BasicBlock *block) {
                : HALT_NONE;
 }
 
-static void advance(Run *run, Path path) {
+ALWAYS_INLINE bool take_step(Run *run, Path *path) {
     Executor *executor = run->executor;
     RunningWarp *warp = executor->warp;
-    const BasicBlock *block = &executor->code->blocks.items[path.block];
-    if (run->observer && (warp->halt = halt_at(run, &path, block))) {
-        put_path(executor, path, path.mask, path.block);
-        return;
+    const BasicBlock *block = &executor->code->blocks.items[path->block];
+    if (run->observer && (warp->halt = halt_at(run, path, block))) {
+        put_path(executor, *path, path->mask, path->block);
+        return false;
     }
-    if ((block->may_block && must_wait(run, &path, block)) ||
-        (block->joins && path.mask != warp->live && gs_must_wait_to_join(executor, &path)) ||
-        (block->needs_whole_warp && path.state != PATH_GATHERED && !block->converges &&
-         path.mask != warp->live)) {
-        set_aside(executor, path, PATH_BLOCKED);
-        return;
+    const bool is_part = path->mask != warp->live, is_gathered = path->state == PATH_GATHERED;
+    if ((block->may_block && must_wait(run, path, block)) ||
+        (is_part && ((block->joins && gs_must_wait_to_join(executor, path)) ||
+                     (block->needs_whole_warp && !is_gathered && !block->converges)))) {
+        set_aside(executor, *path, PATH_BLOCKED);
+        return false;
     }
     run->has_moved = true;
-    if (path.state != PATH_GATHERED && block->heads_polling_loop &&
-        gs_attempt_failed(executor, &path)) {
-        gs_start_spinning(executor, &path);
-        put_path(executor, path, path.mask, path.block);
-    } else if (path.state != PATH_GATHERED && block->converges && path.mask != warp->live &&
-               (gs_lanes_needed(executor, block->first, path.mask) & ~path.mask)) {
-        set_aside(executor, path, PATH_GATHERING);
-        gs_gather_paths(executor, false);
-    } else {
-        run_block(run, path, block);
+    if (block->heads_polling_loop && !is_gathered && gs_attempt_failed(executor, path)) {
+        gs_start_spinning(executor, path);
+        put_path(executor, *path, path->mask, path->block);
+        return false;
     }
+    if (is_part && block->converges && !is_gathered &&
+        (gs_lanes_needed(executor, block->first, path->mask) & ~path->mask)) {
+        set_aside(executor, *path, PATH_GATHERING);
+        gs_gather_paths(executor, false);
+        return false;
+    }
+    return run_block(run, path, block);
+}
+
+static void advance(Run *run, Path *path) {
+    while (take_step(run, path)) continue;
 }
 
 static void wake_paths(Executor *executor) {
@@ -323,7 +353,7 @@ static bool take_turn(Executor *executor) {
     executor->warp->attempt.header = NULL;
     wake_paths(executor);
     for (Path path; !run.gives_way && !executor->gave_way && take_path(executor, &path);)
-        advance(&run, path);
+        advance(&run, &path);
     executor->gave_way |= others_gave_way || run.gives_way;
     for (uint32_t i = 0; i < executor->warp->path_count; i++)
         executor->gave_way |= executor->warp->paths[i].state == PATH_SPINNING;
@@ -342,7 +372,7 @@ static bool run_ahead(Executor *executor) {
     for (bool has_woken = false; !warp->halt && warp->live;) {
         Path path;
         if (take_path(executor, &path)) {
-            advance(&run, path);
+            advance(&run, &path);
         } else if (has_woken && !run.has_moved) {
             warp->halt = HALT_BLOCKED;
         } else {

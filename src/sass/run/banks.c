@@ -160,21 +160,36 @@ void gs_start_machine_launch(RunningGrid *running, Arena *arena) {
                     read_bank(bank_of(running, word->bank), word->offset, 4));
 }
 
+static uint64_t read_constant(Bank bank, const Instruction *instruction, uint32_t offset,
+                              uint32_t element) {
+    const uint32_t size = type_bytes(instruction->form.type);
+    return extended(read_bank(bank, offset + element * size, size), instruction->form.type);
+}
+
 HANDLER(load_constant) {
     const Bank bank = bank_of(executor->running, instruction->call);
-    const Type type = instruction->form.type;
-    const uint32_t size = type_bytes(type);
-    const uint32_t *indices = source_words(executor, instruction, 0);
-    Addresses *seen = &executor->events[instruction->event].addresses;
-    seen->mask = executor->mask;
-    seen->space = SPACE_CONSTANT;
-    seen->width = (uint8_t)(size * instruction->result_count);
-    FOR_EACH_BIT (lane, executor->mask) {
-        const uint32_t offset =
-            (uint16_t)(indices[lane] + (uint64_t)instruction->offset) & -(uint32_t)seen->width;
-        seen->of_lane[lane] = instruction->call << 16 | offset;
-        for (uint32_t i = 0; i < instruction->result_count; i++)
-            set_result(executor, instruction->results[i], lane,
-                       extended(read_bank(bank, offset + i * size, size), type));
+    const uint32_t *indices = source_words(executor, instruction, 0), mask = executor->mask,
+                   width = type_bytes(instruction->form.type) * instruction->result_count;
+    uint32_t offsets[WARP_LANES], differences = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        offsets[lane] = (indices[lane] + (uint32_t)instruction->offset) & UINT16_MAX & -width;
+    const uint32_t first = offsets[lowest_bit(mask)];
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        differences |= (offsets[lane] ^ first) & lane_flag(mask, lane);
+    for (uint32_t i = 0; i < instruction->result_count; i++) {
+        const Operand result = instruction->results[i];
+        if (!differences && result.upper == SINK_PLANE)
+            fill_result(executor, result, (uint32_t)read_constant(bank, instruction, first, i));
+        else
+            FOR_EACH_BIT (lane, mask)
+                set_result(executor, result, lane,
+                           read_constant(bank, instruction, offsets[lane], i));
     }
+    if (!executor->observer) return;
+    Addresses *seen = &executor->events[instruction->event].addresses;
+    seen->mask = mask;
+    seen->space = SPACE_CONSTANT;
+    seen->width = (uint8_t)width;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        seen->of_lane[lane] = instruction->call << 16 | offsets[lane];
 }

@@ -4,7 +4,11 @@
 HANDLER(check_stack) {
     const uint32_t top = executor->code->most_stack_bytes;
     const uint32_t *pointers = source_words(executor, instruction, 0);
-    FOR_EACH_BIT (lane, executor->mask) {
+    const uint32_t start = executor->warp->stack_start;
+    uint32_t outside = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        outside |= pointers[lane] - start > top - start;
+    FOR_EACH_BIT (lane, outside ? executor->mask : 0) {
         const uint32_t pointer = pointers[lane];
         if (pointer > top)
             gs_fault(executor, FAULT_STACK, instruction, (uint32_t)lane,
