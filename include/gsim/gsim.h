@@ -90,8 +90,10 @@ GSIM_API void gsim_recorder_set_output(gsim_recorder *recorder, int descriptor);
 /* The same for its standard input, and for its standard error with gsim's warnings. */
 GSIM_API void gsim_recorder_set_input(gsim_recorder *recorder, int descriptor);
 GSIM_API void gsim_recorder_set_error_output(gsim_recorder *recorder, int descriptor);
+/* A run that takes longer than this is worth sampling. */
+#define GSIM_LONG_RUN_SECONDS 600
 /* Lets a program that waits for the GPU show progress, if this process's standard error is a
- * terminal. */
+ * terminal, and suggest sampling there, terminal or not, if the run is going to be long. */
 GSIM_API void gsim_recorder_set_shows_progress(gsim_recorder *recorder, bool shows_progress);
 /* The program's own clocks then show simulated time for its calls to CUDA, and none of gsim's. */
 GSIM_API void gsim_recorder_set_host_clock(gsim_recorder *recorder, bool host_clock);
@@ -182,6 +184,12 @@ GSIM_API void gsim_sim_set_detail(gsim_sim *sim, bool detail);
 #define GSIM_MAX_TIMELINE_BLOCKS 1000000
 GSIM_API void gsim_sim_set_keep_blocks(gsim_sim *sim, bool keep);
 
+/* Times a part of the launches and of their blocks, and estimates the rest, so that the 95%
+ * interval is within `width` of the cycles on each side, where 0.02 is 2%. 0, the default, times
+ * everything. docs/sampling.md says how. */
+#define GSIM_USUAL_SAMPLE_WIDTH 0.02
+GSIM_API void gsim_sim_set_sampling(gsim_sim *sim, double width);
+
 /* None of these changes a result. 0 threads, the default, is up to the CPUs available. */
 GSIM_API void gsim_sim_set_threads(gsim_sim *sim, uint32_t threads);
 GSIM_API void gsim_sim_set_sync(gsim_sim *sim, gsim_sync sync);
@@ -236,6 +244,9 @@ typedef enum gsim_part {
 GSIM_API size_t gsim_results_kernel_count(const gsim_results *results);
 GSIM_API const char *gsim_results_kernel_name(const gsim_results *results, size_t kernel);
 GSIM_API uint64_t gsim_results_cycles(const gsim_results *results, size_t kernel);
+/* Whether sampling has estimated any of those cycles. In any case it gives their 95% interval. */
+GSIM_API bool gsim_results_interval(const gsim_results *results, size_t kernel, uint64_t *low,
+                                    uint64_t *high);
 /* False if there is no such counter. docs/counters.md lists them. */
 GSIM_API bool gsim_results_counter(const gsim_results *results, size_t kernel, const char *name,
                                    uint64_t *value);

@@ -41,6 +41,8 @@ typedef struct gsim_sweep_program {
 /* The same for a program. The plan must have no traces. */
 GSIM_API gsim_sweep *gsim_sweep_create_live(const gsim_config *config, const gsim_sweep_plan *plan,
                                             const gsim_sweep_program *program, gsim_error *error);
+/* As gsim_sim_set_sampling, for each point. It must come before gsim_sweep_prepare. */
+GSIM_API void gsim_sweep_set_sampling(gsim_sweep *sweep, double width);
 GSIM_API size_t gsim_sweep_point_count(const gsim_sweep *sweep);
 /* Checks every point's config and every trace or the program, and makes the folder. */
 GSIM_API bool gsim_sweep_prepare(gsim_sweep *sweep, gsim_error *error);

@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     plugin: Sequence[PathLike]
     cold: bool
     detail: bool
+    sample: bool | str
     threads: int
     jobs: int
     html: PathLike

@@ -58,6 +58,11 @@ class Results:
         return int(self["cycles"])
 
     @property
+    def interval(self) -> tuple[int, int]:
+        """The 95% interval of the cycles. Without sampling, both ends are the cycles."""
+        return self.data.get("cycles_low", self.cycles), self.data.get("cycles_high", self.cycles)
+
+    @property
     def microseconds(self) -> float:
         return float(self["microseconds"])
 

@@ -125,13 +125,12 @@ static void print_warning(void *user, const char *text) {
     fprintf(((const Runner *)user)->output, "gsim: warning: %s\n", text);
 }
 
-static bool report_progress(void *user, uint64_t gpu_nanoseconds, uint64_t ended_launches) {
+static bool report_progress(void *user, const Headway *headway) {
     const Runner *runner = user;
     const LaunchFileRun *run = runner->run;
-    (void)gpu_nanoseconds;
     return !atomic_load(run->is_cancelled) &&
            (!run->progress ||
-            run->progress(run->progress_user, ratio(ended_launches, runner->file.launches.count)));
+            run->progress(run->progress_user, ratio(headway->done_warps, headway->given_warps)));
 }
 
 static void open_device(Runner *runner) {

@@ -59,6 +59,7 @@ static void take_results(LiveRun *run, double seconds) {
     *results = (Results){.config = sim->config,
                          .cold = sim->cold,
                          .has_detail = sim->options.detail,
+                         .sample_width = sim->options.sample_width,
                          .is_repeatable = true,
                          .total = {.name = ""},
                          .host = {.threads = sim->options.threads,

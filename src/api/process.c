@@ -214,6 +214,8 @@ static void send_settings(Process *process, LiveSettings *settings) {
     char *terminal = NEW(&process->arena, char, PATH_MAX);
     process->shows_progress =
         process->recorder->shows_progress && ttyname_r(STDERR_FILENO, terminal, PATH_MAX) == 0;
+    settings->suggests_sampling = process->recorder->shows_progress && !settings->records &&
+                                  settings->options.sample_width == 0;
     settings->has_host_clock = process->recorder->has_host_clock;
     const char *policy = gs_policy_left_behind(&settings->config);
     if (policy)

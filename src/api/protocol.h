@@ -21,7 +21,7 @@
 // All that a live run depends on, besides the program.
 typedef struct LiveSettings {
     EngineOptions options; // with the count of threads settled, and no observer
-    bool cold, keeps_blocks, records, has_host_clock;
+    bool cold, keeps_blocks, records, has_host_clock, suggests_sampling;
     gsim_launch_choice choice;
     gsim_code code;
     uint64_t instruction_limit;

@@ -26,6 +26,14 @@ uint64_t gsim_results_cycles(const gsim_results *results, size_t kernel) {
     return result ? result->cycles : 0;
 }
 
+bool gsim_results_interval(const gsim_results *results, size_t kernel, uint64_t *low,
+                           uint64_t *high) {
+    const KernelResult *result = kernel_at(results, kernel);
+    *low = result ? lowest_cycles(result) : 0;
+    *high = result ? highest_cycles(result) : 0;
+    return result && result->skipped_blocks;
+}
+
 static const NamedCounter *counter_named(const Results *results, const char *name) {
     for (uint32_t i = 0; i < results->counters.count; i++)
         if (strcmp(results->counters.items[i].name, name) == 0) return &results->counters.items[i];
@@ -89,7 +97,8 @@ static bool same_copies(const Results *a, const Results *b) {
 }
 
 static bool same_counts(const KernelResult *a, const KernelResult *b) {
-    return a->start_cycle == b->start_cycle && a->cycles == b->cycles &&
+    return a->start_cycle == b->start_cycle && a->cycles == b->cycles && a->margin == b->margin &&
+           a->skipped_blocks == b->skipped_blocks &&
            memcmp(a->counters.values, b->counters.values, sizeof a->counters.values) == 0;
 }
 

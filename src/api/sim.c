@@ -55,6 +55,9 @@ void gsim_sim_set_cold(gsim_sim *sim, bool cold) {
 void gsim_sim_set_detail(gsim_sim *sim, bool detail) {
     sim->options.detail = detail;
 }
+void gsim_sim_set_sampling(gsim_sim *sim, double width) {
+    sim->options.sample_width = width;
+}
 void gsim_sim_set_keep_blocks(gsim_sim *sim, bool keep) {
     sim->keeps_blocks = keep;
 }
@@ -103,10 +106,18 @@ bool gs_settle_threads(EngineOptions *options, gsim_error *error) {
                 GSIM_MAX_THREADS);
 }
 
+static bool settle_options(EngineOptions *options, gsim_error *error) {
+    if (options->sample_width >= 0 && options->sample_width < 1)
+        return gs_settle_threads(options, error);
+    return FAIL(error, GSIM_BAD_INPUT,
+                "the width for sampling must be from 0 to below 1, and not %g",
+                options->sample_width);
+}
+
 gsim_run *gsim_run_start(const gsim_sim *sim, gsim_error *error) {
     Sim settled = *sim;
     const bool can_start =
-        sim->trace ? gs_settle_threads(&settled.options, error)
+        sim->trace ? settle_options(&settled.options, error)
                    : FAIL(error, GSIM_BAD_INPUT,
                           "a live run cannot go in steps: record a trace, and step through that");
     return can_start ? gs_run_start(&settled, error) : NULL;
@@ -118,7 +129,7 @@ gsim_results *gsim_sim_run(gsim_sim *sim, gsim_error *error) {
         return run ? gsim_run_finish(run, error) : NULL;
     }
     Sim settled = *sim;
-    if (!gs_settle_threads(&settled.options, error)) return NULL;
+    if (!settle_options(&settled.options, error)) return NULL;
     Results *results = (sim->launch_path ? gs_run_ptx : gs_run_program)(&settled, error);
     sim->exit_status = settled.exit_status;
     sim->checked_samples = settled.checked_samples;

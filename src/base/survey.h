@@ -6,16 +6,21 @@
 #include "base/bytes.h"
 #include "base/warp.h"
 
+enum { SKETCH_BINS = 64 };
+
 typedef struct Effort {
     uint64_t instructions; // warp-wide
     uint64_t sectors;      // that its accesses to global memory name
     uint64_t scatter;      // summed over those: the bits of the distance from first lane to last
+    uint8_t sketch[SKETCH_BINS]; // of the lines at which they start, as in HyperLogLog
 } Effort;
 
 static inline void add_effort(Effort *sum, Effort added) {
     sum->instructions += added.instructions;
     sum->sectors += added.sectors;
     sum->scatter += added.scatter;
+    for (int bin = 0; bin < SKETCH_BINS; bin++)
+        sum->sketch[bin] = (uint8_t)max_u32(sum->sketch[bin], added.sketch[bin]);
 }
 
 typedef struct BlockSpan {
@@ -54,6 +59,9 @@ static inline void survey_start_block(Survey *survey, uint32_t block) {
 static inline void survey_touch(Survey *survey, uint64_t address, uint64_t bytes, bool writes) {
     survey->effort.sectors +=
         divide_up(address % SURVEYED_SECTOR_BYTES + bytes, SURVEYED_SECTOR_BYTES);
+    const uint32_t hash = hash_u32((uint32_t)(address >> 7));
+    uint8_t *bin = &survey->effort.sketch[hash >> 26];
+    *bin = (uint8_t)max_u32(*bin, 32 - highest_bit(hash << 6 | 1));
     Bytes *trail = &survey->trail;
     if (!survey->keeps_trail || (address & HOST_ADDRESS)) return;
     if (trail->capacity - trail->size <= sizeof(Touch)) gs_survey_trim(survey);

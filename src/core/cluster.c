@@ -34,7 +34,9 @@ static Cycle tick(Sm *sm, Cycle now, bool skips_nothing) {
 static void take_turn(Sm *sm, const Turn *turn) {
     Cycle now = max_u64(sm->due, turn->first);
     Foresight sight;
-    if (now < turn->end) gs_sm_foresee(sm, (turn->end - 1) * sm->cluster->period, &sight);
+    sight.steps_left = 0;
+    if (now < turn->end && turn->is_crowded)
+        gs_sm_foresee(sm, (turn->end - 1) * sm->cluster->period, &sight);
     while (now < turn->end) {
         now = next_tick(turn, now, tick(sm, now, turn->every_cycle));
         if (sight.steps_left) gs_sm_foresee_further(sm, &sight);
@@ -50,7 +52,7 @@ static Cycle run(Unit *unit, const Turn *turn) {
         sm->worker = turn->worker;
         if (turn->has_mail) sm->due = sm->lsu_at = sm->exchange_at = turn->first;
         if (turn->has_mail && sm->has_peers) sm->async_at = turn->first;
-        if (sm->due < turn->end && sm->resident) gs_sm_prefetch_queues(sm);
+        if (sm->due < turn->end && turn->is_crowded && sm->resident) gs_sm_prefetch_queues(sm);
     }
     for (Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++) {
         take_turn(sm, turn);

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "clock/hooks.h"
+#include "cuda/forecast.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -123,24 +124,49 @@ static void end_if_orphaned(void) {
     _exit(EXIT_FAILURE);
 }
 
-void gs_parent_progress(uint64_t gpu_nanoseconds, uint64_t ended_launches) {
+// Not in the first seconds, in which the pace says little.
+static void suggest_sampling(double elapsed, double left) {
+    if (!settings.suggests_sampling || elapsed < GSIM_LONG_RUN_SECONDS / 60.0 ||
+        elapsed + left < GSIM_LONG_RUN_SECONDS)
+        return;
+    settings.suggests_sampling = false;
+    erase_line();
+    dprintf(STDERR_FILENO,
+            "gsim: this run takes at least %.0f minutes; --sample would time a part and estimate "
+            "the rest\n",
+            (elapsed + left) / 60);
+}
+
+static void show_line(const Headway *headway, double left) {
+    char line[256], forecast[64] = "";
+    const long seconds = (long)left + 1;
+    if (left >= 0)
+        snprintf(forecast, sizeof forecast, ", about %ld:%02ld left for those queued", seconds / 60,
+                 seconds % 60);
+    snprintf(line, sizeof line,
+             BEGIN_LINE "timing: %" PRIu64 " us simulated, %" PRIu64 " launch%s done%s" END_LINE,
+             headway->gpu_nanoseconds / 1000, headway->ended_launches,
+             headway->ended_launches == 1 ? "" : "es", forecast);
+    write_to_terminal(line);
+    atomic_store(&is_line_shown, true);
+}
+
+void gs_parent_progress(const Headway *headway) {
     static bool has_updated;
-    if (gs_clock_reach) gs_clock_reach(gpu_nanoseconds);
+    static Forecast forecast;
+    if (gs_clock_reach) gs_clock_reach(headway->gpu_nanoseconds);
     if (!claimant) return;
-    const double now = gs_host_seconds();
+    const double now = gs_host_seconds(),
+                 left = headway->given_warps ? forecast_left(&forecast, headway, now) : -1;
     const bool is_due = now >= next_update;
     if (is_due) {
         has_updated = true;
         next_update = now + SECONDS_PER_UPDATE;
         end_if_orphaned();
+        if (headway->given_warps) suggest_sampling(now - forecast.began, left > 0 ? left : 0);
     }
-    if (!settings.terminal || !(is_due || (has_updated && !atomic_load(&is_line_shown)))) return;
-    char line[160];
-    snprintf(line, sizeof line,
-             BEGIN_LINE "timing: %" PRIu64 " us simulated, %" PRIu64 " launch%s done" END_LINE,
-             gpu_nanoseconds / 1000, ended_launches, ended_launches == 1 ? "" : "es");
-    write_to_terminal(line);
-    atomic_store(&is_line_shown, true);
+    if (settings.terminal && (is_due || (has_updated && !atomic_load(&is_line_shown))))
+        show_line(headway, left);
 }
 
 void gs_parent_enter(void) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/protocol.h"
+#include "device/device.h"
 #include "trace/writer.h"
 
 // Call it once. With no parent, gives the built-in device. Gives NULL if there are no settings, and
@@ -15,7 +16,7 @@ void gs_parent_fail(const gsim_error *error);
 // Sends the results, and seals and frees the trace. Either may be NULL.
 void gs_parent_finish(const gsim_results *results, TraceWriter *writer);
 // Between the slices of a wait. Ends the process if the parent has gone.
-void gs_parent_progress(uint64_t gpu_nanoseconds, uint64_t ended_launches);
+void gs_parent_progress(const Headway *headway);
 
 // Around each call of the API, outside the lock. They nest. clock/hooks.h says what they are for.
 void gs_parent_enter(void);

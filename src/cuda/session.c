@@ -42,9 +42,9 @@ static void end_program(void *user) {
     _exit(0);
 }
 
-static bool show_progress(void *user, uint64_t gpu_nanoseconds, uint64_t ended_launches) {
+static bool show_progress(void *user, const Headway *headway) {
     (void)user;
-    gs_parent_progress(gpu_nanoseconds, ended_launches);
+    gs_parent_progress(headway);
     return true;
 }
 

@@ -58,9 +58,10 @@ static void tell_of_progress(Device *device) {
     gsim_error error;
     if (device->settings.writer && !gs_writer_check(device->settings.writer, &error))
         gs_device_break(device, &error);
-    if (hooks->progress &&
-        !hooks->progress(hooks->user, nanoseconds_of(gs_commands_gpu_time(device->commands)),
-                         device->selection.ended))
+    const Backlog backlog = gs_commands_backlog(device->commands);
+    const Headway headway = {nanoseconds_of(gs_commands_gpu_time(device->commands)),
+                             device->selection.ended, backlog.done, backlog.given};
+    if (hooks->progress && !hooks->progress(hooks->user, &headway))
         gs_device_break(device, &(gsim_error){GSIM_CANCELLED, "interrupted"});
     if (gs_selection_is_ending(device) && device->selection.ended == device->selection.chosen &&
         !device->is_finishing && hooks->has_enough)

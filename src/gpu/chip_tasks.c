@@ -19,6 +19,7 @@ static void end_primary_of(CommandProcessor *processor, Task *dependent) {
 
 void gs_end_task(CommandProcessor *processor, Task *task, Time time, const gsim_error *failure) {
     const CommandWatcher *watcher = &processor->watcher;
+    processor->ended_warps += launch_warps(&task->command);
     if (failure && task->command.kind == COMMAND_LAUNCH) {
         const char *name = task->command.launch.name;
         task->command.kind = COMMAND_FAILED_LAUNCH;
@@ -69,7 +70,7 @@ void gs_empty_queues(CommandProcessor *processor) {
         processor->copying[path] = NULL;
     }
     gs_bytes_free(&processor->preloads.bytes);
-    processor->preloads.head = processor->parked = 0;
+    processor->preloads.head = processor->parked = processor->sampler.skip_left = 0;
 }
 
 // Its functional work, after which it ends.
@@ -190,7 +191,10 @@ static void start_launch(CommandProcessor *processor, Task *task) {
     Opening opening = {processor, task, NULL};
     gsim_error error;
     if (gs_arena_try(&gpu->kernel_arenas[task->slot], &error, open_source, &opening) &&
-        gs_gpu_launch(gpu, task->slot, opening.source, &terms, &error))
+        gs_gpu_launch(gpu, task->slot, opening.source, &terms, &error) &&
+        (!is_sampling(processor) ||
+         gs_sampler_start(&processor->sampler, gpu, task,
+                          processor->is_cold || !gs_queue_first(&processor->launches), &error)))
         note_start(processor, task, terms.start * processor->core_period);
     else
         gs_fail_tasks(processor, task, &error);
@@ -215,12 +219,18 @@ static void finish_launch(CommandProcessor *processor, Task *task, Time time) {
     const CommandWatcher *watcher = &processor->watcher;
     watcher->drained(watcher->user, task);
     LaunchOutcome outcome;
-    const Counters counters = gs_gpu_finish(&processor->gpu, task->slot, &outcome);
+    Gpu *gpu = &processor->gpu;
+    const bool is_live = gpu->kernels[task->slot].source->is_live;
+    const Counters timed = gs_gpu_finish(gpu, task->slot, &outcome);
+    Counters counters = gs_sampler_counters(&processor->sampler, gpu, task->slot, &timed);
+    // A trace knows this of all its blocks.
+    if (!is_live) counters.thread_instructions = timed.thread_instructions;
     task->command.launch.operations = outcome.operations;
     task->command.launch.thread_operations =
         outcome.thread_operations - outcome.dropped_thread_operations;
     task->command.launch.depends_on_timing |= outcome.depends_on_timing;
     task->command.launch.contents = outcome.contents;
+    if (is_sampling(processor)) gs_sampler_finish(&processor->sampler, gpu, task, &counters);
     watcher->counted(watcher->user, task, &counters);
     task->state = TASK_OUTRUN;
     if (!task->primaries) gs_end_task(processor, task, time, NULL);
@@ -243,6 +253,7 @@ static void take_chip_news(CommandProcessor *processor) {
     TaskGraph *graph = &processor->graph;
     Dispatcher *dispatcher = processor->gpu.dispatcher;
     Copier *copier = processor->gpu.copier;
+    gs_sampler_take_marks(&processor->sampler, &processor->gpu);
     if (is_known(processor, first_launch_end(processor))) {
         graph->now = max_u64(graph->now, dispatcher->last_end * processor->core_period);
         FOR_EACH_BIT (slot, dispatcher->ended)
@@ -288,7 +299,8 @@ Time gs_next_event(const CommandProcessor *processor) {
     FOR_EACH_BIT (slot, dispatcher->triggered)
         first = min_u64(first, dispatcher->grids[slot].triggered_at * processor->core_period);
     FOR_EACH_BIT (path, copier->ended) first = min_u64(first, copier->engines[path].ended_at);
-    return min_u64(next_due(processor), first == NEVER ? NEVER : first + processor->lookahead);
+    return min_u64(min_u64(next_due(processor), gs_sampler_next_mark(&processor->gpu)),
+                   first == NEVER ? NEVER : first + processor->lookahead);
 }
 
 // Returns false if it comes to a task that its submitter should have released by now.

@@ -22,6 +22,7 @@ bool gs_commands_open(CommandProcessor *processor, gsim_error *error) {
     processor->graph.gap = processor->is_cold ? 0 : processor->config->launch_gap * NANOSECOND;
     processor->graph.ignores_triggers = processor->is_cold;
     processor->look_at = NEVER;
+    processor->sampler.classes.width = processor->options.sample_width;
     processor->is_repeatable = true;
     return gs_commands_build_chip(processor, error);
 }
@@ -31,6 +32,7 @@ void gs_commands_close(CommandProcessor *processor) {
     processor->gpu = (Gpu){0};
     gs_empty_queues(processor);
     gs_tasks_free(&processor->graph);
+    gs_sampler_free(&processor->sampler);
 }
 
 Task *gs_commands_add(CommandProcessor *processor, const Command *command, void *work) {
@@ -38,6 +40,7 @@ Task *gs_commands_add(CommandProcessor *processor, const Command *command, void 
     Task *task = gs_task_add(&processor->graph, command, processor->is_cold ? 0 : host->time);
     if (!task) return NULL;
     task->work = work;
+    processor->submitted_warps += launch_warps(command);
     memcpy(task->command.calls, host->calls, sizeof host->calls);
     *host = (HostClock){.time = host->time};
     processor->watcher.submitted(processor->watcher.user, task);
@@ -120,6 +123,10 @@ void gs_commands_give_up(CommandProcessor *processor, gsim_error *error) {
 
 static Step run_engine(CommandProcessor *processor, const Goal *goal, gsim_error *error) {
     Engine *engine = processor->gpu.engine;
+    if (processor->sampler.skip_left)
+        return gs_sampler_skip(&processor->sampler, &processor->gpu, error)
+                   ? STEP_MORE
+                   : blame_a_launch(processor, error);
     const Time present = gs_engine_time(engine), event = max_u64(gs_next_event(processor), present),
                last = goal->before == NEVER ? NEVER : goal->before - 1;
     const bool is_busy = gs_chip_is_busy(processor);
@@ -146,8 +153,9 @@ Step gs_commands_step(CommandProcessor *processor, const Goal *goal, gsim_error 
         (goal->before == NEVER && gs_commands_are_met(processor, goal->edges) &&
          !processor->is_unsettled))
         return STEP_DONE;
+    const bool skips = processor->sampler.skip_left;
     const Step step = run_engine(processor, goal, error);
-    processor->is_unsettled = step == STEP_HELD;
+    if (!skips) processor->is_unsettled = step == STEP_HELD;
     if (step != STEP_FAILED && !(check_state(processor, error) &&
                                  processor->watcher.stepped(processor->watcher.user, error)))
         gs_fail_tasks(processor, NULL, error);
@@ -179,6 +187,14 @@ void gs_commands_note_race(CommandProcessor *processor) {
 
 Time gs_commands_gpu_time(const CommandProcessor *processor) {
     return has_failed(processor) ? processor->graph.now : gs_engine_time(processor->gpu.engine);
+}
+
+Backlog gs_commands_backlog(const CommandProcessor *processor) {
+    Backlog backlog = {processor->ended_warps, processor->submitted_warps};
+    FOR_EACH_BIT (slot, processor->gpu.used_slots)
+        backlog.done += (uint64_t)processor->gpu.dispatcher->grids[slot].triggered *
+                        processor->gpu.kernels[slot].warps_per_block;
+    return backlog;
 }
 
 Gpu *gs_commands_gpu(CommandProcessor *processor) {

@@ -96,5 +96,10 @@ bool gs_commands_reset(CommandProcessor *processor, gsim_error *error);
 void gs_commands_note_race(CommandProcessor *processor);
 // How far the chip has been run.
 Time gs_commands_gpu_time(const CommandProcessor *processor);
+// How far it has got with the launches that it has been given, in their warps.
+typedef struct Backlog {
+    uint64_t done, given;
+} Backlog;
+Backlog gs_commands_backlog(const CommandProcessor *processor);
 // It stays at one address, and is all zeroes between a failure and a reset.
 Gpu *gs_commands_gpu(CommandProcessor *processor);

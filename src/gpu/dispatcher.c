@@ -52,12 +52,16 @@ static void ask_for_pause(const Dispatcher *dispatcher, Cycle now, Worker *worke
                                                      gs_engine_lookahead(dispatcher->engine));
 }
 
+static void trigger_grid(Dispatcher *dispatcher, uint32_t slot, Cycle now, Worker *worker) {
+    dispatcher->triggered |= bit_at(slot);
+    dispatcher->grids[slot].triggered_at = now;
+    ask_for_pause(dispatcher, now, worker);
+}
+
 static void note_trigger(Dispatcher *dispatcher, uint32_t slot, Cycle now, Worker *worker) {
     DispatchedGrid *grid = &dispatcher->grids[slot];
-    if (++grid->triggered < grid->plan.block_count) return;
-    dispatcher->triggered |= bit_at(slot);
-    grid->triggered_at = now;
-    ask_for_pause(dispatcher, now, worker);
+    if (++grid->triggered == grid->plan.block_count && !grid->skipped)
+        trigger_grid(dispatcher, slot, now, worker);
 }
 
 static void retire_block(Dispatcher *dispatcher, SmView *sm, uint32_t slot) {
@@ -69,14 +73,28 @@ static void retire_block(Dispatcher *dispatcher, SmView *sm, uint32_t slot) {
     review_room(dispatcher, sm);
 }
 
+static void end_grid(Dispatcher *dispatcher, uint32_t slot, Cycle now, Worker *worker) {
+    sight_kernel(dispatcher, GSIM_KERNEL_END, slot, now, worker);
+    dispatcher->ended |= bit_at(slot);
+    dispatcher->last_end = dispatcher->grids[slot].ended_at = now;
+    ask_for_pause(dispatcher, now, worker);
+}
+
 static void note_drained(Dispatcher *dispatcher, const Packet *report, Cycle now, Worker *worker) {
     DispatchedGrid *grid = &dispatcher->grids[report->kernel];
     grid->drained += report->block_count;
     if (grid->drained < grid->plan.block_count) return;
-    sight_kernel(dispatcher, GSIM_KERNEL_END, report->kernel, now, worker);
-    dispatcher->ended |= bit_at(report->kernel);
-    dispatcher->last_end = grid->ended_at = now;
-    ask_for_pause(dispatcher, now, worker);
+    if (grid->skipped)
+        dispatcher->stretch_ends_at = now + grid->added_cycles;
+    else
+        end_grid(dispatcher, report->kernel, now, worker);
+}
+
+static void end_stretch(Dispatcher *dispatcher, Cycle now, Worker *worker) {
+    trigger_grid(dispatcher, dispatcher->stretched, now, worker);
+    end_grid(dispatcher, dispatcher->stretched, now, worker);
+    dispatcher->stretched = KERNEL_SLOTS;
+    dispatcher->stretch_ends_at = NEVER;
 }
 
 static void set_stalled(Dispatcher *dispatcher, SmView *sm, bool is_stalled) {
@@ -108,7 +126,10 @@ static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
 }
 
 bool gs_dispatcher_can_place(const Dispatcher *dispatcher) {
-    return dispatcher->queued && dispatcher->sms_with_room && !dispatcher->has_declined;
+    const uint32_t slot = dispatcher->stretched;
+    const bool is_held = slot != KERNEL_SLOTS && dispatcher->queue[0] != slot &&
+                         dispatcher->grids[slot].sent == dispatcher->grids[slot].plan.block_count;
+    return dispatcher->queued && dispatcher->sms_with_room && !dispatcher->has_declined && !is_held;
 }
 
 // One SM for each block of a cluster, all in one GPC. As on the hardware, a kernel gets only the
@@ -158,15 +179,26 @@ static void start_block(Dispatcher *dispatcher, SmView *sm, uint8_t slot, Cycle 
     review_room(dispatcher, sm);
 }
 
+static void drop_first_grid(Dispatcher *dispatcher) {
+    memmove(dispatcher->queue, dispatcher->queue + 1, --dispatcher->queued);
+    review_room(dispatcher, NULL);
+}
+
 // These three return when they could next send. A cluster's blocks leave together, so that each is
 // there before another can send it anything.
 static Cycle send_blocks(Dispatcher *dispatcher, Cycle now, Worker *worker) {
     if (!dispatcher->chosen_count && !gs_dispatcher_can_place(dispatcher)) return NEVER;
     const uint8_t slot = dispatcher->queue[0];
-    const DispatchedGrid *grid = &dispatcher->grids[slot];
+    DispatchedGrid *grid = &dispatcher->grids[slot];
     const uint32_t count = grid->plan.cluster_blocks, *chosen = dispatcher->chosen;
     Cycle possible = max_u64(dispatcher->send_at, grid->send_at);
     if (possible > now) return possible;
+    if (grid->skipped == grid->plan.block_count) {
+        sight_kernel(dispatcher, GSIM_KERNEL_START, slot, now, worker);
+        dispatcher->stretch_ends_at = now + grid->added_cycles;
+        drop_first_grid(dispatcher);
+        return now + 1;
+    }
     // With nowhere to go, it may be time to release a wait.
     if (!dispatcher->chosen_count && !choose_sms(dispatcher, slot, now)) return now + 1;
     for (uint32_t i = 0; i < count; i++)
@@ -176,9 +208,11 @@ static Cycle send_blocks(Dispatcher *dispatcher, Cycle now, Worker *worker) {
     for (uint32_t i = 0; i < count; i++)
         start_block(dispatcher, &dispatcher->sms[chosen[i]], slot, now, worker);
     dispatcher->chosen_count = 0;
-    if (grid->sent == grid->plan.block_count) {
-        memmove(dispatcher->queue, dispatcher->queue + 1, --dispatcher->queued);
-        review_room(dispatcher, NULL);
+    if (grid->sent == grid->plan.block_count) drop_first_grid(dispatcher);
+    if (grid->sent == grid->mark) {
+        dispatcher->marked |= bit_at(slot);
+        grid->marked_at = now;
+        ask_for_pause(dispatcher, now, worker);
     }
     dispatcher->busy_until = max_u64(dispatcher->busy_until, now * dispatcher->unit.period) +
                              count * dispatcher->config->launch_block_interval *
@@ -224,7 +258,7 @@ static Cycle tell_of_primaries(Dispatcher *dispatcher, Cycle now, Worker *worker
 // The recorder may have had more blocks resident than this GPU can, so a wait may never be met.
 static void release_if_all_wait(Dispatcher *dispatcher) {
     EventBoard *board = &dispatcher->board;
-    if (board->parked_count && !board->grant_count &&
+    if (board->parked_count && !board->grant_count && dispatcher->stretched == KERNEL_SLOTS &&
         dispatcher->stalled_sms == dispatcher->busy_sms && !gs_dispatcher_can_place(dispatcher))
         dispatcher->unit.counters[gs_board_release_oldest(board)].released_waits++;
 }
@@ -236,6 +270,7 @@ static Cycle run(Unit *unit, const Turn *turn) {
     while (now < turn->end) {
         arbiter_advance(&dispatcher->reports, now);
         hear_reports(dispatcher, now, turn->worker);
+        if (dispatcher->stretch_ends_at <= now) end_stretch(dispatcher, now, turn->worker);
         if (dispatcher->reorder_at <= now && !dispatcher->chosen_count &&
             gs_reorder_grids(dispatcher, now)) {
             dispatcher->has_declined = false;
@@ -247,7 +282,7 @@ static Cycle run(Unit *unit, const Turn *turn) {
         next = min_u64(next, send_grants(dispatcher, now, turn->worker));
         Cycle next_block = now;
         while (next_block == now) next_block = send_blocks(dispatcher, now, turn->worker);
-        next = min_u64(next, next_block);
+        next = min_u64(next, min_u64(next_block, dispatcher->stretch_ends_at));
         if (!dispatcher->chosen_count) next = min_u64(next, dispatcher->reorder_at);
         now = next_tick(turn, now, min_u64(next, arbiter_next(&dispatcher->reports, now, now)));
     }
@@ -280,6 +315,8 @@ Dispatcher *gs_dispatcher_create(Engine *engine, const Config *config, Arena *ar
     dispatcher->loads = NEW_PADDED(arena, gsim_sm_load, config->gpu_sms);
     dispatcher->config = config;
     dispatcher->engine = engine;
+    dispatcher->stretched = KERNEL_SLOTS;
+    dispatcher->stretch_ends_at = NEVER;
     dispatcher->sms = NEW_PADDED(arena, SmView, config->gpu_sms);
     dispatcher->board = gs_board_create((uint32_t)config->gpu_sms, arena);
     gs_arbiter_init(&dispatcher->reports, (uint32_t)config->gpu_sms, dispatcher->unit.period,
@@ -318,4 +355,16 @@ void gs_dispatcher_end_primaries(Dispatcher *dispatcher, uint32_t slot) {
         if (sm->blocks_of[slot]) sm->untold |= bit_at(slot);
     dispatcher->has_untold = true;
     gs_engine_wake(dispatcher->engine, &dispatcher->unit);
+}
+
+void gs_dispatcher_skip(Dispatcher *dispatcher, uint32_t slot, uint32_t blocks) {
+    DispatchedGrid *grid = &dispatcher->grids[slot];
+    grid->skipped += blocks;
+    grid->sent += blocks;
+    grid->triggered += blocks;
+    grid->drained += blocks;
+    dispatcher->stretched = slot;
+    if (grid->sent < grid->plan.block_count || grid->skipped == grid->sent) return;
+    dispatcher->chosen_count = 0;
+    drop_first_grid(dispatcher);
 }

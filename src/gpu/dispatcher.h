@@ -29,6 +29,11 @@ typedef struct DispatchedGrid {
     uint32_t sent, triggered, drained;
     bool found_gpu_idle;
     Cycle send_at, triggered_at, ended_at;
+    // For sampling. The engine pauses soon after `mark` blocks have been sent, unless that is 0.
+    uint32_t mark, skipped;
+    Cycle marked_at;
+    Cycle added_cycles; // for the blocks that were skipped, which count as sent; its end waits for
+                        // them
 } DispatchedGrid;
 
 // An SM, as far as the dispatcher has heard.
@@ -62,7 +67,9 @@ typedef struct Dispatcher {
     uint32_t queued;
     Cycle reorder_at; // when the next of them has waited out its latency
     bool has_untold;
-    uint64_t triggered, ended; // masks of slots, which whoever launches them clears
+    uint32_t stretched; // the slot that has skipped blocks, or KERNEL_SLOTS
+    Cycle stretch_ends_at;
+    uint64_t marked, triggered, ended; // masks of slots, which whoever launches them clears
     Cycle last_end;
 } Dispatcher;
 
@@ -74,6 +81,9 @@ void gs_dispatcher_connect(Dispatcher *dispatcher, const Unit *cluster, uint32_t
 // again after its end.
 void gs_dispatcher_launch(Dispatcher *dispatcher, uint32_t slot, const GridPlan *plan);
 void gs_dispatcher_end_primaries(Dispatcher *dispatcher, uint32_t slot);
+// The same. These next blocks of the first grid in the queue go to no SM. Once it has none left to
+// send, no other grid's are sent until it has ended.
+void gs_dispatcher_skip(Dispatcher *dispatcher, uint32_t slot, uint32_t blocks);
 // Whether it has a block to send, and room for it.
 bool gs_dispatcher_can_place(const Dispatcher *dispatcher);
 

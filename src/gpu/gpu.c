@@ -112,6 +112,7 @@ static LaunchOutcome unload_kernel(Gpu *gpu, uint64_t slot) {
 Counters gs_gpu_finish(Gpu *gpu, uint32_t slot, LaunchOutcome *outcome) {
     Counters counters = gs_ledger_close(gs_engine_ledger(gpu->engine), slot);
     gpu->dispatcher->ended &= ~bit_at(slot);
+    gpu->dispatcher->marked &= ~bit_at(slot);
     gpu->dispatcher->triggered &= ~bit_at(slot);
     *outcome = unload_kernel(gpu, slot);
     counters.thread_instructions = outcome->thread_operations;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "gpu/commands.h"
-#include "gpu/tasks.h"
+#include "gpu/sampler.h"
 
 // All are required.
 typedef struct CommandWatcher {
@@ -44,6 +44,7 @@ struct CommandProcessor {
     bool is_cold;
     CommandHooks hooks;
     CommandWatcher watcher;
+    Sampler sampler;
 
     Gpu gpu;
     Time lookahead, core_period;
@@ -54,9 +55,10 @@ struct CommandProcessor {
     Fifo preloads;
     Time next_node_at; // the soonest that a graph's next launch can place a block
     uint32_t parked;
-    CommandId last_ended; // since the host last waited, or 0
-    bool is_unsettled;    // a held task has interrupted gs_settle_tasks
-    Time look_at;         // no step goes past it
+    uint64_t submitted_warps, ended_warps; // of launches
+    CommandId last_ended;                  // since the host last waited, or 0
+    bool is_unsettled;                     // a held task has interrupted gs_settle_tasks
+    Time look_at;                          // no step goes past it
     bool is_repeatable;
     gsim_error failure; // unless its status is GSIM_OK, there is no chip
 };
@@ -67,6 +69,10 @@ void gs_commands_close(CommandProcessor *processor);
 
 static inline bool has_failed(const CommandProcessor *processor) {
     return processor->failure.status != GSIM_OK;
+}
+
+static inline bool is_sampling(const CommandProcessor *processor) {
+    return processor->sampler.classes.width > 0;
 }
 
 // commands.c, for host.c.

@@ -14,7 +14,9 @@ bool gs_gpu_is_stuck(const Gpu *gpu, Time since) {
     Waiting all = {.since = NEVER, .doubtful_since = NEVER};
     for (uint32_t i = 0; i < gpu->clusters.count; i++)
         if (!gs_cluster_add_waits(gpu->clusters.items[i], &all)) return false;
-    if (!all.is_waiting || gs_dispatcher_can_place(gpu->dispatcher)) return false;
+    if (!all.is_waiting || gs_dispatcher_can_place(gpu->dispatcher) ||
+        gpu->dispatcher->stretched != KERNEL_SLOTS)
+        return false;
     if (gs_engine_is_still(gpu->engine)) return true;
     const Time settled = max_u64(since, gs_views_moved_at(&gpu->views) * period) +
                          SETTLING_LINKS * gs_engine_longest_link(gpu->engine);

@@ -29,9 +29,11 @@ typedef struct Task {
     TaskState state;
     bool has_started, has_triggered, may_be_overtaken;
     uint32_t unmet_edges;
-    uint32_t primaries; // that it may start ahead of, and that have not ended
-    uint32_t slot;      // of a running launch
-    uint32_t row;       // the watcher's
+    uint32_t primaries;      // that it may start ahead of, and that have not ended
+    uint32_t slot;           // of a running launch
+    uint32_t row;            // the watcher's
+    uint32_t skipped_blocks; // of a launch that has been counted; with any, its end is an estimate
+    Cycle margin;            // of that: half of a 95% interval
     Time due_at, started_at, ended_at;
     // The last end of a launch among itself and all that it follows, and among all tasks up to it.
     // 0 if there is none.

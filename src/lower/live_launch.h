@@ -60,7 +60,8 @@ static inline bool is_running(const LiveBlock *block, uint32_t warp) {
     return !block->has_started || (!block->has_ended && block->running->warps[warp].live);
 }
 
-// live_blocks.c and live_waits.c: the functions of WarpSourceType that bear these names.
+// live_blocks.c, live_waits.c and live_skips.c: the functions of WarpSourceType that bear these
+// names.
 void *gs_live_start_block(WarpSource *source, uint32_t number, const Moment *moment);
 Supply gs_live_supply(void *handle, uint32_t warp, Demand demand, const Moment *moment,
                       ByteReader *stream);
@@ -70,3 +71,5 @@ void gs_live_finish_access(HomeAccess *access, const Moment *moment, WarpSource 
 void gs_live_note_delay(void *handle);
 Waiting gs_live_waiting(void *handle, uint32_t warp);
 void gs_live_explain_wait(void *handle, gsim_error *report);
+bool gs_live_rehearse(WarpSource *source, Rehearsal plan, Effort *effort);
+bool gs_live_skip(WarpSource *source, BlockSpan blocks, Survey *survey, gsim_error *error);

@@ -50,5 +50,8 @@ void gs_memory_set_aside(Memory *memory, uint32_t slot, const LaunchHints *hints
 // Only while the engine is paused. Neither takes simulated time.
 void gs_memory_flush(Memory *memory);
 void gs_memory_note_copy(Memory *memory, uint64_t address, uint64_t size, CopyNote note);
+// Leaves the L2 about as the touches of a survey's trail would have. Policies take them for the
+// slot's. Returns false for want of memory.
+bool gs_memory_warm(Memory *memory, const Bytes *trail, uint8_t slot);
 // The dirty bytes that a copy engine's slot has pushed out of the L2 since the last call.
 uint64_t gs_memory_take_write_backs(Memory *memory, uint8_t slot);

@@ -24,6 +24,7 @@ struct Mmu {
     // NULL until there is managed memory. The masks are the remote pages, then each GPC's absent.
     PageBlock *blocks;
     uint32_t *masks;
+    BlockRange managed; // around all the blocks that have had any
 };
 
 static Cycle cycles_in(const Mmu *mmu, uint64_t nanoseconds) {
@@ -168,8 +169,8 @@ void gs_mmu_release(Mmu *mmu) {
 }
 
 static bool make_tables(Mmu *mmu) {
-    if (!mmu->masks)
-        mmu->masks = calloc((mmu->inputs.count + 1) * (size_t)PAGE_BLOCKS, sizeof *mmu->masks);
+    free(mmu->masks);
+    mmu->masks = calloc((mmu->inputs.count + 1) * (size_t)PAGE_BLOCKS, sizeof *mmu->masks);
     mmu->blocks = mmu->masks ? calloc(PAGE_BLOCKS, sizeof *mmu->blocks) : NULL;
     for (uint32_t gpc = 0; mmu->blocks && gpc < mmu->inputs.count; gpc++) {
         mmu->gpcs[gpc]->remote = mmu->masks;
@@ -183,6 +184,9 @@ bool gs_mmu_change_pages(Mmu *mmu, const PageChange *change) {
     if (!mmu->blocks && !make_tables(mmu)) return false;
     gs_pages_change(mmu->blocks, change);
     const BlockRange range = gs_blocks_of(change);
+    mmu->managed =
+        (BlockRange){mmu->managed.end ? min_u32(mmu->managed.first, range.first) : range.first,
+                     max_u32(mmu->managed.end, range.end)};
     for (uint32_t block = range.first; block < range.end; block++) {
         mmu->masks[block] = remote_pages(&mmu->blocks[block]);
         for (uint32_t gpc = 0; gpc < mmu->inputs.count; gpc++)
@@ -193,4 +197,11 @@ bool gs_mmu_change_pages(Mmu *mmu, const PageChange *change) {
 
 uint64_t gs_mmu_bytes_to_copy(const Mmu *mmu, const PageChange *change) {
     return mmu->blocks ? gs_pages_to_copy(mmu->blocks, change) * MANAGED_PAGE_BYTES : 0;
+}
+
+bool gs_mmu_has_absent_pages(const Mmu *mmu) {
+    uint32_t absent = 0;
+    for (uint32_t block = mmu->managed.first; block < mmu->managed.end; block++)
+        absent |= mmu->blocks[block].absent;
+    return absent;
 }

@@ -15,3 +15,4 @@ void gs_mmu_release(Mmu *mmu);
 // Only while the engine is paused. The first returns false for want of memory.
 bool gs_mmu_change_pages(Mmu *mmu, const PageChange *change);
 uint64_t gs_mmu_bytes_to_copy(const Mmu *mmu, const PageChange *change);
+bool gs_mmu_has_absent_pages(const Mmu *mmu);

@@ -26,14 +26,18 @@ static void print_setting(const Setting *setting, char *text, size_t size) {
         snprintf(text, size, "%" PRIu64, setting->value);
 }
 
+static void compare_switch(Changes *changes, const char *key, bool before, bool now, Arena *arena) {
+    if (before == now) return;
+    APPEND(arena, *changes, (Change){.key = key});
+    snprintf(LAST(*changes).before, sizeof LAST(*changes).before, "%s", before ? "on" : "off");
+    snprintf(LAST(*changes).now, sizeof LAST(*changes).now, "%s", now ? "on" : "off");
+}
+
 Changes gs_changed_settings(const Results *results, const Results *baseline, Arena *arena) {
     Changes changes = {0};
-    if (results->cold != baseline->cold) {
-        APPEND(arena, changes, (Change){.key = "--cold"});
-        snprintf(LAST(changes).before, sizeof LAST(changes).before, "%s",
-                 baseline->cold ? "on" : "off");
-        snprintf(LAST(changes).now, sizeof LAST(changes).now, "%s", results->cold ? "on" : "off");
-    }
+    compare_switch(&changes, "--cold", baseline->cold, results->cold, arena);
+    compare_switch(&changes, "--sample", baseline->sample_width > 0, results->sample_width > 0,
+                   arena);
     for (const Setting *now = results->settings.items;
          now < results->settings.items + results->settings.count; now++) {
         const Setting *before = NULL;

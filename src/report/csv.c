@@ -29,6 +29,9 @@ static void write_row(Report *report, const KernelResult *kernel) {
     fputc(',', out);
     gs_print_csv(kernel->ranges ? gs_range_label(gs_slice(kernel->ranges), &report->arena) : "",
                  out);
+    if (results->sample_width > 0)
+        fprintf(out, ",%d,%" PRIu64 ",%" PRIu64, kernel->skipped_blocks != 0, lowest_cycles(kernel),
+                highest_cycles(kernel));
     fputc('\n', out);
 }
 
@@ -40,7 +43,8 @@ void gs_write_csv(Report *report) {
     for (size_t i = 0; i < METRIC_COUNT; i++) fprintf(report->out, ",%s", gs_metric_info[i].name);
     for (uint32_t i = 0; i < results->counters.count; i++)
         fprintf(report->out, ",%s", results->counters.items[i].name);
-    fputs(",error,stand_in,range\n", report->out);
+    fprintf(report->out, ",error,stand_in,range%s\n",
+            results->sample_width > 0 ? ",estimated,cycles_low,cycles_high" : "");
     for (uint32_t i = 0; i < results->kernels.count; i++)
         write_row(report, &results->kernels.items[i]);
 }

@@ -30,6 +30,12 @@ static json_t *triple(const uint32_t values[3]) {
 
 static json_t *with_counts(json_t *object, const Results *results, const KernelResult *kernel) {
     object = with(object, "cycles", number(kernel->cycles));
+    if (results->sample_width > 0) {
+        object = with(object, "cycles_low", number(lowest_cycles(kernel)));
+        object = with(object, "cycles_high", number(highest_cycles(kernel)));
+        object = with(object, "estimated", json_boolean(kernel->skipped_blocks));
+        object = with(object, "skipped_blocks", number(kernel->skipped_blocks));
+    }
     for (const NamedCounter *counter = results->counters.items;
          counter < results->counters.items + results->counters.count; counter++)
         object = with(object, counter->name, number(kernel->counters.values[counter->index]));
@@ -209,6 +215,8 @@ void gs_write_json(Report *report) {
     }
     json_t *root = with_counts(json_object(), results, &results->total);
     root = with(root, "cold", json_boolean(results->cold));
+    if (results->sample_width > 0)
+        root = with(root, "sample_width", json_real(results->sample_width));
     root = with(root, "repeatable", json_boolean(results->is_repeatable));
     root = with(root, "warnings", warnings_json(results));
     if (results->stray_write) root = with(root, "stray_write", gs_json_text(results->stray_write));

@@ -18,11 +18,19 @@ Metrics gs_metrics(const Config *config, const KernelResult *kernel) {
                      }};
 }
 
+// A graph's node also waits for whatever its blocks leave of the interval between two nodes.
 static uint64_t launch_cycles(const Results *results, const KernelResult *kernel) {
     const Config *config = &results->config;
-    return launch_nanoseconds(config, results->cold, kernel->is_in_graph) * config->clock_core /
-               1000 +
-           config->launch_block_latency;
+    const Counters *counters = &kernel->counters;
+    const uint64_t latency = launch_nanoseconds(config, results->cold, kernel->is_in_graph) *
+                             config->clock_core / 1000,
+                   interval = kernel->is_in_graph && !results->cold
+                                  ? min_u64(kernel->cycles, config->launch_graph_interval *
+                                                                config->clock_core / 1000)
+                                  : 0,
+                   active = counters->active_cycles /
+                            max_u64(1, min_u64(counters->blocks, config->gpu_sms));
+    return max_u64(latency, interval - min_u64(interval, active)) + config->launch_block_latency;
 }
 
 // Insertion keeps equal ones in the order of the table.

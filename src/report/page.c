@@ -56,7 +56,8 @@ static void write_groups(Report *report, const KernelGroups *groups, bool are_ke
         const Metrics metrics = gs_metrics(&results->config, &group->sum);
         fputs("<tr>", out);
         write_name(report, group, are_kernels);
-        fprintf(out, "<td>%u<td>%" PRIu64, group->launches, group->sum.cycles);
+        fprintf(out, "<td>%u<td>%s%" PRIu64, group->launches, group->sum.skipped_blocks ? "~" : "",
+                group->sum.cycles);
         write_share(group->sum.cycles, all, out);
         fprintf(out, "<td>%s<td>%.2f<td>%.0f%%<td>%.0f%%<td>%.0f%%<td>%.0f%%",
                 gs_tflops_text(metrics.tflops).text, metrics.ipc, 100 * metrics.achieved_occupancy,
@@ -207,6 +208,8 @@ void gs_write_page(Report *report) {
             config->gpu_sms, config->clock_core, ratio(config->l2_size, MIB),
             dram_bytes_per_cycle(config) * (double)config->clock_core / 1000,
             results->cold ? "emptied before each kernel" : "kept between kernels");
+    if (results->sample_width > 0)
+        fprintf(out, "<p class=note>Sampled: %s.</p>\n", gs_sampling_text(results, &report->arena));
     for (uint32_t i = 0; i < results->warnings.count; i++) {
         fputs("<p class=failed>Warning: ", out);
         gs_print_html(results->warnings.items[i], out);

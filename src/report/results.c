@@ -4,6 +4,7 @@
 #include "base/demangle.h"
 #include "report/escape.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,6 +65,7 @@ void gs_results_describe_config(Results *results) {
 void gs_add_to_group(KernelGroup *group, const KernelResult *kernel, uint32_t launches) {
     group->launches += launches;
     group->sum.cycles += kernel->cycles;
+    group->sum.skipped_blocks += kernel->skipped_blocks;
     gs_counters_add(&group->sum.counters, &kernel->counters);
     if (group->sum.stand_in && kernel->stand_in &&
         strcmp(group->sum.stand_in, kernel->stand_in) != 0)
@@ -129,6 +131,23 @@ KernelGroups gs_ranges_by_cycles(const Results *results, Arena *arena) {
             gs_add_to_group(&groups.all.items[gs_names_find(&groups.by_name, path)], kernel, 1);
         }
     return longest_first(groups);
+}
+
+const char *gs_sampling_text(const Results *results, Arena *arena) {
+    enum { LONGEST = 256 };
+    const KernelResult *total = &results->total;
+    uint32_t estimated = 0;
+    for (uint32_t i = 0; i < results->kernels.count; i++)
+        estimated += results->kernels.items[i].skipped_blocks != 0;
+    if (!estimated) return "no launch could be estimated, so all were timed";
+    char *text = NEW(arena, char, LONGEST);
+    snprintf(text, LONGEST,
+             "%u of %u launches are estimates (~), and %.1f%% of the blocks were timed; 95%% "
+             "interval %" PRIu64 " to %" PRIu64 " cycles (+-%.2f%%)",
+             estimated, results->kernels.count,
+             100 - 100 * ratio(total->skipped_blocks, total->counters.blocks), lowest_cycles(total),
+             highest_cycles(total), 100 * ratio(total->margin, total->cycles));
+    return text;
 }
 
 double gs_rate(const Results *results, Rate rate, uint32_t first, uint32_t last) {

@@ -20,6 +20,8 @@ typedef struct KernelResult {
     uint32_t blocks_per_sm;
     const char *occupancy_limit;
     uint64_t start_cycle, cycles;
+    uint64_t skipped_blocks; // by sampling; with any, the cycles and the counters are estimates
+    uint64_t margin;         // half of the cycles' 95% interval
     Counters counters;
 } KernelResult;
 
@@ -97,6 +99,7 @@ typedef struct gsim_results {
     Arena arena;
     Config config;
     bool cold, has_detail;
+    double sample_width; // 0 if everything was timed
     VECTOR(Setting) settings;
     VECTOR(NamedCounter) counters;
     VECTOR(PartResult) parts;
@@ -141,6 +144,8 @@ KernelGroups gs_groups_by_cycles(const Results *results, Arena *arena);
 // Each range with all that are within it, the longest first. A label has those around it too.
 KernelGroups gs_ranges_by_cycles(const Results *results, Arena *arena);
 void gs_add_to_group(KernelGroup *group, const KernelResult *kernel, uint32_t launches);
+// How much was timed, and the interval, as a sentence without its end.
+const char *gs_sampling_text(const Results *results, Arena *arena);
 // Over those samples: instructions for each cycle and SM, or GB/s.
 double gs_rate(const Results *results, Rate rate, uint32_t first, uint32_t last);
 // Into results that are all zeroes.
@@ -148,6 +153,13 @@ bool gs_results_read(Results *results, const char *path, gsim_error *error);
 
 static inline double ratio(uint64_t part, uint64_t whole) {
     return whole ? (double)part / (double)whole : 0;
+}
+
+static inline uint64_t lowest_cycles(const KernelResult *kernel) {
+    return kernel->cycles - (kernel->margin < kernel->cycles ? kernel->margin : kernel->cycles);
+}
+static inline uint64_t highest_cycles(const KernelResult *kernel) {
+    return kernel->cycles + kernel->margin;
 }
 
 static inline double cycle_error(const Results *results) {

@@ -1,6 +1,7 @@
 // Reads results back from their JSON. Fields that this version does not know are passed over.
 #include "report/results.h"
 
+#include "base/bits.h"
 #include "base/input.h"
 
 #include <jansson.h>
@@ -58,7 +59,10 @@ static KernelResult read_kernel(Reading *reading, const json_t *object, const ch
         .blocks_per_sm = small_number(object, "blocks_per_sm"),
         .occupancy_limit = text_of(results, json_object_get(object, "occupancy_limit")),
         .start_cycle = number_of(json_object_get(object, "start_cycle")),
-        .cycles = number_of(cycles)};
+        .cycles = number_of(cycles),
+        .skipped_blocks = number_of(json_object_get(object, "skipped_blocks")),
+        .margin = max_u64(number_of(json_object_get(object, "cycles_high")), number_of(cycles)) -
+                  number_of(cycles)};
     if (!kernel.occupancy_limit) kernel.occupancy_limit = "";
     for (size_t axis = 0; axis < 3; axis++) {
         kernel.grid[axis] =
@@ -117,6 +121,7 @@ static void read_results(void *context) {
     const json_t *kernels = json_object_get(reading->root, "kernels");
     results->total = read_kernel(reading, reading->root, json_is_array(kernels) ? "" : NULL);
     results->cold = json_is_true(json_object_get(reading->root, "cold"));
+    results->sample_width = json_number_value(json_object_get(reading->root, "sample_width"));
     results->is_repeatable = !json_is_false(json_object_get(reading->root, "repeatable"));
     results->stray_write = text_of(results, json_object_get(reading->root, "stray_write"));
     read_copies(results, json_object_get(reading->root, "copies"));

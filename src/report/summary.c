@@ -13,12 +13,14 @@ enum { MOST_ROWS = 32, SHOWN_STALLS = 4, SHOWN_LINES = 3, SHOWN_RESOURCES = 3 };
 static void print_row(Report *report, const char *first, const KernelResult *kernel,
                       const char *label) {
     const Metrics metrics = gs_metrics(&report->results->config, kernel);
-    fprintf(report->out,
-            "%8s %11" PRIu64 " %10.2f %13" PRIu64 " %5.2f %8.0f%% %5.0f%% %5.0f%% %4.0f%% %7s%s",
-            first, kernel->cycles, metrics.microseconds, kernel->counters.warp_instructions,
-            metrics.ipc, 100 * metrics.achieved_occupancy, 100 * metrics.l1_hit_rate,
-            100 * metrics.l2_hit_rate, 100 * metrics.dram_utilisation,
-            gs_tflops_text(metrics.tflops).text, *label ? "  " : "");
+    char cycles[32];
+    snprintf(cycles, sizeof cycles, "%s%" PRIu64, kernel->skipped_blocks ? "~" : "",
+             kernel->cycles);
+    fprintf(
+        report->out, "%8s %11s %10.2f %13" PRIu64 " %5.2f %8.0f%% %5.0f%% %5.0f%% %4.0f%% %7s%s",
+        first, cycles, metrics.microseconds, kernel->counters.warp_instructions, metrics.ipc,
+        100 * metrics.achieved_occupancy, 100 * metrics.l1_hit_rate, 100 * metrics.l2_hit_rate,
+        100 * metrics.dram_utilisation, gs_tflops_text(metrics.tflops).text, *label ? "  " : "");
     gs_print_label(label, report->out);
     if (kernel->stand_in)
         fprintf(report->out, " (stand-in for %s)",
@@ -211,6 +213,8 @@ static void print_largest(Report *report, const KernelGroup *group) {
 void gs_write_summary(Report *report) {
     const KernelGroups groups = gs_groups_by_cycles(report->results, &report->arena);
     print_table(report, &groups);
+    if (report->results->sample_width > 0)
+        fprintf(report->out, "\nsampled: %s\n", gs_sampling_text(report->results, &report->arena));
     print_ranges(report);
     print_copies(report);
     if (report->results->host.threads) print_host(report);

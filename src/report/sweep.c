@@ -53,6 +53,9 @@ static void write_csv_row(Report *report, uint32_t point, uint32_t counters) {
     gs_print_csv(row->failure ? row->failure : "", out);
     fputc(',', out);
     gs_print_csv(joined_warnings(row, &report->arena), out);
+    if (table->sample_width > 0)
+        fprintf(out, row->failure ? ",," : ",%" PRIu64 ",%" PRIu64,
+                row->cycles - min_u64(row->margin, row->cycles), row->cycles + row->margin);
     fputc('\n', out);
 }
 
@@ -67,7 +70,8 @@ void gs_write_sweep_csv(Report *report) {
         if (i != METRIC_INDEX_theoretical_occupancy)
             fprintf(report->out, ",%s", gs_metric_info[i].name);
     for (uint32_t i = 0; i < counters; i++) fprintf(report->out, ",%s", gs_counters[i].name);
-    fputs(",json,error,warnings\n", report->out);
+    fprintf(report->out, ",json,error,warnings%s\n",
+            table->sample_width > 0 ? ",cycles_low,cycles_high" : "");
     for (uint32_t point = 0; point < table->point_count; point++)
         write_csv_row(report, point, counters);
 }

@@ -13,7 +13,7 @@ typedef struct Variation {
 typedef struct SweepRow {
     const char *failure; // or NULL
     const char *bottleneck, *file;
-    uint64_t cycles;
+    uint64_t cycles, margin;
     Metrics metrics;
     Counters counters;
     VECTOR(const char *) warnings;
@@ -25,6 +25,7 @@ typedef struct SweepTable {
     VECTOR(Variation) variations;
     uint32_t points_per_trace, point_count;
     bool has_detail;
+    double sample_width; // or 0
     SweepRow *rows;
 } SweepTable;
 

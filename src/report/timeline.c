@@ -79,9 +79,10 @@ static void emit_kernels(Timeline *timeline, const char **labels) {
         rows->free_at[row] = kernel->start_cycle + kernel->cycles;
         emit_span(timeline, "kernel", labels[i], STREAMS_PROCESS, thread,
                   (double)kernel->start_cycle, kernel->cycles,
-                  json_pack("{sI sI sI}", "launch", (json_int_t)i, "cycles",
+                  json_pack("{sI sI sI so*}", "launch", (json_int_t)i, "cycles",
                             (json_int_t)kernel->cycles, "blocks",
-                            (json_int_t)kernel->counters.blocks));
+                            (json_int_t)kernel->counters.blocks, "estimated",
+                            kernel->skipped_blocks ? json_true() : NULL));
     }
 }
 

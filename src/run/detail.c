@@ -1,5 +1,6 @@
 #include "run/detail.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { FIRST_INTERVAL = 128, MOST_SAMPLES = 1024, BLOCK_PLACES = 64 };
@@ -88,6 +89,24 @@ void gs_gather_lines(Results *results, const Kernel *kernel, uint32_t threads, A
     scratch->escape = results->arena.escape;
     scratch->error = results->arena.error;
     add_texts(results, listing, kernel->source->type->listing(kernel->source, scratch));
+}
+
+void gs_scale_lines(Results *results) {
+    const KernelGroups groups = gs_group_kernels(results, &results->arena);
+    for (Listing *listing = results->listings.items;
+         listing < results->listings.items + results->listings.count; listing++) {
+        const KernelResult *sum =
+            &groups.all.items[gs_names_find(&groups.by_name, gs_slice(listing->name))].sum;
+        LineResult *lines = listing->lines.items;
+        uint64_t timed = 0;
+        for (uint32_t i = 0; i < listing->lines.count; i++)
+            timed += lines[i].counts.stalls[STALL_SELECTED];
+        const double factor = ratio(sum->counters.stall_selected, timed);
+        for (uint32_t i = 0; sum->skipped_blocks && i < listing->lines.count; i++)
+            for (size_t j = 0; j < COUNT_OF(lines[i].counts.values); j++)
+                lines[i].counts.values[j] =
+                    (uint64_t)llround((double)lines[i].counts.values[j] * factor);
+    }
 }
 
 static uint64_t sample_interval(const Results *results) {

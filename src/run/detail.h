@@ -14,3 +14,5 @@ uint64_t gs_next_sample(const Results *results);
 void gs_take_sample(Results *results, uint64_t cycle, bool is_last);
 // Takes a block's start or end.
 void gs_note_block(Results *results, const gsim_event *event);
+// After sampling: the lines of a kernel share all its warps' cycles as they do the timed ones.
+void gs_scale_lines(Results *results);

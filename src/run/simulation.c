@@ -54,6 +54,7 @@ Simulation *gs_simulation_create(const SimulationSettings *settings, gsim_error 
     *results = (Results){.config = *settings->config,
                          .cold = settings->cold,
                          .has_detail = options->detail,
+                         .sample_width = options->sample_width,
                          .is_repeatable = true,
                          .total = {.name = ""},
                          .host = {.trace_path = settings->name ? settings->name : "",
@@ -159,6 +160,7 @@ static void conclude(void *context) {
     Results *results = simulation->results;
     update(simulation);
     if (results->has_detail) gs_take_sample(results, results->total.cycles, true);
+    if (results->has_detail && results->total.skipped_blocks) gs_scale_lines(results);
     if (simulation->asked.profile && !has_failed(&simulation->processor)) take_profile(simulation);
     if (simulation->writer && !results->is_repeatable)
         gs_writer_add_note(simulation->writer, ENTRY_UNREPEATABLE, NULL);

@@ -142,6 +142,9 @@ static void on_counted(void *user, const Task *task, const Counters *counters) {
     if (task->command.kind == COMMAND_LAUNCH) {
         kernel_of(simulation, task)->counters = *counters;
         kernel_of(simulation, task)->depends_on_timing = task->command.launch.depends_on_timing;
+        kernel_of(simulation, task)->margin = task->margin;
+        simulation->results->total.skipped_blocks += kernel_of(simulation, task)->skipped_blocks =
+            task->skipped_blocks;
         gs_counters_add(&simulation->ended, counters);
     } else if (task->row) {
         simulation->results->copies.items[task->row - 1].written_back_bytes =
@@ -203,6 +206,7 @@ void gs_tally_update(Simulation *simulation) {
     results->is_repeatable = processor->is_repeatable;
     results->total.cycles = gs_tally_cycle(simulation);
     results->total.counters = simulation->ended;
+    results->total.margin = (uint64_t)ceil(gs_classes_margin(&processor->sampler.classes));
     results->parts.count = 0;
     for (uint32_t i = 0; i < simulation->lost_parts.count; i++)
         APPEND(&results->arena, results->parts, simulation->lost_parts.items[i]);
@@ -218,16 +222,23 @@ void gs_tally_update(Simulation *simulation) {
     FOR_EACH_BIT (slot, processor->gpu.used_slots) {
         KernelResult *kernel = kernel_of(simulation, processor->in_slot[slot]);
         kernel->cycles = max_u64(results->total.cycles, kernel->start_cycle) - kernel->start_cycle;
-        kernel->counters = gs_ledger_sum(ledger, (uint32_t)slot);
+        kernel->counters =
+            gs_sampler_counters_so_far(&processor->sampler, &processor->gpu, (uint32_t)slot);
         gs_counters_add(&results->total.counters, &kernel->counters);
     }
 }
 
+// Blocks that have been skipped count as the launch's average.
 uint64_t gs_tally_issued(const Simulation *simulation) {
-    const Gpu *gpu = &simulation->processor.gpu;
+    const CommandProcessor *processor = &simulation->processor;
+    const Gpu *gpu = &processor->gpu;
     uint64_t issued = simulation->ended.warp_instructions;
-    FOR_EACH_BIT (slot, gpu->used_slots)
-        issued += gs_ledger_sum(gs_engine_ledger(gpu->engine), (uint32_t)slot).warp_instructions;
+    FOR_EACH_BIT (slot, gpu->used_slots) {
+        const DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
+        issued += gs_ledger_sum(gs_engine_ledger(gpu->engine), (uint32_t)slot).warp_instructions +
+                  processor->in_slot[slot]->command.launch.operations / grid->plan.block_count *
+                      grid->skipped;
+    }
     return issued;
 }
 

@@ -5,6 +5,8 @@
 
 #define NO_SEAT UINT32_MAX
 
+enum { CROWD = 32 }; // units
+
 void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error) {
     const Time time = now * unit->period;
     if (time > worker->failed_at || (time == worker->failed_at && unit->id >= worker->failed_unit))
@@ -30,8 +32,9 @@ static void run_seat(const Engine *engine, Crew *crew, Seat *seat) {
     Unit *unit = seat->unit;
     Worker *worker = &crew->worker;
     const Clock clock = unit->type->clock;
-    const Turn turn = {window->first_tick[clock], window->end_tick[clock],
-                       seat->mail_at < window->end, engine->options.tick_every_cycle, worker};
+    const Turn turn = {window->first_tick[clock],   window->end_tick[clock],
+                       seat->mail_at < window->end, engine->options.tick_every_cycle,
+                       crew->due_count >= CROWD,    worker};
     if (turn.has_mail) seat->mail_at = NEVER;
     const Cycle next = worker->profiling ? run_profiled(seat, &turn) : unit->type->run(unit, &turn);
     seat->wake_at = next == NEVER ? NEVER : next * unit->period;
@@ -81,9 +84,9 @@ static uint32_t take_seat(Crew *owner, bool from_back) {
 
 static void run_own_seat(const Engine *engine, Crew *crew, uint32_t place) {
     Seat *const *seats = crew->due + place;
-    if (place + 2 < crew->due_count) prefetch_bytes(seats[2]->unit, seats[2]->type->head_bytes);
-    if (place + 1 < crew->due_count && seats[1]->type->prefetch)
-        seats[1]->type->prefetch(seats[1]->unit);
+    const uint32_t end = crew->due_count >= CROWD ? crew->due_count : 0;
+    if (place + 2 < end) prefetch_bytes(seats[2]->unit, seats[2]->type->head_bytes);
+    if (place + 1 < end && seats[1]->type->prefetch) seats[1]->type->prefetch(seats[1]->unit);
     run_seat(engine, crew, seats[0]);
 }
 

@@ -15,8 +15,9 @@ typedef struct EngineOptions {
     uint32_t threads;
     bool barrier_every_cycle;
     bool profile, detail;
-    bool may_run_alone; // the caller takes all of a window in which few units are due
-    uint32_t observed;  // kinds of event
+    double sample_width; // as for gsim_sim_set_sampling
+    bool may_run_alone;  // the caller takes all of a window in which few units are due
+    uint32_t observed;   // kinds of event
     gsim_observer observer;
     void *observer_user;
     // For tests, which hold the shortcuts against these.

@@ -40,6 +40,7 @@ typedef struct Turn {
     Cycle first, end;
     bool has_mail;    // its links may hold something that it has not seen
     bool every_cycle; // tick even when nothing is due
+    bool is_crowded;  // the worker has so many units that their state outgrows its cache
     Worker *worker;
 } Turn;
 

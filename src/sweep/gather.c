@@ -84,6 +84,7 @@ static void read_rows(void *context) {
                               gathering->bottleneck,
                               gs_arena_string(&sweep->arena, name, strlen(name)),
                               results->total.cycles,
+                              results->total.margin,
                               gs_metrics(&results->config, &results->total),
                               .counters = results->total.counters};
             take_warnings(gathering, point);

@@ -1,4 +1,5 @@
 // Names a point's files by a digest of all that its results depend on.
+#include "base/digest.h"
 #include "base/host.h"
 #include "sweep/sweep.h"
 
@@ -8,15 +9,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-// FNV-1a. It has to tell changed files apart, and not to resist forgery.
-#define FIRST_DIGEST UINT64_C(0xCBF29CE484222325)
-
-static uint64_t digest_bytes(uint64_t digest, const void *data, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        digest = (digest ^ ((const uint8_t *)data)[i]) * UINT64_C(0x100000001B3);
-    return digest;
-}
 
 static bool digest_file(uint64_t *digest, int descriptor, const char *path, gsim_error *error) {
     uint8_t buffer[1 << 16];
@@ -39,6 +31,7 @@ static bool digest_path(uint64_t *digest, const char *path, gsim_error *error) {
 static bool digest_dependencies(Sweep *sweep, gsim_error *error) {
     uint64_t digest = digest_bytes(
         FIRST_DIGEST, (const bool[]){sweep->plan.cold, sweep->plan.detail}, 2 * sizeof(bool));
+    digest = digest_bytes(digest, &sweep->table.sample_width, sizeof sweep->table.sample_width);
     if (sweep->shared_digest) return true;
     bool was_read = digest_path(&digest, gs_host_own_file(), error);
     for (const char *const *path = sweep->plan.dependencies; was_read && path && *path; path++)

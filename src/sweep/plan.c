@@ -87,6 +87,10 @@ gsim_sweep *gsim_sweep_create(const gsim_config *config, const gsim_sweep_plan *
     return gsim_sweep_create_live(config, plan, &(gsim_sweep_program){0}, error);
 }
 
+void gsim_sweep_set_sampling(gsim_sweep *sweep, double width) {
+    sweep->table.sample_width = width;
+}
+
 size_t gsim_sweep_point_count(const gsim_sweep *sweep) {
     return sweep->table.point_count;
 }

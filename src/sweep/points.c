@@ -99,6 +99,7 @@ typedef struct PointRun {
 static Results *simulate(const PointRun *run, gsim_sim *sim, gsim_error *error) {
     gsim_sim_set_threads(sim, run->threads);
     gsim_sim_set_cold(sim, run->sweep->plan.cold);
+    gsim_sim_set_sampling(sim, run->sweep->table.sample_width);
     gsim_sim_set_detail(sim, run->sweep->plan.detail);
     gsim_sim_set_progress(sim, run->progress, run->user);
     return gsim_sim_run(sim, error);

@@ -152,3 +152,9 @@ static inline const char *copy_name(CopyKind kind) {
 static inline bool is_any_launch(const Command *command) {
     return command->kind == COMMAND_LAUNCH || command->kind == COMMAND_FAILED_LAUNCH;
 }
+
+static inline uint64_t launch_warps(const Command *command) {
+    return command->kind == COMMAND_LAUNCH
+               ? shape_blocks(&command->launch.shape) * shape_warps(&command->launch.shape)
+               : 0;
+}

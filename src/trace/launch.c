@@ -153,7 +153,10 @@ bool gs_launch_take_block(Launch *launch, uint32_t block, Bytes *out, gsim_error
         const ByteReader *bytes = &group->blocks[block - group->first_block];
         ready = gs_launch_reserve(launch, out, bytes_left(bytes), error);
         if (ready) put_bytes(out, bytes->at, bytes_left(bytes));
-        if (++group->blocks_taken == group->block_count) free_group(launch, group);
+        if (++group->blocks_taken % group->block_count == 0) {
+            free_group(launch, group);
+            group->state = GROUP_STORED;
+        }
     }
     pthread_mutex_unlock(&launch->mutex);
     return ready;

@@ -38,5 +38,5 @@ void gs_launch_close(Launch *launch);
 // Makes room for `size` bytes in a buffer, which counts against the allowance until it is released.
 bool gs_launch_reserve(const Launch *launch, Bytes *buffer, size_t size, gsim_error *error);
 void gs_launch_release(const Launch *launch, Bytes *buffer);
-// Replaces `out` with the block's bytes. Each block can be taken once, by any thread.
+// Replaces `out` with the block's bytes. Any thread may take it. Taking it twice costs time.
 bool gs_launch_take_block(Launch *launch, uint32_t block, Bytes *out, gsim_error *error);

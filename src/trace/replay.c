@@ -1,11 +1,14 @@
 #include "trace/replay.h"
 
+#include "trace/stream_survey.h"
+
 #include <stdlib.h>
 
 typedef struct Replay {
     WarpSource source;
     Launch launch;
     LaunchOutcome outcome;
+    bool depends_on_timing;
 } Replay;
 
 typedef struct StoredWarp {
@@ -88,14 +91,30 @@ static LaunchOutcome close_replay(WarpSource *source) {
     return replay->outcome;
 }
 
+static bool rehearse(WarpSource *source, Rehearsal plan, Effort *effort) {
+    const uint32_t size = shape_cluster_blocks(&source->shape);
+    Survey survey = {0};
+    bool is_known = !((const Replay *)source)->depends_on_timing;
+    for (size_t event = 0; event < bytes_left(&source->events); event++)
+        is_known &= !source->events.at[event];
+    for (uint32_t i = 0; is_known && i < plan.clusters; i++) {
+        const uint32_t first = plan.first_block + i * plan.stride * size;
+        is_known =
+            gs_survey_streams(source, (BlockSpan){first, first + size}, &survey, &(gsim_error){0});
+    }
+    *effort = survey.effort;
+    return is_known;
+}
+
 WarpSource *gs_source_of_trace(const Trace *trace, const Command *command, Allowance *allowance,
                                Arena *arena) {
-    static const WarpSourceType type = {start_block, supply, end_block, listing,
-                                        .close = close_replay};
+    static const WarpSourceType type = {
+        start_block, supply, end_block, listing, close_replay, rehearse, .skip = gs_survey_streams};
     Replay *replay = NEW(arena, Replay, 1);
     Launch *launch = &replay->launch;
     gs_launch_open(launch, trace, command, arena);
     launch->allowance = allowance;
+    replay->depends_on_timing = command->launch.depends_on_timing;
     replay->outcome = (LaunchOutcome){.operations = command->launch.operations,
                                       .thread_operations = command->launch.thread_operations};
     replay->source = (WarpSource){&type,

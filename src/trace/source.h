@@ -4,6 +4,7 @@
 // something of simulated time, which may be between any two payloads of a segment.
 #pragma once
 
+#include "base/survey.h"
 #include "trace/access.h"
 #include "trace/index.h"
 #include "trace/operation.h"
@@ -72,6 +73,11 @@ typedef struct WarpSourceType {
     // Lines as write_listed_line puts them. It raises on the arena.
     ByteReader (*listing)(const WarpSource *source, Arena *arena);
     LaunchOutcome (*close)(WarpSource *source);
+    // For sampling, while the engine is paused. The first finds what some clusters would do, and
+    // leaves no trace. It gives false if that cannot be known, or the launch depends on timing.
+    bool (*rehearse)(WarpSource *source, Rehearsal plan, Effort *effort);
+    // Does the work of blocks that no SM is going to get.
+    bool (*skip)(WarpSource *source, BlockSpan blocks, Survey *survey, gsim_error *error);
 
     // The rest are NULL for a trace.
     // What the warp's next access that is marked `at_home` does there.

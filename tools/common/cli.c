@@ -151,6 +151,25 @@ bool import_trace(const char *list, const char *path, gsim_error *error) {
     return imported;
 }
 
+// Without the sign, 0.02 could mean two things.
+double parse_percent(const char *option, const char *text) {
+    char *end = NULL;
+    const double percent = strtod(text, &end);
+    if (strspn(text, "0123456789.") != (size_t)(end - text) || end == text ||
+        (strcmp(end + (*end == ' '), "%") != 0 && (*end || percent > 0)))
+        fail_usage("%s needs a percentage such as 2%%, not '%s'", option, text);
+    return percent / 100;
+}
+
+double take_sample_width(char *const *argv) {
+    const char *text = optarg;
+    if (!text && argv[optind] && fnmatch("[0-9.]*%", argv[optind], 0) == 0) text = argv[optind++];
+    const double width = text ? parse_percent("--sample", text) : GSIM_USUAL_SAMPLE_WIDTH;
+    if (width <= 0 || width >= 1)
+        fail_usage("--sample needs a width between 0%% and 100%%, not '%s'", text);
+    return width;
+}
+
 gsim_recorder *start_recorder(const CommonOptions *options, const gsim_config *config, int output,
                               gsim_error *error) {
     gsim_recorder *recorder = gsim_recorder_create(config, error);

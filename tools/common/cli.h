@@ -40,6 +40,8 @@ enum {
     "                         h100-base and its like have a profiler's locked clocks\n" \
     "  --set KEY=VALUE        change one option, such as l2.size=25MiB; repeatable\n" \
     "  --plugin FILE.so       load policies of your own, which options can then name; repeatable\n"
+#define SAMPLE_HELP \
+    "  --sample [N%]          time a part and estimate the rest, with a 95% interval of +-N%; default: 2%\n"
 #define PROGRAM_HELP \
     "For a program:\n" \
     "  --code sass|ptx        run only its machine code, or only its PTX\n" \
@@ -72,6 +74,9 @@ typedef struct CommonOptions {
 void take_common_option(CommonOptions *options, int option, const char *help);
 void add_word(Words *words, const char *word);
 uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most);
+double parse_percent(const char *option, const char *text);
+// Of --sample, whose argument is optional: it follows an "=", or is the next word and ends in "%".
+double take_sample_width(char *const *argv);
 // `input` is what the command was given in place of a program.
 void refuse_program_options(const CommonOptions *options, const char *input);
 _Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));

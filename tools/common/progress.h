@@ -6,6 +6,7 @@
 typedef struct Progress {
     const char *activity;
     bool is_terminal, is_showing;
+    bool suggests_sampling; // once, if the run turns out long
     double started, shown;
 } Progress;
 

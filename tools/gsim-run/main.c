@@ -24,6 +24,8 @@ static gsim_results *simulate(const Options *options, gsim_sim *sim, gsim_error 
     gsim_sim_set_threads(sim, options->threads);
     gsim_sim_set_sync(sim, options->sync);
     gsim_sim_set_cold(sim, options->cold);
+    gsim_sim_set_sampling(sim, options->sample_width);
+    progress.suggests_sampling = options->sample_width == 0;
     gsim_sim_set_detail(sim, options->detail || options->html || options->timeline);
     gsim_sim_set_keep_blocks(sim, options->timeline != NULL);
     gsim_sim_set_profile(sim, options->profile);

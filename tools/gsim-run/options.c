@@ -17,12 +17,13 @@ static const char help[] =
     "  --list-options         print every option and its value\n"
     "  --list-counters        print every counter and its meaning\n"
     "  --cold                 empty every cache before each kernel\n"
+    SAMPLE_HELP
     "  --threads N            1 is serial; default: the CPUs available\n"
     "  --sync window|cycle    how often the threads meet; default: window\n"
     "  --compare              run serial, then parallel; exit 1 if any result differs\n"
     "  --profile              show where the host's time went\n\n"
     "Results:\n"
-    "  --detail               also count why warps stall, by line too; slower\n"
+    "  --detail               also count why warps stall, by line too\n"
     "  --json FILE|-          write the results as JSON\n"
     "  --csv FILE             write a row for each launch\n"
     "  --html FILE            write a page with charts and annotated source; implies --detail\n"
@@ -41,6 +42,7 @@ enum {
     OPTION_THREADS = FIRST_OWN_OPTION,
     OPTION_SYNC,
     OPTION_COLD,
+    OPTION_SAMPLE,
     OPTION_COMPARE,
     OPTION_PROFILE,
     OPTION_JSON,
@@ -57,17 +59,7 @@ enum {
     OPTION_TOLERANCE
 };
 
-// Without the sign, 0.02 could mean two things.
-static double parse_percent(const char *text) {
-    char *end = NULL;
-    const double percent = strtod(text, &end);
-    if (strspn(text, "0123456789.") != (size_t)(end - text) || end == text ||
-        (strcmp(end + (*end == ' '), "%") != 0 && (*end || percent > 0)))
-        fail_usage("--tolerance needs a percentage such as 2%%, not '%s'", text);
-    return percent / 100;
-}
-
-static void take_option(Options *options, int option) {
+static void take_option(Options *options, int option, char *const *argv) {
     switch (option) {
     case 1:
         if (options->trace)
@@ -83,6 +75,7 @@ static void take_option(Options *options, int option) {
         options->threads = (uint32_t)parse_count("--threads", optarg, 1, GSIM_MAX_THREADS);
         break;
     case OPTION_COLD: options->cold = true; break;
+    case OPTION_SAMPLE: options->sample_width = take_sample_width(argv); break;
     case OPTION_COMPARE: options->compare = true; break;
     case OPTION_PROFILE: options->profile = true; break;
     case OPTION_JSON: options->json = optarg; break;
@@ -90,7 +83,7 @@ static void take_option(Options *options, int option) {
     case OPTION_EVERY_CYCLE: options->every_cycle = true; break;
     case OPTION_BASELINE: options->checks_baseline = true; // fall through
     case OPTION_BESIDE: options->beside = optarg; break;
-    case OPTION_TOLERANCE: options->tolerance = parse_percent(optarg); break;
+    case OPTION_TOLERANCE: options->tolerance = parse_percent("--tolerance", optarg); break;
     case OPTION_DETAIL: options->detail = true; break;
     case OPTION_CSV: options->csv = optarg; break;
     case OPTION_HTML: options->html = optarg; break;
@@ -116,6 +109,7 @@ Options parse_options(int argc, char **argv) {
         {"threads", required_argument, NULL, OPTION_THREADS},
         {"sync", required_argument, NULL, OPTION_SYNC},
         {"cold", no_argument, NULL, OPTION_COLD},
+        {"sample", optional_argument, NULL, OPTION_SAMPLE},
         {"compare", no_argument, NULL, OPTION_COMPARE},
         {"profile", no_argument, NULL, OPTION_PROFILE},
         {"json", required_argument, NULL, OPTION_JSON},
@@ -133,7 +127,7 @@ Options parse_options(int argc, char **argv) {
         {0}};
     Options options = {.tolerance = -1};
     for (int option; (option = getopt_long(argc, argv, "-h", known, NULL)) != -1;)
-        take_option(&options, option);
+        take_option(&options, option, argv);
     options.command = optind < argc ? argv + optind : NULL;
     if (!options.lists_options && !options.trace == !options.command)
         fail_usage("give either a trace, or -- and a program");

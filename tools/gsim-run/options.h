@@ -11,6 +11,7 @@ typedef struct Options {
     uint64_t shuffle;
     const char *json, *csv, *html, *timeline, *trace, *beside;
     bool checks_baseline;
+    double sample_width;
     double tolerance; // negative if it is not given
     char **command;
     gsim_results *baseline;

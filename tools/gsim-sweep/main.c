@@ -14,6 +14,7 @@ static const char help[] =
     "  -o, --output DIR       where results are kept\n"
     DEVICE_HELP
     "  --cold                 empty every cache before each kernel\n"
+    SAMPLE_HELP
     "  --detail               also count why warps stall\n"
     "  --depends-on FILE      run every point again when this changes, as a program's input; repeatable\n"
     "  --jobs N               points at once; default: the CPUs available, or as Slurm decides\n"
@@ -32,6 +33,7 @@ typedef struct Options {
     gsim_sweep_plan plan;
     gsim_sweep_program program;
     uint32_t jobs, threads;
+    double sample_width;
     bool uses_slurm;
     char *points;
 } Options;
@@ -39,6 +41,7 @@ typedef struct Options {
 enum {
     OPTION_VARY = FIRST_OWN_OPTION,
     OPTION_COLD,
+    OPTION_SAMPLE,
     OPTION_DETAIL,
     OPTION_DEPENDS,
     OPTION_THREADS,
@@ -48,11 +51,12 @@ enum {
     OPTION_POINTS
 };
 
-static void take_option(Options *options, int option) {
+static void take_option(Options *options, int option, char *const *argv) {
     switch (option) {
     case 'o': options->plan.folder = optarg; break;
     case OPTION_VARY: add_word(&options->variations, optarg); break;
     case OPTION_COLD: options->plan.cold = true; break;
+    case OPTION_SAMPLE: options->sample_width = take_sample_width(argv); break;
     case OPTION_DETAIL: options->plan.detail = true; break;
     case OPTION_THREADS:
         options->threads = (uint32_t)parse_count("--threads", optarg, 1, GSIM_MAX_THREADS);
@@ -98,6 +102,7 @@ static void parse_options(Options *options, int argc, char **argv) {
                                           {"output", required_argument, NULL, 'o'},
                                           {"vary", required_argument, NULL, OPTION_VARY},
                                           {"cold", no_argument, NULL, OPTION_COLD},
+                                          {"sample", optional_argument, NULL, OPTION_SAMPLE},
                                           {"detail", no_argument, NULL, OPTION_DETAIL},
                                           {"depends-on", required_argument, NULL, OPTION_DEPENDS},
                                           {"threads", required_argument, NULL, OPTION_THREADS},
@@ -109,7 +114,7 @@ static void parse_options(Options *options, int argc, char **argv) {
     int first = 1;
     for (int option; (option = getopt_long(argc, argv, "-ho:", known, NULL)) != -1;
          first = optind) {
-        option == 1 ? add_word(&options->traces, optarg) : take_option(options, option);
+        option == 1 ? add_word(&options->traces, optarg) : take_option(options, option, argv);
         for (; option < OPTION_JOBS && first < optind; first++)
             add_word(&options->for_tasks, argv[first]);
     }
@@ -172,6 +177,7 @@ int main(int argc, char **argv) {
         : options.program.command
             ? gsim_sweep_create_live(config, &options.plan, &options.program, &error)
             : gsim_sweep_create(config, &options.plan, &error);
+    if (sweep) gsim_sweep_set_sampling(sweep, options.sample_width);
     Work work = {sweep, options.plan.folder, points, 0, options.jobs, options.threads};
     if (work.sweep && !options.points && !*gsim_config_checked_against(config))
         warn(NULL, "this config has not been checked against any silicon");

@@ -15,6 +15,7 @@ enum {
     FEWEST_SHARED_INSTRUCTIONS = 4000,
     ROUND_BYTES = 96 << 20,
     REHEARSAL_BYTES = 16 << 20,
+    LONGEST_REHEARSAL = 1 << 30, // in instructions, of one cluster
 };
 
 typedef struct Stretch {
@@ -259,7 +260,7 @@ static void rehearse_clusters(void *context, uint32_t worker, uint32_t workers) 
 }
 
 bool gs_team_rehearse(Team *team, RunningGrid *running, Rehearsal plan, Effort *effort) {
-    start_round(team, running, true, UINT64_MAX);
+    start_round(team, running, true, LONGEST_REHEARSAL);
     team->rehearsal = plan;
     if (plan.clusters > 1)
         team->share(team->user, rehearse_clusters, team);

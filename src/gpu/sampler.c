@@ -1,0 +1,291 @@
+#include "gpu/sampler.h"
+
+#include "base/digest.h"
+
+enum {
+    // A launch's class is told by one cluster in this many, and by a few at most.
+    CLUSTERS_PER_PROBE = 64,
+    MOST_PROBES = 8,
+    // Blocks are skipped a wave at a time, or about this many instructions if that is more.
+    STEP_INSTRUCTIONS = 8 << 20,
+};
+
+void gs_sampler_free(Sampler *sampler) {
+    gs_arena_free(&sampler->arena);
+    gs_bytes_free(&sampler->survey.trail);
+}
+
+static bool warm_l2(Sampler *sampler, Gpu *gpu, uint32_t slot, gsim_error *error) {
+    Bytes *trail = &sampler->survey.trail;
+    const bool is_warm =
+        (!trail->size && !trail->failed) || gs_memory_warm(gpu->memory, trail, (uint8_t)slot);
+    trail->size = 0;
+    return is_warm || FAIL_NO_MEMORY(error);
+}
+
+// Rehearses the blocks up to the next mark, and sets that.
+static void follow_to(SampledLaunch *launch, Gpu *gpu, uint32_t slot, uint32_t mark) {
+    DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
+    WarpSource *source = gpu->kernels[slot].source;
+    const uint32_t blocks = min_u32(mark, grid->plan.block_count) - grid->sent;
+    Effort effort;
+    grid->mark = 0;
+    if (!blocks) return;
+    launch->is_followed = source->type->rehearse(
+        source, (Rehearsal){grid->sent, blocks / grid->plan.cluster_blocks, 1}, &effort);
+    if (!launch->is_followed) return;
+    gs_waves_expect(&launch->waves, &effort, blocks);
+    grid->mark = mark;
+}
+
+static void follow_next_wave(SampledLaunch *launch, Gpu *gpu, uint32_t slot) {
+    const uint64_t mark = round_up(gpu->dispatcher->grids[slot].sent + 1, launch->waves.wave);
+    follow_to(launch, gpu, slot, (uint32_t)min_u64(mark, UINT32_MAX));
+}
+
+// Pages that fault, and lines that persist, would leave a state that warming cannot make.
+static bool may_be_sampled(const Gpu *gpu, const Command *command) {
+    return !command->launch.is_cooperative && !command->launch.hints.window_bytes &&
+           !gs_mmu_has_absent_pages(gpu->memory->mmu);
+}
+
+static uint64_t kind_of(const Kernel *kernel, const Command *command) {
+    const LaunchShape *shape = &command->launch.shape;
+    const uint64_t figures[] = {kernel->program->operations.count, kernel->occupancy.l1_bytes,
+                                command->launch.route};
+    uint64_t hash = digest_bytes(FIRST_DIGEST, command->launch.name, strlen(command->launch.name));
+    hash = digest_bytes(hash, shape, sizeof *shape);
+    return digest_bytes(hash, figures, sizeof figures);
+}
+
+typedef struct Sorting {
+    Sampler *sampler;
+    const Kernel *kernel;
+    uint64_t kinds[2];
+    uint32_t class;
+} Sorting;
+
+static void find_class(void *context) {
+    Sorting *sorting = context;
+    Classes *classes = &sorting->sampler->classes;
+    Arena *arena = &sorting->sampler->arena;
+    WarpSource *source = sorting->kernel->source;
+    const uint32_t family = gs_family_of(
+                       classes, (Slice){(const char *)sorting->kinds, sizeof sorting->kinds},
+                       arena),
+                   size = sorting->kernel->cluster_blocks,
+                   clusters = (uint32_t)shape_blocks(&source->shape) / size,
+                   probes = classes->families.items[family].rehearses_all
+                                ? clusters
+                                : min_u32((uint32_t)divide_up(clusters, CLUSTERS_PER_PROBE),
+                                          MOST_PROBES),
+                   stride = clusters / probes;
+    Effort effort;
+    if (source->type->rehearse(source, (Rehearsal){stride / 2 * size, probes, stride}, &effort))
+        sorting->class = gs_class_of(classes, family, &effort, arena);
+}
+
+bool gs_sampler_start(Sampler *sampler, Gpu *gpu, const Task *task, bool is_alone,
+                      gsim_error *error) {
+    const uint32_t slot = task->slot;
+    const Kernel *kernel = &gpu->kernels[slot];
+    const Command *command = &task->command;
+    SampledLaunch *launch = &sampler->launches[slot];
+    Sorting sorting = {sampler, kernel, {sampler->last_kind, kind_of(kernel, command)}, NOT_FOUND};
+    sampler->last_kind = sorting.kinds[1];
+    if (may_be_sampled(gpu, command) && !gs_arena_try(&sampler->arena, error, find_class, &sorting))
+        return false;
+    *launch = (SampledLaunch){
+        sorting.class, .has_company = !is_alone || gpu->used_slots != bit_at(slot),
+        .waves = {(uint32_t)shape_blocks(&command->launch.shape),
+                  .wave = gs_resident_blocks(gpu->memory->config, &command->launch.shape,
+                                             &command->launch.hints)}};
+    FOR_EACH_BIT (other, gpu->used_slots)
+        sampler->launches[other].has_company |= launch->has_company;
+    if (kernel->is_cold) sampler->survey.trail.size = 0;
+    if (launch->class == NOT_FOUND) return warm_l2(sampler, gpu, slot, error);
+    launch->is_estimated =
+        !launch->has_company && !gs_class_needs_sample(&sampler->classes, launch->class);
+    if (launch->is_estimated) {
+        sampler->skip_slot = slot;
+        sampler->skip_left = launch->waves.blocks;
+        return true;
+    }
+    launch->waves.width = gs_class_wave_width(&sampler->classes, launch->class);
+    launch->last_mark = launch->waves.wave;
+    launch->last_marked_at = gpu->dispatcher->grids[slot].send_at;
+    follow_to(launch, gpu, slot, 2 * launch->waves.wave);
+    return warm_l2(sampler, gpu, slot, error);
+}
+
+// It is at a commit, so that all which the SMs have written is in memory.
+static Time pause_for_mark(const Gpu *gpu, uint64_t slot) {
+    const Time lookahead = gs_engine_lookahead(gpu->engine);
+    return round_up(gpu->dispatcher->grids[slot].marked_at * gpu->dispatcher->unit.period +
+                        lookahead,
+                    lookahead);
+}
+
+Time gs_sampler_next_mark(const Gpu *gpu) {
+    Time first = NEVER;
+    FOR_EACH_BIT (slot, gpu->dispatcher->marked) first = min_u64(first, pause_for_mark(gpu, slot));
+    return first;
+}
+
+// Other launches may wait behind it, as long as none has had a block.
+static bool has_the_gpu(const Gpu *gpu, uint32_t slot) {
+    const Dispatcher *dispatcher = gpu->dispatcher;
+    bool has = dispatcher->grids[slot].sent == dispatcher->grids[slot].plan.block_count ||
+               dispatcher->queue[0] == slot;
+    FOR_EACH_BIT (other, gpu->used_slots & ~bit_at(slot)) has &= !dispatcher->grids[other].sent;
+    return has;
+}
+
+static void take_mark(Sampler *sampler, Gpu *gpu, uint32_t slot) {
+    SampledLaunch *launch = &sampler->launches[slot];
+    DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
+    WarpSource *source = gpu->kernels[slot].source;
+    uint32_t skipped = 0;
+    // A rehearsal of nothing says whether it has depended on timing by now.
+    if (has_the_gpu(gpu, slot) && source->type->rehearse(source, (Rehearsal){0}, &(Effort){0}))
+        skipped = gs_waves_pass(&launch->waves, grid->mark - launch->last_mark,
+                                grid->marked_at - launch->last_marked_at, grid->sent);
+    else
+        gs_waves_discard_unit(&launch->waves);
+    launch->last_mark = grid->mark;
+    launch->last_marked_at = grid->marked_at;
+    if (grid->drained < grid->plan.block_count)
+        grid->added_cycles = (Cycle)llround(gs_waves_added_cycles(&launch->waves));
+    if (skipped)
+        sampler->skip_slot = slot, sampler->skip_left = skipped;
+    else
+        follow_next_wave(launch, gpu, slot);
+}
+
+void gs_sampler_take_marks(Sampler *sampler, Gpu *gpu) {
+    FOR_EACH_BIT (slot, gpu->dispatcher->marked) {
+        if (pause_for_mark(gpu, slot) > gs_engine_time(gpu->engine)) continue;
+        gpu->dispatcher->marked &= ~bit_at(slot);
+        take_mark(sampler, gpu, (uint32_t)slot);
+    }
+}
+
+static uint32_t blocks_in_step(const Sampler *sampler, const SampledLaunch *launch) {
+    const Waves *waves = &launch->waves;
+    const Load load =
+        launch->is_estimated
+            ? gs_load_of(&sampler->classes.all.items[launch->class].effort, waves->blocks)
+            : waves->load;
+    return (uint32_t)min_u64(
+        sampler->skip_left,
+        round_up((uint64_t)(STEP_INSTRUCTIONS / (1 + load.instructions)) + 1, waves->wave));
+}
+
+bool gs_sampler_skip(Sampler *sampler, Gpu *gpu, gsim_error *error) {
+    const uint32_t slot = sampler->skip_slot;
+    SampledLaunch *launch = &sampler->launches[slot];
+    DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
+    const Kernel *kernel = &gpu->kernels[slot];
+    const uint32_t blocks = blocks_in_step(sampler, launch);
+    Survey *survey = &sampler->survey;
+    survey->effort = (Effort){0};
+    survey->keeps_trail = !launch->is_estimated || !kernel->is_cold;
+    sampler->skip_left -= blocks;
+    if (!kernel->source->type->skip(kernel->source, (BlockSpan){grid->sent, grid->sent + blocks},
+                                    survey, error))
+        return false;
+    gs_dispatcher_skip(gpu->dispatcher, slot, blocks);
+    launch->last_mark += blocks;
+    if (!gs_waves_note_skipped(&launch->waves, &survey->effort, blocks) && !launch->is_estimated)
+        sampler->skip_left = 0;
+    if (sampler->skip_left) return true;
+    if (launch->is_estimated)
+        launch->estimate =
+            gs_class_estimate(&sampler->classes, launch->class, &launch->waves.skipped);
+    grid->added_cycles = (Cycle)llround(
+        launch->is_estimated ? launch->estimate.cycles : gs_waves_added_cycles(&launch->waves));
+    if (launch->is_estimated) return true;
+    follow_next_wave(launch, gpu, slot);
+    return warm_l2(sampler, gpu, slot, error);
+}
+
+static double growth(uint64_t from, uint64_t to) {
+    return from ? (double)to / (double)from : 1;
+}
+
+// What the SMs count goes with the instructions, and the rest with the sectors.
+static Counters scaled(const Counters *counters, const Effort *from, const Effort *to) {
+    Counters result;
+    for (size_t i = 0; i < COUNT_OF(result.values); i++) {
+        const bool is_below_sms = i < COUNTER_COUNT && gs_counters[i].part != GSIM_PART_SM;
+        result.values[i] =
+            (uint64_t)llround((double)counters->values[i] *
+                              (is_below_sms ? growth(from->sectors, to->sectors)
+                                            : growth(from->instructions, to->instructions)));
+    }
+    return result;
+}
+
+Counters gs_sampler_counters(const Sampler *sampler, const Gpu *gpu, uint32_t slot,
+                             const Counters *timed) {
+    const SampledLaunch *launch = &sampler->launches[slot];
+    const DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
+    if (!grid->skipped) return *timed;
+    const LaunchClass *class = &sampler->classes.all.items[launch->class];
+    const Effort of_timed = gs_waves_timed_effort(&launch->waves),
+                 of_all = gs_waves_effort(&launch->waves);
+    Counters counters = launch->is_estimated ? scaled(&class->counters, &class->effort, &of_all)
+                                             : scaled(timed, &of_timed, &of_all);
+    counters.blocks = grid->plan.block_count;
+    if (launch->is_estimated) return counters;
+    // The SMs are all at work in the waves that were skipped, which is not so at the start and the
+    // end.
+    const uint64_t sms = gpu->memory->config->gpu_sms;
+    counters.active_cycles =
+        timed->active_cycles + grid->added_cycles * min_u64(sms, launch->waves.wave);
+    counters.warp_cycles =
+        min_u64(counters.warp_cycles, counters.active_cycles * gpu->kernels[slot].occupancy.blocks *
+                                          gpu->kernels[slot].warps_per_block);
+    return counters;
+}
+
+Counters gs_sampler_counters_so_far(const Sampler *sampler, const Gpu *gpu, uint32_t slot) {
+    const Dispatcher *dispatcher = gpu->dispatcher;
+    const Cycle added = dispatcher->grids[slot].added_cycles,
+                now = gs_engine_time(gpu->engine) / dispatcher->unit.period,
+                end = dispatcher->ended & bit_at(slot) ? now
+                      : slot == dispatcher->stretched  ? dispatcher->stretch_ends_at
+                                                       : NEVER;
+    Counters counters = gs_ledger_sum(gs_engine_ledger(gpu->engine), slot);
+    if (!added || end == NEVER) return counters;
+    const Counters all = gs_sampler_counters(sampler, gpu, slot, &counters);
+    const double share = 1 - (double)min_u64(end - min_u64(now, end), added) / (double)added;
+    for (size_t i = 0; i < COUNT_OF(counters.values); i++)
+        counters.values[i] +=
+            (uint64_t)(share *
+                       (double)(all.values[i] - min_u64(all.values[i], counters.values[i])));
+    return counters;
+}
+
+void gs_sampler_finish(Sampler *sampler, const Gpu *gpu, Task *task, const Counters *counters) {
+    SampledLaunch *launch = &sampler->launches[task->slot];
+    const DispatchedGrid *grid = &gpu->dispatcher->grids[task->slot];
+    Classes *classes = &sampler->classes;
+    const double cycles = (double)(grid->ended_at - grid->send_at);
+    if (launch->class == NOT_FOUND) {
+        classes->cycles += cycles;
+        return;
+    }
+    classes->families.items[classes->all.items[launch->class].family].is_always_timed |=
+        launch->has_company || task->command.launch.depends_on_timing ||
+        !(launch->is_estimated || launch->is_followed);
+    if (!launch->is_estimated) {
+        const Effort effort = gs_waves_effort(&launch->waves);
+        launch->estimate = (Estimate){cycles, gs_waves_margin(&launch->waves)};
+        gs_class_add_sample(classes, launch->class, launch->estimate, (double)grid->added_cycles,
+                            &effort, counters);
+    }
+    task->skipped_blocks = grid->skipped;
+    task->margin =
+        (Cycle)ceil(hypot(launch->estimate.margin, BIAS_MARGIN * (double)grid->added_cycles));
+}
