@@ -99,3 +99,9 @@ static inline uint64_t launch_nanoseconds(const Config *config, bool is_cold, bo
     if (is_cold) return latency + config->launch_cold_latency;
     return !is_in_graph ? latency : latency > saving ? latency - saving : 0;
 }
+
+// At its peak, for each core cycle.
+static inline double dram_bytes_per_cycle(const Config *config) {
+    return (double)(config->clock_dram * config->dram_channels * config->dram_bus_bits) /
+           (double)(4 * config->clock_core);
+}

@@ -73,6 +73,12 @@ static void retire_block(Dispatcher *dispatcher, SmView *sm, uint32_t slot) {
     review_room(dispatcher, sm);
 }
 
+static void mark_grid(Dispatcher *dispatcher, uint32_t slot, Cycle now, Worker *worker) {
+    dispatcher->marked |= bit_at(slot);
+    dispatcher->grids[slot].marked_at = now;
+    ask_for_pause(dispatcher, now, worker);
+}
+
 static void end_grid(Dispatcher *dispatcher, uint32_t slot, Cycle now, Worker *worker) {
     sight_kernel(dispatcher, GSIM_KERNEL_END, slot, now, worker);
     dispatcher->ended |= bit_at(slot);
@@ -85,7 +91,7 @@ static void note_drained(Dispatcher *dispatcher, const Packet *report, Cycle now
     grid->drained += report->block_count;
     if (grid->drained < grid->plan.block_count) return;
     if (grid->skipped)
-        dispatcher->stretch_ends_at = now + grid->added_cycles;
+        mark_grid(dispatcher, report->kernel, now, worker);
     else
         end_grid(dispatcher, report->kernel, now, worker);
 }
@@ -209,11 +215,7 @@ static Cycle send_blocks(Dispatcher *dispatcher, Cycle now, Worker *worker) {
         start_block(dispatcher, &dispatcher->sms[chosen[i]], slot, now, worker);
     dispatcher->chosen_count = 0;
     if (grid->sent == grid->plan.block_count) drop_first_grid(dispatcher);
-    if (grid->sent == grid->mark) {
-        dispatcher->marked |= bit_at(slot);
-        grid->marked_at = now;
-        ask_for_pause(dispatcher, now, worker);
-    }
+    if (grid->sent == grid->mark) mark_grid(dispatcher, slot, now, worker);
     dispatcher->busy_until = max_u64(dispatcher->busy_until, now * dispatcher->unit.period) +
                              count * dispatcher->config->launch_block_interval *
                                  period_of(dispatcher->config->clock_dispatcher);
@@ -367,4 +369,12 @@ void gs_dispatcher_skip(Dispatcher *dispatcher, uint32_t slot, uint32_t blocks) 
     if (grid->sent < grid->plan.block_count || grid->skipped == grid->sent) return;
     dispatcher->chosen_count = 0;
     drop_first_grid(dispatcher);
+}
+
+void gs_dispatcher_add_cycles(Dispatcher *dispatcher, uint32_t slot, Cycle cycles) {
+    DispatchedGrid *grid = &dispatcher->grids[slot];
+    grid->added_cycles = cycles;
+    if (grid->skipped < grid->plan.block_count)
+        dispatcher->stretch_ends_at = grid->marked_at + cycles;
+    gs_engine_wake(dispatcher->engine, &dispatcher->unit);
 }

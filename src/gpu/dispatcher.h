@@ -29,7 +29,8 @@ typedef struct DispatchedGrid {
     uint32_t sent, triggered, drained;
     bool found_gpu_idle;
     Cycle send_at, triggered_at, ended_at;
-    // For sampling. The engine pauses soon after `mark` blocks have been sent, unless that is 0.
+    // For sampling. The engine pauses soon after `mark` blocks have been sent, unless that is 0;
+    // and if any were skipped, soon after the others have drained.
     uint32_t mark, skipped;
     Cycle marked_at;
     Cycle added_cycles; // for the blocks that were skipped, which count as sent; its end waits for
@@ -84,6 +85,8 @@ void gs_dispatcher_end_primaries(Dispatcher *dispatcher, uint32_t slot);
 // The same. These next blocks of the first grid in the queue go to no SM. Once it has none left to
 // send, no other grid's are sent until it has ended.
 void gs_dispatcher_skip(Dispatcher *dispatcher, uint32_t slot, uint32_t blocks);
+// The same, once its other blocks have drained: it ends so much later.
+void gs_dispatcher_add_cycles(Dispatcher *dispatcher, uint32_t slot, Cycle cycles);
 // Whether it has a block to send, and room for it.
 bool gs_dispatcher_can_place(const Dispatcher *dispatcher);
 

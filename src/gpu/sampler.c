@@ -112,8 +112,6 @@ bool gs_sampler_start(Sampler *sampler, Gpu *gpu, const Task *task, bool is_alon
         return true;
     }
     launch->waves.width = gs_class_wave_width(&sampler->classes, launch->class);
-    launch->last_mark = launch->waves.wave;
-    launch->last_marked_at = gpu->dispatcher->grids[slot].send_at;
     follow_to(launch, gpu, slot, 2 * launch->waves.wave);
     return warm_l2(sampler, gpu, slot, error);
 }
@@ -141,21 +139,54 @@ static bool has_the_gpu(const Gpu *gpu, uint32_t slot) {
     return has;
 }
 
+static Cycle present_cycle(const Gpu *gpu) {
+    return divide_up(gs_engine_time(gpu->engine), gpu->dispatcher->unit.period);
+}
+
+// What has been timed of the launch so far. The pipes count at each issue, which the counter of
+// instructions does not.
+static Lap read_lap(const Gpu *gpu, uint32_t slot) {
+    const Config *config = gpu->memory->config;
+    const DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
+    const Counters counters = gs_ledger_sum(gs_engine_ledger(gpu->engine), slot);
+    const double bytes = (double)(counters.l2_miss_bytes + counters.l2_write_bytes);
+    Lap lap = {grid->sent - grid->skipped, (double)(present_cycle(gpu) - grid->send_at),
+               .turnover = bytes / (double)config->l2_size,
+               .traffic = bytes / dram_bytes_per_cycle(config)};
+    for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+        lap.issued += (double)counters.values[COUNTER_INDEX_alu_cycles + pipe];
+    return lap;
+}
+
+static void end_in_cycles(SampledLaunch *launch, Gpu *gpu, uint32_t slot, Cycle from,
+                          Estimate estimate) {
+    launch->estimate = estimate;
+    gs_dispatcher_add_cycles(gpu->dispatcher, slot,
+                             max_u64((Cycle)llround(estimate.cycles),
+                                     present_cycle(gpu) - min_u64(from, present_cycle(gpu))));
+}
+
 static void take_mark(Sampler *sampler, Gpu *gpu, uint32_t slot) {
     SampledLaunch *launch = &sampler->launches[slot];
-    DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
+    const DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
     WarpSource *source = gpu->kernels[slot].source;
+    const Lap before = launch->reading, now = launch->reading = read_lap(gpu, slot);
+    if (grid->drained == grid->plan.block_count) {
+        if (grid->skipped)
+            end_in_cycles(launch, gpu, slot, grid->marked_at,
+                          gs_waves_estimate(&launch->waves, now.issued));
+        return;
+    }
     uint32_t skipped = 0;
     // A rehearsal of nothing says whether it has depended on timing by now.
     if (has_the_gpu(gpu, slot) && source->type->rehearse(source, (Rehearsal){0}, &(Effort){0}))
-        skipped = gs_waves_pass(&launch->waves, grid->mark - launch->last_mark,
-                                grid->marked_at - launch->last_marked_at, grid->sent);
+        skipped = gs_waves_pass(&launch->waves,
+                                (Lap){now.blocks - before.blocks, now.cycles - before.cycles,
+                                      now.issued - before.issued, now.turnover - before.turnover,
+                                      now.traffic - before.traffic},
+                                grid->sent);
     else
         gs_waves_discard_unit(&launch->waves);
-    launch->last_mark = grid->mark;
-    launch->last_marked_at = grid->marked_at;
-    if (grid->drained < grid->plan.block_count)
-        grid->added_cycles = (Cycle)llround(gs_waves_added_cycles(&launch->waves));
     if (skipped)
         sampler->skip_slot = slot, sampler->skip_left = skipped;
     else
@@ -195,16 +226,14 @@ bool gs_sampler_skip(Sampler *sampler, Gpu *gpu, gsim_error *error) {
                                     survey, error))
         return false;
     gs_dispatcher_skip(gpu->dispatcher, slot, blocks);
-    launch->last_mark += blocks;
     if (!gs_waves_note_skipped(&launch->waves, &survey->effort, blocks) && !launch->is_estimated)
         sampler->skip_left = 0;
     if (sampler->skip_left) return true;
-    if (launch->is_estimated)
-        launch->estimate =
-            gs_class_estimate(&sampler->classes, launch->class, &launch->waves.skipped);
-    grid->added_cycles = (Cycle)llround(
-        launch->is_estimated ? launch->estimate.cycles : gs_waves_added_cycles(&launch->waves));
-    if (launch->is_estimated) return true;
+    if (launch->is_estimated) {
+        end_in_cycles(launch, gpu, slot, grid->send_at,
+                      gs_class_estimate(&sampler->classes, launch->class, &launch->waves.skipped));
+        return true;
+    }
     follow_next_wave(launch, gpu, slot);
     return warm_l2(sampler, gpu, slot, error);
 }
@@ -251,8 +280,7 @@ Counters gs_sampler_counters(const Sampler *sampler, const Gpu *gpu, uint32_t sl
 
 Counters gs_sampler_counters_so_far(const Sampler *sampler, const Gpu *gpu, uint32_t slot) {
     const Dispatcher *dispatcher = gpu->dispatcher;
-    const Cycle added = dispatcher->grids[slot].added_cycles,
-                now = gs_engine_time(gpu->engine) / dispatcher->unit.period,
+    const Cycle added = dispatcher->grids[slot].added_cycles, now = present_cycle(gpu),
                 end = dispatcher->ended & bit_at(slot) ? now
                       : slot == dispatcher->stretched  ? dispatcher->stretch_ends_at
                                                        : NEVER;
@@ -281,9 +309,8 @@ void gs_sampler_finish(Sampler *sampler, const Gpu *gpu, Task *task, const Count
         !(launch->is_estimated || launch->is_followed);
     if (!launch->is_estimated) {
         const Effort effort = gs_waves_effort(&launch->waves);
-        launch->estimate = (Estimate){cycles, gs_waves_margin(&launch->waves)};
-        gs_class_add_sample(classes, launch->class, launch->estimate, (double)grid->added_cycles,
-                            &effort, counters);
+        gs_class_add_sample(classes, launch->class, (Estimate){cycles, launch->estimate.margin},
+                            (double)grid->added_cycles, &effort, counters);
     }
     task->skipped_blocks = grid->skipped;
     task->margin =

@@ -13,9 +13,8 @@ typedef struct SampledLaunch {
     bool is_estimated; // as a whole
     bool has_company;  // another launch has been under way with it
     Waves waves;
-    uint32_t last_mark; // with the blocks that were skipped since
-    Cycle last_marked_at;
-    Estimate estimate;
+    Lap reading;       // from its start to its last mark
+    Estimate estimate; // for the blocks that were skipped
 } SampledLaunch;
 
 // Start from zeroes, but for the width of its classes. With none it does nothing.

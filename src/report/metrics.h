@@ -35,11 +35,7 @@ static inline uint64_t all_flops(const Counters *counters) {
     return sum;
 }
 
-// At their peaks, for each core cycle.
-static inline double dram_bytes_per_cycle(const Config *config) {
-    return ratio(config->clock_dram * config->dram_channels * config->dram_bus_bits,
-                 4 * config->clock_core);
-}
+// At its peak, for each core cycle.
 static inline double l2_bytes_per_cycle(const Config *config) {
     return ratio(config->clock_l2 * config->l2_slices * config->l2_width, config->clock_core);
 }

@@ -49,12 +49,8 @@ bool gs_class_needs_sample(const Classes *classes, uint32_t number);
 // The margin to aim for among the waves of one of its launches.
 double gs_class_wave_width(const Classes *classes, uint32_t number);
 
-// A launch's cycles from its first block on, and their margin without the bias.
-typedef struct Estimate {
-    double cycles, margin;
-} Estimate;
-
-// Of one that was timed, or some of whose waves were: then `added` of its cycles are for the rest.
+// Cycles count from a launch's first block. The first is for one that was timed, or some of whose
+// waves were: then `added` of its cycles are for the rest.
 void gs_class_add_sample(Classes *classes, uint32_t number, Estimate sample, double added,
                          const Effort *effort, const Counters *counters);
 // For one that has only executed.

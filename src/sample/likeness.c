@@ -22,6 +22,16 @@ double gs_load_distance(Load a, Load b) {
                 fmax(difference(a.sectors, b.sectors), difference(a.scatter, b.scatter)));
 }
 
+static double memory_share(Load load) {
+    return 1 - (1 + load.instructions) / gs_work_of(load);
+}
+
+double gs_mix_distance(Load a, Load b) {
+    const double scatter = difference(a.scatter * b.sectors, b.scatter * a.sectors);
+    return fmax(fmax(fabs(memory_share(a) - memory_share(b)), scatter * memory_share(a)),
+                difference(a.instructions, b.instructions) / 4);
+}
+
 // Up to a factor, and never below that of a few dozen lines.
 static double footprint(const Effort *effort) {
     double sum = 0;

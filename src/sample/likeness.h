@@ -13,5 +13,8 @@ Load gs_load_of(const Effort *effort, uint64_t blocks);
 double gs_work_of(Load load);
 // The largest relative difference, from 0 to 1.
 double gs_load_distance(Load a, Load b);
+// The same for what decides the time of each instruction: the share of memory in their work, how
+// scattered it is, and far less the length of a block.
+double gs_mix_distance(Load a, Load b);
 // Whether they touch about as many lines, as far as their sketches tell.
 bool gs_footprints_agree(const Effort *a, const Effort *b);

@@ -9,6 +9,10 @@
 // docs/sampling.md.
 #define BIAS_MARGIN 0.005
 
+typedef struct Estimate {
+    double cycles, margin; // which is without the bias
+} Estimate;
+
 // The share of the cycles that may be estimated, if the bias is to take half of the width at most.
 static inline double most_estimated(double width) {
     return fmin(1, width / 2 / BIAS_MARGIN);

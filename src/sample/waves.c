@@ -1,19 +1,26 @@
 #include "sample/waves.h"
 
-enum {
-    // Queues and rows settle within this, and a unit of twice as long evens out refreshes.
-    SETTLING_CYCLES = 4000,
-    UNIT_CYCLES = 8000,
-    // Waves that take longer hardly notice a skip, or the start of their launch.
-    LONG_WAVE_CYCLES = 20000,
-    LONG_FIRST_WAVE_CYCLES = 50000,
-    // Rates change most early on, while the L2 still holds what came before.
-    GROWTH = 8,
-};
+// A launch is streaming if it keeps the DRAM this busy. Its rate then changes until the L2 has
+// turned over, and is noisy from refreshes and write-backs.
+#define STREAMING_SHARE 0.15
+
+typedef struct Pace {
+    double settling_cycles, unit_cycles;
+    double growth; // a skip is at most this many times the blocks before it
+} Pace;
+static const Pace calm_pace = {4000, 8000, 32}, streaming_pace = {8000, 24000, 8};
+
+// Waves that take longer hardly notice a skip, or the start of their launch.
+enum { LONG_WAVE_CYCLES = 40000, LONG_FIRST_WAVE_CYCLES = 200000 };
 #define PRIOR_DEVIATION 0.01
-#define MOST_DISTANCE 0.15
+#define MOST_DISTANCE 0.1
 // Of the blocks' cycles, for each unit of their distance from the timed ones.
 #define DOUBT 0.5
+
+static void add_lap(Lap *sum, Lap lap) {
+    *sum = (Lap){sum->blocks + lap.blocks, sum->cycles + lap.cycles, sum->issued + lap.issued,
+                 sum->turnover + lap.turnover, sum->traffic + lap.traffic};
+}
 
 void gs_waves_expect(Waves *waves, const Effort *effort, uint32_t blocks) {
     const Load load = gs_load_of(effort, blocks);
@@ -24,76 +31,79 @@ void gs_waves_expect(Waves *waves, const Effort *effort, uint32_t blocks) {
 }
 
 void gs_waves_discard_unit(Waves *waves) {
-    waves->settling_cycles = waves->unit_cycles = waves->unit_work = 0;
-    waves->cycle_blocks = 0;
+    waves->settling = waves->unit = (Lap){0};
 }
 
 static void close_unit(Waves *waves) {
-    const double rate = waves->unit_cycles / waves->unit_work,
-                 cycles = waves->open_work * (waves->rate + rate) / 2;
+    const double rate = waves->unit.cycles / waves->unit.issued,
+                 cost = waves->open_instructions * (waves->rate + rate) / 2;
     if (waves->rate > 0) add_difference(&waves->variation, waves->rate, rate);
-    waves->closed_cycles += cycles;
-    waves->skip_squares += cycles * cycles;
-    waves->open_work = waves->unit_cycles = waves->unit_work = 0;
+    waves->closed_cost += cost;
+    waves->cost_squares += cost * cost;
+    waves->open_instructions = 0;
     waves->rate = rate;
+    waves->unit = (Lap){0};
 }
 
 // The most that keeps to the width, if all the rest is skipped in stretches as long.
 static double affordable_blocks(const Waves *waves, uint32_t left) {
-    const double each = waves->rate * gs_work_of(waves->load),
-                 allowed = waves->width * waves->blocks * each,
+    const double each = waves->rate * waves->load.instructions,
+                 whole = waves->rate *
+                             (double)(waves->rehearsed.instructions + waves->skipped.instructions) +
+                         left * each,
                  margin = sample_margin(waves->variation, PRIOR_DEVIATION),
-                 spare = (allowed * allowed - waves->doubt_squares) / (margin * margin) -
-                         waves->skip_squares;
+                 spare = (pow(waves->width * whole, 2) - waves->doubt_squares) / (margin * margin) -
+                         waves->cost_squares;
     return fmin(spare / (left * each * each),
                 most_estimated(waves->width) * waves->blocks - waves->skipped_blocks);
 }
 
-uint32_t gs_waves_pass(Waves *waves, uint32_t blocks, uint64_t cycles, uint32_t sent) {
-    const bool is_first = sent < 3 * waves->wave && !waves->skipped_blocks,
-               is_long = cycles >= (is_first ? LONG_FIRST_WAVE_CYCLES : LONG_WAVE_CYCLES);
-    waves->cycle_blocks += blocks;
-    if (!is_long && (is_first || waves->settling_cycles < SETTLING_CYCLES)) {
-        waves->settling_cycles += (double)cycles;
-        return 0;
-    }
-    // While these were sent, as many of the stretch before ended.
-    waves->unit_work += blocks * (gs_work_of(waves->earlier_load) + gs_work_of(waves->load)) / 2;
-    waves->unit_cycles += (double)cycles;
-    if (waves->unit_cycles < UNIT_CYCLES) return 0;
+uint32_t gs_waves_pass(Waves *waves, Lap lap, uint32_t sent) {
+    const bool is_first = waves->timed.cycles == 0,
+               is_streaming = lap.traffic > STREAMING_SHARE * lap.cycles,
+               is_long = lap.cycles >= (is_first ? LONG_FIRST_WAVE_CYCLES : LONG_WAVE_CYCLES);
+    const Pace pace = is_streaming ? streaming_pace : calm_pace;
+    const bool is_settling =
+        waves->unit.cycles == 0 &&
+        ((is_streaming && waves->timed.turnover < 1 && !waves->skipped_blocks) ||
+         (!is_long && (is_first || waves->settling.cycles < pace.settling_cycles)));
+    add_lap(&waves->timed, lap);
+    add_lap(is_settling ? &waves->settling : &waves->unit, lap);
+    if (waves->unit.cycles < pace.unit_cycles || waves->unit.issued == 0) return 0;
+    // Short waves are cheap, so a skip leaves enough of them to settle and make a unit after it.
+    const double left = waves->blocks - sent, unit_blocks = waves->unit.blocks,
+                 settling_blocks = is_long ? 0
+                                           : waves->wave + unit_blocks * pace.settling_cycles /
+                                                               waves->unit.cycles,
+                 kept = is_long ? 0 : settling_blocks + unit_blocks + waves->wave;
     close_unit(waves);
-    // Short waves are cheap, so a skip leaves enough of them for a unit after it.
-    const uint32_t left = waves->blocks - sent, kept = is_long ? 0 : waves->cycle_blocks;
-    waves->cycle_blocks = 0;
     if (left <= kept) return 0;
     const double most =
-        fmin(fmin(left - kept, (double)GROWTH * sent), affordable_blocks(waves, left));
-    return (uint32_t)fmax(most, 0) / waves->wave * waves->wave;
+        fmin(fmin(left - kept, pace.growth * sent), affordable_blocks(waves, (uint32_t)left));
+    return most > settling_blocks ? (uint32_t)most / waves->wave * waves->wave : 0;
 }
 
 bool gs_waves_note_skipped(Waves *waves, const Effort *effort, uint32_t blocks) {
     const Load load = gs_load_of(effort, blocks);
-    const double work = blocks * gs_work_of(load),
-                 distance = fmin(gs_load_distance(load, waves->load),
-                                 gs_load_distance(load, waves->earlier_load)),
-                 doubt = DOUBT * distance * work * waves->rate;
+    const double distance = fmin(gs_mix_distance(load, waves->load),
+                                 gs_mix_distance(load, waves->earlier_load)),
+                 doubt = DOUBT * distance * (double)effort->instructions * waves->rate;
     add_effort(&waves->skipped, *effort);
     waves->skipped_blocks += blocks;
-    waves->open_work += work;
-    waves->settling_cycles = 0;
+    waves->open_instructions += (double)effort->instructions;
+    waves->settling = (Lap){0};
     if (distance <= MOST_DISTANCE) return true;
     waves->doubt_squares += doubt * doubt;
     return false;
 }
 
-double gs_waves_added_cycles(const Waves *waves) {
-    return waves->closed_cycles + waves->open_work * waves->rate;
-}
-
-double gs_waves_margin(const Waves *waves) {
-    const double open = waves->open_work * waves->rate,
+Estimate gs_waves_estimate(const Waves *waves, double issued) {
+    const double scale = issued / (double)max_u64(1, gs_waves_timed_effort(waves).instructions),
+                 open = waves->open_instructions * waves->rate,
                  margin = sample_margin(waves->variation, PRIOR_DEVIATION);
-    return sqrt(margin * margin * (waves->skip_squares + open * open) + waves->doubt_squares);
+    return (Estimate){
+        scale * (waves->closed_cost + open),
+        scale * sqrt(margin * margin * (waves->cost_squares + open * open) + waves->doubt_squares)};
 }
 
 // A few blocks are sent while the chip is coming to a pause, and miss their rehearsal.

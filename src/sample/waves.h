@@ -1,12 +1,22 @@
 // Sampling among the waves of one launch: which to time, and what the others would have taken.
 //
-// A wave is as many blocks as the GPU holds. Timed waves make up units, each of which gives a rate
-// in cycles for its work. Skipped waves are charged the mean of the rates on both sides of them.
+// A wave is as many blocks as the GPU holds. Timed waves make up units, each of which gives a rate.
+// Skipped waves are charged the mean of the rates on both sides of them. A rate is in cycles for
+// what was issued, and not for each block, since the blocks under way may be far on or just begun.
 #pragma once
 
 #include "sample/likeness.h"
 #include "sample/margins.h"
 
+// Of timed waves.
+typedef struct Lap {
+    double blocks, cycles;
+    double issued;   // in any measure that goes with a block's instructions
+    double turnover; // the bytes that came into the L2, as a share of its size
+    double traffic;  // the same bytes, as the cycles that the DRAM would need for them
+} Lap;
+
+// Start from zeroes, but for the first three members.
 typedef struct Waves {
     uint32_t blocks, wave;
     double width; // the margin to aim for, as a share of the launch
@@ -15,31 +25,28 @@ typedef struct Waves {
     uint32_t rehearsed_blocks, skipped_blocks;
     Load load, earlier_load; // of the last two stretches that were rehearsed
 
-    double settling_cycles; // timed since the start or the last skip, and in no unit
-    double unit_cycles, unit_work;
-    uint32_t cycle_blocks; // timed since then, in all
-    double rate;           // of the last unit, or 0
+    Lap timed, settling, unit; // in all; and since the start or the last skip
+    double rate;               // of the last unit, or 0
     Variation variation;
 
-    double open_work;     // skipped since the last unit
-    double closed_cycles; // for what was skipped before it
-    double skip_squares;  // of the cycles of each skip before it
-    double doubt_squares; // of margins for skipped blocks that were unlike the timed ones
+    // A cost is a rate times instructions.
+    double open_instructions; // skipped since the last unit
+    double closed_cost;       // of those before it
+    double cost_squares;      // of each skip before it
+    double doubt_squares;     // of margins for skipped blocks that were unlike the timed ones
 } Waves;
 
 // Before blocks are timed: what they are going to do.
 void gs_waves_expect(Waves *waves, const Effort *effort, uint32_t blocks);
-// So many more blocks have been sent in these cycles, and now `sent` in all. Returns how many to
-// skip at most, in whole waves.
-uint32_t gs_waves_pass(Waves *waves, uint32_t blocks, uint64_t cycles, uint32_t sent);
+// After some waves, with `sent` blocks in all: returns how many to skip at most, in whole waves.
+uint32_t gs_waves_pass(Waves *waves, Lap lap, uint32_t sent);
 // The same when another launch had a part in them.
 void gs_waves_discard_unit(Waves *waves);
 // Returns whether they were like the last that were timed, so that the skip may go on.
 bool gs_waves_note_skipped(Waves *waves, const Effort *effort, uint32_t blocks);
 
-// For all that has been skipped. The margin is without the bias.
-double gs_waves_added_cycles(const Waves *waves);
-double gs_waves_margin(const Waves *waves);
-// Of the blocks that were timed, and of all. Both hold once the last has been sent.
+// These hold once the last block has been timed. The first is for those that were skipped, given
+// what the others have issued.
+Estimate gs_waves_estimate(const Waves *waves, double issued);
 Effort gs_waves_timed_effort(const Waves *waves);
 Effort gs_waves_effort(const Waves *waves);
