@@ -50,16 +50,13 @@ static void ask_dram(L2Slice *slice, PacketKind kind, uint32_t line, Fetch fetch
 static void write_back(L2Slice *slice, uint32_t evicted, uint8_t kernel) {
     const uint32_t first = evicted - evicted % slice->cleaned_lines;
     for (uint32_t line = first; line < first + slice->cleaned_lines; line++) {
-        const Place home = home_place(&slice->map, line);
-        if (home.owner != slice->number) continue;
-        CacheSet *set = set_of(slice, home);
-        const uint32_t way = cache_find(set, line);
-        if (way == NO_WAY || !set->ways[way].dirty) continue;
-        const uint8_t partial = set->ways[way].dirty & ~set->ways[way].valid & ALL_SECTORS;
+        struct WayState *state = dirty_state_of(slice, line);
+        if (!state) continue;
+        const uint8_t partial = state->dirty & ~state->valid & ALL_SECTORS;
         if (partial && slice->fills_partial)
             ask_dram(slice, PACKET_READ, line, (Fetch){.sectors = partial}, kernel);
-        ask_dram(slice, PACKET_WRITE, line, (Fetch){.sectors = set->ways[way].dirty}, kernel);
-        set->ways[way].dirty = 0;
+        ask_dram(slice, PACKET_WRITE, line, (Fetch){.sectors = state->dirty}, kernel);
+        state->dirty = 0;
     }
 }
 

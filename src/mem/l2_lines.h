@@ -9,6 +9,15 @@ static inline CacheSet *set_of(const L2Slice *slice, Place home) {
     return cache_set(&slice->cache, home.index + shift);
 }
 
+// NULL unless the slice is the line's home, and has it dirty.
+static inline struct WayState *dirty_state_of(const L2Slice *slice, uint32_t line) {
+    const Place home = home_place(&slice->map, line);
+    if (home.owner != slice->number) return NULL;
+    CacheSet *set = set_of(slice, home);
+    const uint32_t way = cache_find(set, line);
+    return way != NO_WAY && set->ways[way].dirty ? &set->ways[way] : NULL;
+}
+
 // Of each sector of each of its ways.
 static inline uint8_t *written_bytes_of(const L2Slice *slice, const CacheSet *set) {
     return &slice->written_bytes[(size_t)(set - slice->cache.sets) * MAX_WAYS * LINE_SECTORS];

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { LOOK_AHEAD = 8 };
+
 typedef struct Use {
     uint32_t line;
     uint8_t sectors;
@@ -47,6 +49,15 @@ static void note_touch(Warming *warming, Touch touch) {
     }
 }
 
+// With its neighbours, as a write-back does.
+static void clean(const L2Slice *slice, uint32_t evicted) {
+    const uint32_t first = evicted - evicted % slice->cleaned_lines;
+    for (uint32_t line = first; line < first + slice->cleaned_lines; line++) {
+        struct WayState *state = dirty_state_of(slice, line);
+        if (state) state->dirty = 0;
+    }
+}
+
 static uint32_t claim(L2Slice *slice, CacheSet *set, Use use, uint8_t slot) {
     Cache *cache = &slice->cache;
     if (cache->policy)
@@ -57,7 +68,12 @@ static uint32_t claim(L2Slice *slice, CacheSet *set, Use use, uint8_t slot) {
                                      .warp = GSIM_NONE,
                                      .operation = GSIM_NONE},
                        cache->policy->own->unit.cycle);
-    return cache_claim_clean(cache, set, cache_find(set, use.line), use.line);
+    const uint32_t found = cache_find(set, use.line),
+                   way = found == NO_WAY ? cache_victim(cache, set, use.line) : found;
+    if (found == NO_WAY && set->ways[way].dirty) clean(slice, set->tags[way] - 1);
+    if (found == NO_WAY) cache_replace(set, way, use.line);
+    cache_touch(cache, set, way, found == NO_WAY);
+    return way;
 }
 
 static void use_at_home(L2Slice *slice, Place home, Use use, bool is_from_far, uint8_t slot) {
@@ -69,7 +85,8 @@ static void use_at_home(L2Slice *slice, Place home, Use use, bool is_from_far, u
     if (!is_from_far) set->copied &= (uint16_t)~bit_at(way);
     const uint32_t others = set->ways[way].dirty ? 0 : cache_dirty_ways(set);
     cache_soil(set, way, use.sectors);
-    if (count_bits(others) >= slice->most_dirty) set->ways[next_bit_from(others, way)].dirty = 0;
+    if (count_bits(others) >= slice->most_dirty)
+        clean(slice, set->tags[next_bit_from(others, way)] - 1);
 }
 
 static void use_copy(L2Slice *slice, Place home, Use use, bool is_from_here, uint8_t slot) {
@@ -82,6 +99,12 @@ static void use_copy(L2Slice *slice, Place home, Use use, bool is_from_here, uin
     if (way != NO_WAY) cache_invalidate(set, way, ALL_SECTORS);
 }
 
+static void prefetch_sets(const Memory *memory, uint32_t line) {
+    const Place home = home_place(&memory->map, line);
+    for (uint32_t half = 0; half < memory->topology.halves; half++)
+        cache_prefetch(set_of(memory->slices[slice_in_half(&memory->map, home.owner, half)], home));
+}
+
 static void warm_slices(void *context, uint32_t part, uint32_t parts) {
     const Warming *warming = context;
     const Memory *memory = warming->memory;
@@ -90,6 +113,8 @@ static void warm_slices(void *context, uint32_t part, uint32_t parts) {
                    count = (part + 1) * map->slices / parts - first;
     for (size_t left = warming->uses.size / sizeof(Use); left--;) {
         const Use use = ((const Use *)warming->uses.data)[left];
+        if (left >= LOOK_AHEAD)
+            prefetch_sets(memory, ((const Use *)warming->uses.data)[left - LOOK_AHEAD].line);
         const Place home = home_place(map, use.line);
         const bool has_halves = memory->topology.halves == 2, half = half_of_slice(map, home.owner),
                    is_far = has_halves && use.side != half;

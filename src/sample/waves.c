@@ -14,6 +14,10 @@ static const Pace calm_pace = {4000, 8000, 32}, streaming_pace = {8000, 24000, 8
 enum { LONG_WAVE_CYCLES = 40000, LONG_FIRST_WAVE_CYCLES = 200000 };
 #define PRIOR_DEVIATION 0.01
 #define MOST_DISTANCE 0.1
+// Blocks that start together take many waves to fall out of step. Until this share of the launch
+// has been timed, units that differ by more than MOST_DRIFT are taken for that, and not for noise.
+#define EARLY_SHARE 0.05
+#define MOST_DRIFT 0.02
 // Of the blocks' cycles, for each unit of their distance from the timed ones.
 #define DOUBT 0.5
 
@@ -76,8 +80,13 @@ uint32_t gs_waves_pass(Waves *waves, Lap lap, uint32_t sent) {
                                            : waves->wave + unit_blocks * pace.settling_cycles /
                                                                waves->unit.cycles,
                  kept = is_long ? 0 : settling_blocks + unit_blocks + waves->wave;
+    const bool is_early =
+        !waves->skipped_blocks && !waves->variation.degrees && sent < EARLY_SHARE * waves->blocks;
+    if (is_early && fabs(waves->rate * waves->unit.issued / waves->unit.cycles - 1) > MOST_DRIFT)
+        waves->rate = 0;
     close_unit(waves);
-    if (left <= kept) return 0;
+    if (left <= kept || (!waves->variation.degrees && lap.cycles < LONG_FIRST_WAVE_CYCLES))
+        return 0;
     const double most =
         fmin(fmin(left - kept, pace.growth * sent), affordable_blocks(waves, (uint32_t)left));
     return most > settling_blocks ? (uint32_t)most / waves->wave * waves->wave : 0;

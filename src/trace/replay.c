@@ -95,8 +95,8 @@ static bool rehearse(WarpSource *source, Rehearsal plan, Effort *effort) {
     const uint32_t size = shape_cluster_blocks(&source->shape);
     Survey survey = {0};
     bool is_known = !((const Replay *)source)->depends_on_timing;
-    for (size_t event = 0; event < bytes_left(&source->events); event++)
-        is_known &= !source->events.at[event];
+    for (uint32_t i = 0; i < source->program->operations.count; i++)
+        is_known &= !(source->program->operations.items[i].flags & OP_WAITS);
     for (uint32_t i = 0; is_known && i < plan.clusters; i++) {
         const uint32_t first = plan.first_block + i * plan.stride * size;
         is_known =

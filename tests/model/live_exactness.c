@@ -86,6 +86,10 @@ static void check_racing_seed(uint32_t seed) {
     gsim_error error;
     REQUIRE(run_untimed(&plan, &error), &error);
     check_counts(words);
+    plan.options.threads = 3;
+    plan.words = serial_words;
+    REQUIRE(run_untimed(&plan, &error), &error);
+    EXPECT_EQUAL(memcmp(words, serial_words, sizeof words) == 0, true);
     gsim_results_free(replayed);
     gsim_results_free(serial);
     gsim_config_free(config);

@@ -1,6 +1,7 @@
 #include "support/live_run.h"
 
 #include "lower/live.h"
+#include "threadpool/pool.h"
 
 typedef struct Bench {
     const LivePlan *plan;
@@ -13,6 +14,9 @@ typedef struct Bench {
     TraceWriter *writer;
     Simulation *simulation;
     Live *live;
+    Pool *pool; // of an untimed run
+    SharedJob job;
+    void *job_context;
     uint8_t parameters[1 << 15];
 } Bench;
 
@@ -59,6 +63,8 @@ static void tear_down(Bench *bench) {
     if (bench->plan->words)
         memcpy(bench->plan->words, host_pointer(bench->buffer), LIVE_BUFFER_BYTES);
     gs_live_destroy(bench->live);
+    gs_team_destroy(bench->machine.team);
+    gs_pool_destroy(bench->pool);
     gs_arena_free(&bench->lowered.arena);
     gs_arena_free(&bench->code.arena);
     gs_image_free(&bench->image, &bench->machine.space);
@@ -112,9 +118,28 @@ Results *run_live(const LivePlan *plan, gsim_error *error) {
     return results;
 }
 
+static void do_part(void *context, uint32_t worker) {
+    const Bench *bench = context;
+    bench->job(bench->job_context, worker, bench->plan->options.threads);
+}
+
+static void share(void *user, SharedJob job, void *context) {
+    Bench *bench = user;
+    bench->job = job;
+    bench->job_context = context;
+    gs_pool_run(bench->pool);
+}
+
+static bool gather_team(Bench *bench, gsim_error *error) {
+    const uint32_t threads = bench->plan->options.threads;
+    return threads < 2 || ((bench->pool = gs_pool_create(threads, do_part, bench, error)) &&
+                           (bench->machine.team = gs_team_create(threads, share, bench)));
+}
+
 bool run_untimed(const LivePlan *plan, gsim_error *error) {
     Bench bench = {.plan = plan};
-    const bool has_run = set_up(&bench, error) && !gs_grid_run(&bench.machine, &bench.grid, error);
+    const bool has_run = set_up(&bench, error) && gather_team(&bench, error) &&
+                         !gs_grid_run(&bench.machine, &bench.grid, error);
     tear_down(&bench);
     return has_run;
 }

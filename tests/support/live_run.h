@@ -18,5 +18,5 @@ typedef struct LivePlan {
 
 // NULL if the kernel cannot be built or does not fit. A fault or a deadlock is in the results.
 Results *run_live(const LivePlan *plan, gsim_error *error);
-// Without the timing model.
+// Without the timing model, on the threads of its options.
 bool run_untimed(const LivePlan *plan, gsim_error *error);
