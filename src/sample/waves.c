@@ -41,7 +41,12 @@ void gs_waves_discard_unit(Waves *waves) {
 static void close_unit(Waves *waves) {
     const double rate = waves->unit.cycles / waves->unit.issued,
                  cost = waves->open_instructions * (waves->rate + rate) / 2;
-    if (waves->rate > 0) add_difference(&waves->variation, waves->rate, rate);
+    if (waves->rate > 0)
+        add_difference(&waves->variation, waves->rate, rate);
+    else
+        waves->rate_sum = waves->rate_squares = 0;
+    waves->rate_sum += rate;
+    waves->rate_squares += rate * rate;
     waves->closed_cost += cost;
     waves->cost_squares += cost * cost;
     waves->open_instructions = 0;
@@ -49,17 +54,30 @@ static void close_unit(Waves *waves) {
     waves->unit = (Lap){0};
 }
 
+static double unit_count(const Waves *waves) {
+    return waves->variation.degrees + 1;
+}
+
+// Rates that drift vary more about their mean than from one to the next.
+static bool drifts(const Waves *waves) {
+    const double mean = waves->rate_sum / unit_count(waves);
+    return waves->variation.degrees > 1 &&
+           waves->rate_squares / (mean * mean) - unit_count(waves) > 1.5 * waves->variation.squares;
+}
+
 // The most that keeps to the width, if all the rest is skipped in stretches as long.
-static double affordable_blocks(const Waves *waves, uint32_t left) {
+static double affordable_blocks(const Waves *waves, double left) {
     const double each = waves->rate * waves->load.instructions,
                  whole = waves->rate *
                              (double)(waves->rehearsed.instructions + waves->skipped.instructions) +
                          left * each,
                  margin = sample_margin(waves->variation, PRIOR_DEVIATION),
-                 spare = (pow(waves->width * whole, 2) - waves->doubt_squares) / (margin * margin) -
-                         waves->cost_squares;
-    return fmin(spare / (left * each * each),
-                most_estimated(waves->width) * waves->blocks - waves->skipped_blocks);
+                 allowed =
+                     (pow(waves->width * whole, 2) - waves->doubt_squares) / (margin * margin);
+    if (allowed <= 0) return 0;
+    if (drifts(waves)) return (allowed - waves->cost_squares) / (left * each * each);
+    const double skipped = waves->rate * (double)waves->skipped.instructions + left * each;
+    return left / fmax(1, ceil(skipped * skipped / allowed - unit_count(waves)));
 }
 
 uint32_t gs_waves_pass(Waves *waves, Lap lap, uint32_t sent) {
@@ -88,7 +106,9 @@ uint32_t gs_waves_pass(Waves *waves, Lap lap, uint32_t sent) {
     if (left <= kept || (!waves->variation.degrees && lap.cycles < LONG_FIRST_WAVE_CYCLES))
         return 0;
     const double most =
-        fmin(fmin(left - kept, pace.growth * sent), affordable_blocks(waves, (uint32_t)left));
+        fmin(fmin(left - kept, pace.growth * sent),
+             fmin(affordable_blocks(waves, left),
+                  most_estimated(waves->width) * waves->blocks - waves->skipped_blocks));
     return most > settling_blocks ? (uint32_t)most / waves->wave * waves->wave : 0;
 }
 
@@ -109,10 +129,13 @@ bool gs_waves_note_skipped(Waves *waves, const Effort *effort, uint32_t blocks) 
 Estimate gs_waves_estimate(const Waves *waves, double issued) {
     const double scale = issued / (double)max_u64(1, gs_waves_timed_effort(waves).instructions),
                  open = waves->open_instructions * waves->rate,
+                 by_mean =
+                     (double)waves->skipped.instructions * waves->rate_sum / unit_count(waves),
+                 cost = drifts(waves) ? waves->closed_cost + open : by_mean,
+                 squares = drifts(waves) ? waves->cost_squares + open * open
+                                         : by_mean * by_mean / unit_count(waves),
                  margin = sample_margin(waves->variation, PRIOR_DEVIATION);
-    return (Estimate){
-        scale * (waves->closed_cost + open),
-        scale * sqrt(margin * margin * (waves->cost_squares + open * open) + waves->doubt_squares)};
+    return (Estimate){scale * cost, scale * sqrt(margin * margin * squares + waves->doubt_squares)};
 }
 
 // A few blocks are sent while the chip is coming to a pause, and miss their rehearsal.

@@ -1,8 +1,9 @@
 // Sampling among the waves of one launch: which to time, and what the others would have taken.
 //
 // A wave is as many blocks as the GPU holds. Timed waves make up units, each of which gives a rate.
-// Skipped waves are charged the mean of the rates on both sides of them. A rate is in cycles for
-// what was issued, and not for each block, since the blocks under way may be far on or just begun.
+// Skipped waves are charged the mean of all the rates, or if those drift, of the two on either
+// side. A rate is in cycles for what was issued, and not for each block, since the blocks under way
+// may be far on or just begun.
 #pragma once
 
 #include "sample/likeness.h"
@@ -27,6 +28,7 @@ typedef struct Waves {
 
     Lap timed, settling, unit; // in all; and since the start or the last skip
     double rate;               // of the last unit, or 0
+    double rate_sum, rate_squares;
     Variation variation;
 
     // A cost is a rate times instructions.

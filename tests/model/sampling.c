@@ -78,8 +78,8 @@ static uint32_t launches_skipped_whole(const Results *results) {
 }
 
 static void most_waves_of_a_long_launch_are_skipped(void) {
-    EXPECT_WITHIN(skipped_percent(arithmetic(300, 64), 0.02), 85, 99);
-    EXPECT_WITHIN(skipped_percent(stream(300, OP_LOAD, 0), 0.02), 80, 99);
+    EXPECT_WITHIN(skipped_percent(arithmetic(300, 64), 0.02), 80, 99);
+    EXPECT_WITHIN(skipped_percent(stream(300, OP_LOAD, 0), 0.02), 70, 99);
     EXPECT_WITHIN(skipped_percent(stream(1500, OP_STORE, 0), 0.02), 50, 99);
 }
 
