@@ -51,11 +51,13 @@ static void seat_crew(Engine *engine, uint32_t worker) {
                             .number = worker,
                             .observed = engine->options.observed,
                             .profiling = engine->options.profile};
-    for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
-        if (home_worker(seat->place, threads) == worker) crew->seats[crew->seat_count++] = *seat;
+    for (uint32_t rank = 0; rank < TURN_RANKS; rank++)
+        for (const Seat *seat = engine->seats.items; seat <= &LAST(engine->seats); seat++)
+            if (home_worker(seat->place, threads) == worker && turn_rank(seat->type->work) == rank)
+                crew->seats[crew->seat_count++] = *seat;
 }
 
-// Neighbours then run one after another, and each crew has a range of the seats.
+// Neighbours then run one after another.
 static int by_place(const void *first, const void *second) {
     const Seat *a = first, *b = second;
     return a->place != b->place ? (a->place < b->place ? -1 : 1) : a->id < b->id ? -1 : 1;
@@ -64,6 +66,7 @@ static int by_place(const void *first, const void *second) {
 void gs_engine_start(Engine *engine) {
     qsort(engine->seats.items, engine->seats.count, sizeof(Seat), by_place);
     engine->projector.turns = NEW(engine->arena, TimedTurn, engine->seats.count);
+    engine->projector.dealt_seconds = NEW(engine->arena, double, engine->seats.count);
     engine->bell_words = (uint32_t)divide_up(engine->seats.count, 64);
     engine->window.rung = NEW_PADDED(engine->arena, uint64_t, engine->bell_words);
     engine->crews = NEW(engine->arena, Crew, engine->options.threads);

@@ -11,14 +11,27 @@ typedef struct Share {
     double free_at;
 } Share;
 
+// Each worker gets those of its own places, in the order in which it would take them.
+static void deal_turns(const Projector *projector, uint32_t threads, Share *shares) {
+    const TimedTurn *turns = projector->turns, *end = turns + projector->turn_count;
+    for (const TimedTurn *turn = turns; turn < end; turn++)
+        shares[home_worker(turn->place, threads)].end++;
+    for (uint32_t i = 0, first = 0; i < threads; i++) {
+        const uint32_t count = shares[i].end;
+        shares[i].first = shares[i].end = first;
+        first += count;
+    }
+    for (uint32_t rank = 0; rank < TURN_RANKS; rank++)
+        for (const TimedTurn *turn = turns; turn < end; turn++)
+            if (turn_rank(turn->work) == rank)
+                projector->dealt_seconds[shares[home_worker(turn->place, threads)].end++] =
+                    turn->seconds;
+}
+
 static double window_seconds(const Projector *projector, uint32_t threads, bool workers_steal) {
     Share shares[MOST_THREADS] = {0};
     double longest = 0;
-    for (uint32_t i = 0; i < projector->turn_count; i++) {
-        Share *share = &shares[home_worker(projector->turns[i].place, threads)];
-        if (!share->end) share->first = i;
-        share->end = i + 1;
-    }
+    deal_turns(projector, threads, shares);
     for (uint32_t left = projector->turn_count; left; left--) {
         uint32_t worker = UINT32_MAX;
         for (uint32_t i = 0; i < threads; i++)
@@ -28,7 +41,7 @@ static double window_seconds(const Projector *projector, uint32_t threads, bool 
         uint32_t owner = worker;
         while (shares[owner].first == shares[owner].end) owner = (owner + 1) % threads;
         const uint32_t turn = owner == worker ? shares[owner].first++ : --shares[owner].end;
-        shares[worker].free_at += projector->turns[turn].seconds;
+        shares[worker].free_at += projector->dealt_seconds[turn];
         if (shares[worker].free_at > longest) longest = shares[worker].free_at;
     }
     return longest;
@@ -67,9 +80,10 @@ Projection gs_project(const Projector *projector, double serial_seconds, uint32_
     Projection projection = {.barrier_seconds = measure_barrier()};
     const double shared = projector->shared_seconds * threads;
     for (uint32_t i = 0; i < PROJECTED_COUNTS; i++) {
-        // Each further worker adds its own pass over the barrier's counters.
-        const double barriers =
-            (double)projector->windows * projection.barrier_seconds * (projected_threads(i) - 1);
+        // Two threads have one level of the barrier's tree, with one branch where the others have
+        // two.
+        const double barriers = (double)projector->windows * projection.barrier_seconds *
+                                (2 * highest_bit(projected_threads(i)) - 1);
         projection.speedups[i] = (serial_seconds + shared + projector->turn_seconds) /
                                  (serial_seconds + shared / projected_threads(i) +
                                   projector->longest_seconds[i] + barriers);

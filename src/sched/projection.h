@@ -7,10 +7,12 @@
 
 typedef struct TimedTurn {
     double place, seconds;
+    HostWork work;
 } TimedTurn;
 
 typedef struct Projector {
-    TimedTurn *turns; // of the window in hand, in order of place
+    TimedTurn *turns;      // of the window in hand
+    double *dealt_seconds; // room for as many
     uint32_t turn_count;
     uint64_t windows;
     double turn_seconds;
@@ -19,6 +21,12 @@ typedef struct Projector {
 } Projector;
 
 // The worker on which a unit is at home.
+// A worker takes its longest kinds of turn first, which leaves the short ones to even out the end.
+enum { TURN_RANKS = 3 };
+static inline uint32_t turn_rank(HostWork work) {
+    return work == WORK_INTERCONNECT ? 0 : work == WORK_CLUSTER ? 1 : 2;
+}
+
 static inline uint32_t home_worker(double place, uint32_t threads) {
     const uint32_t worker = (uint32_t)(place * threads);
     return worker < threads ? worker : threads - 1;

@@ -93,7 +93,8 @@ static void run_profiled_window(Engine *engine) {
     for (Crew *crew = engine->crews; crew < engine->crews + engine->options.threads; crew++)
         for (Seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++) {
             if (seat->seconds > 0)
-                projector->turns[projector->turn_count++] = (TimedTurn){seat->place, seat->seconds};
+                projector->turns[projector->turn_count++] =
+                    (TimedTurn){seat->place, seat->seconds, seat->type->work};
             seat->seconds = 0;
         }
     gs_projector_end_window(projector, !engine->options.barrier_every_cycle);

@@ -1,5 +1,5 @@
 // A counter that threads wait on: spinning while the wait is short, then asleep.
-// The pool's barrier is two of these, one to start a round and one to count who finished it.
+// The pool has one to start a round, and one for each worker to count who below it has finished.
 #pragma once
 
 #include "base/arena.h"

@@ -7,29 +7,37 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Workers report their ends up a binary tree, so that no counter passes through every core.
 typedef struct PoolThread {
-    pthread_t handle;
+    Gate finished; // by those just below it
+    _Alignas(HOST_LINE_PAIR) pthread_t handle;
     Pool *pool;
-    uint32_t worker;
+    uint64_t rounds;
 } PoolThread;
 
 struct Pool {
-    Gate started, finished;
-    uint64_t finishes_expected;
+    Gate started;
     _Alignas(HOST_LINE_PAIR) PoolJob job; // NULL tells the threads to leave
     void *context;
-    uint32_t thread_count;
-    PoolThread threads[];
+    uint32_t workers, started_workers;
+    PoolThread threads[]; // the first stands for the caller
 };
 
+static void work(Pool *pool, PoolThread *thread) {
+    const uint32_t worker = (uint32_t)(thread - pool->threads),
+                   below = min_u32(2, pool->workers - min_u32(pool->workers, 2 * worker + 1));
+    pool->job(pool->context, worker);
+    gs_gate_wait(&thread->finished, ++thread->rounds * below);
+    if (worker) gs_gate_advance(&pool->threads[(worker - 1) / 2].finished);
+}
+
 static void *thread_main(void *argument) {
-    const PoolThread *thread = argument;
+    PoolThread *thread = argument;
     Pool *pool = thread->pool;
-    for (uint64_t round = 1;; round++) {
-        gs_gate_wait(&pool->started, round);
+    for (;;) {
+        gs_gate_wait(&pool->started, thread->rounds + 1);
         if (!pool->job) return NULL;
-        pool->job(pool->context, thread->worker);
-        gs_gate_advance(&pool->finished);
+        work(pool, thread);
     }
 }
 
@@ -40,38 +48,38 @@ Pool *gs_pool_create(uint32_t workers, PoolJob job, void *context, gsim_error *e
         (void)FAIL_NO_MEMORY(error);
         return NULL;
     }
-    *pool = (Pool){.job = job, .context = context};
+    *pool = (Pool){.job = job, context, workers, 1};
     const bool crowded = workers > gs_host_cpus();
     gs_gate_init(&pool->started, crowded);
-    gs_gate_init(&pool->finished, crowded);
-    for (uint32_t worker = 1; worker < workers; worker++) {
-        PoolThread *thread = &pool->threads[pool->thread_count];
-        *thread = (PoolThread){.pool = pool, .worker = worker};
+    for (uint32_t worker = 0; worker < workers; worker++) {
+        pool->threads[worker] = (PoolThread){.pool = pool};
+        gs_gate_init(&pool->threads[worker].finished, crowded);
+    }
+    for (; pool->started_workers < workers; pool->started_workers++) {
+        PoolThread *thread = &pool->threads[pool->started_workers];
         const int code = pthread_create(&thread->handle, NULL, thread_main, thread);
         if (code != 0) {
-            gs_error_set(error, GSIM_FAILED, "cannot start thread %u of %u: %s", worker + 1,
-                         workers, strerror(code));
+            gs_error_set(error, GSIM_FAILED, "cannot start thread %u of %u: %s",
+                         pool->started_workers + 1, workers, strerror(code));
             gs_pool_destroy(pool);
             return NULL;
         }
-        pool->thread_count++;
     }
     return pool;
 }
 
 void gs_pool_run(Pool *pool) {
-    if (pool->thread_count) gs_gate_advance(&pool->started);
-    pool->job(pool->context, 0);
-    pool->finishes_expected += pool->thread_count;
-    gs_gate_wait(&pool->finished, pool->finishes_expected);
+    if (pool->workers > 1) gs_gate_advance(&pool->started);
+    work(pool, pool->threads);
 }
 
 void gs_pool_destroy(Pool *pool) {
     if (!pool) return;
     pool->job = NULL;
     gs_gate_advance(&pool->started);
-    for (uint32_t i = 0; i < pool->thread_count; i++) pthread_join(pool->threads[i].handle, NULL);
+    for (uint32_t i = 1; i < pool->started_workers; i++)
+        pthread_join(pool->threads[i].handle, NULL);
     gs_gate_destroy(&pool->started);
-    gs_gate_destroy(&pool->finished);
+    for (uint32_t i = 0; i < pool->workers; i++) gs_gate_destroy(&pool->threads[i].finished);
     free(pool);
 }
