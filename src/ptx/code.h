@@ -106,12 +106,23 @@ typedef enum Stop {
 
 enum { MAX_SOURCES = 5 }; // that a handler may read without looking at the count
 
+// An operand in one word: the offset of its first plane, and these in the bits that leaves free.
+enum { PACKED_CONSTANT = 1, PACKED_NEGATED = 2, PACKED_SOURCES = 6, PACKED_RESULTS = 3 };
+
+// Long kernels outgrow the host's cache, so all that plain arithmetic reads is in the first 64
+// bytes.
 struct Instruction {
     Handler run;
+    int64_t offset; // added to the address
+    uint32_t call;  // an index of Code.calls
+    uint32_t packed_guard, packed_sources[PACKED_SOURCES], packed_results[PACKED_RESULTS];
+    bool is_guarded, has_negated_source;
+    bool is_free; // the decoder added it, and the hardware has no need of it
+    uint8_t result_count;
+
     Operand *results, *sources; // a memory address is the first source; vectors are spread out
     Operand guard;
-    bool is_guarded, has_negated_source;
-    uint8_t opcode, result_count, source_count;
+    uint8_t opcode, source_count;
     Form form;
     union {
         TextureUse texture;
@@ -126,10 +137,7 @@ struct Instruction {
     bool has_late_results; // which may be written after the warp has gone on
     bool result_is_read;
     bool stays_rolled; // a loop that starts here has .pragma "nounroll"
-    bool is_free;      // the decoder added it, and the hardware has no need of it
     uint32_t event;    // where its addresses or other values are left for the observer
-    uint32_t call;     // an index of Code.calls
-    int64_t offset;    // added to the address
     uint32_t line, source_file, source_line;
     const struct MachineInstruction *origin; // that it is a part of, or NULL in PTX
 };
@@ -219,7 +227,8 @@ typedef struct MachineHooks {
     // Sets the launch's constants and parameters. It raises on the arena.
     void (*start)(struct RunningGrid *running, Arena *arena);
     // The block at which a lane goes on after a call, a return or an indirect branch.
-    uint32_t (*destination)(Executor *executor, const BasicBlock *from, uint32_t lane);
+    void (*find_destinations)(Executor *executor, const BasicBlock *from, uint32_t mask,
+                              uint32_t *blocks);
     // For a message about an instruction that has no line yet: its line of PTX, or 0. It is slow.
     uint32_t (*find_ptx_line)(const struct Code *code, const Instruction *instruction);
 } MachineHooks;
@@ -352,8 +361,8 @@ static inline bool has_event(const Instruction *instruction) {
            (is_asynchronous_family(instruction) && !multiplies_matrices(instruction));
 }
 
-// Once it is known whether an access polls, or is strong.
-void gs_review_handler(Instruction *instruction);
+// Last of all, once operands have their planes and it is known which accesses poll.
+void gs_make_runnable(Code *code);
 
 typedef struct OpcodeInfo {
     const char *name, *shape, *words;

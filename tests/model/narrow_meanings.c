@@ -1,5 +1,7 @@
-// The meanings that are written to vectorise give the bits of the general ones.
+// The meanings that are written to vectorise give the bits of the general ones, and so do the loops
+// that are written out for AVX2.
 #include "exec/narrow_meaning.h"
+#include "ptx/run/tile_product.h"
 #include "support/harness.h"
 
 typedef struct Twins {
@@ -66,4 +68,29 @@ static void both_agree_on_every_kind_of_number(void) {
     }
 }
 
-TEST_MAIN(TEST(both_agree_on_every_kind_of_number))
+static void tiles_multiply_alike_on_any_host(void) {
+    enum { DEPTH = 16, FACTORS = 8 * DEPTH };
+    for (uint32_t round = 0; round < 2000; round++) {
+        const Type type = round % 2 ? TYPE_F16 : TYPE_BF16;
+        uint16_t halves[2 * FACTORS];
+        float values[2 * FACTORS];
+        uint32_t sums[2][2][WARP_LANES];
+        // Most rounds keep to moderate exponents, lest every sum be infinite.
+        for (uint32_t i = 0; i < COUNT_OF(halves); i++) {
+            const uint32_t bits = hash_u32(round * 1000 + i) >> 16;
+            halves[i] = (uint16_t)(round % 8 < 2 ? bits : (bits & 0x87FF) | 0x3800);
+        }
+        for (uint32_t way = 0; way < 2; way++) {
+            const HostVectors vectors = way ? host_vectors() : VECTORS_PLAIN;
+            uint32_t *planes[2] = {sums[way][0], sums[way][1]};
+            for (uint32_t i = 0; i < 2 * WARP_LANES; i++)
+                planes[i % 2][i / 2] = (uint32_t)f32_bits((float)i);
+            gs_widen_halves(vectors, type, halves, values, COUNT_OF(halves));
+            gs_multiply_tile(vectors, values, values + FACTORS, DEPTH,
+                             (const uint32_t *const *)planes, planes);
+        }
+        EXPECT_EQUAL(memcmp(sums[0], sums[1], sizeof sums[0]) == 0, true);
+    }
+}
+
+TEST_MAIN(TEST(both_agree_on_every_kind_of_number), TEST(tiles_multiply_alike_on_any_host))

@@ -122,6 +122,7 @@ static void finish(Decoder *decoder) {
     gs_find_steering(code);
     gs_find_racing_loads(code);
     gs_place_registers(code);
+    gs_make_runnable(code);
 }
 
 typedef struct Build {

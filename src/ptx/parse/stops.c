@@ -86,7 +86,6 @@ void gs_find_stops(Code *code) {
     FOR_EACH_INSTRUCTION (code, block, instruction) {
         const bool passes_registers =
             instruction->opcode == PTX_CALL || instruction->opcode == PTX_RET;
-        gs_review_handler(instruction);
         instruction->stops = (uint8_t)own_stops(code, &facts, instruction);
         if (has_late_results && (passes_registers || names_late_register(&facts, instruction)))
             instruction->stops |= STOP_FOR_OPERANDS;

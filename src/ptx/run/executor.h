@@ -110,6 +110,14 @@ static inline const uint32_t *source_words(const Executor *executor, const Instr
     return words_of(executor, instruction->sources[index]);
 }
 
+static inline const uint32_t *packed_words(const Executor *executor, uint32_t packed) {
+    return executor->planes[packed & PACKED_CONSTANT] + (packed & ~(uint32_t)(WARP_LANES - 1));
+}
+// All ones if it is negated.
+static inline uint32_t packed_sign(uint32_t packed) {
+    return 0 - packed / PACKED_NEGATED % 2;
+}
+
 // One lane's.
 static inline uint64_t value_of(const Executor *executor, Operand operand, uint64_t lane) {
     return (uint64_t)upper_words_of(executor, operand)[lane] << 32 |
@@ -170,9 +178,10 @@ static inline uint32_t true_lanes(const uint32_t *predicate) {
 
 static inline uint32_t guarded_lanes(const Executor *executor, const Instruction *instruction,
                                      uint32_t mask) {
-    return instruction->is_guarded ? mask & (true_lanes(words_of(executor, instruction->guard)) ^
-                                             (0 - (uint32_t)instruction->guard.negated))
-                                   : mask;
+    return instruction->is_guarded
+               ? mask & (true_lanes(packed_words(executor, instruction->packed_guard)) ^
+                         packed_sign(instruction->packed_guard))
+               : mask;
 }
 
 static inline uint32_t warp_number(const Executor *executor) {

@@ -65,21 +65,32 @@ static const uint32_t rows_of_plane[TILE_ROWS] = {0, 16, 32, 48, 64, 80, 96, 112
 
 typedef uint16_t RowOfHalves __attribute__((vector_size(TILE_ROW_BYTES), aligned(2)));
 
+// The elements of two rows in turn, which makes two rows again.
+ALWAYS_INLINE void interleave_rows(const RowOfHalves *rows, size_t apart, RowOfHalves *mixed) {
+    const RowOfHalves a = rows[0], b = rows[apart];
+    mixed[0] = (RowOfHalves){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+    mixed[1] = (RowOfHalves){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+}
+
+// Three times over, this transposes a tile.
+ALWAYS_INLINE void interleave_tile(const RowOfHalves *rows, RowOfHalves *mixed) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < TILE_ROWS / 2; i++)
+        interleave_rows(rows + i, TILE_ROWS / 2, mixed + 2 * i);
+}
+
 // From the rows at these offsets. Only elements of 16 bits can be transposed.
 ALWAYS_INLINE void read_tile(const uint8_t *bytes, const uint32_t *offsets, bool is_transposed,
                              uint32_t *plane) {
-    RowOfHalves rows[TILE_ROWS];
+    RowOfHalves rows[TILE_ROWS], once[TILE_ROWS], twice[TILE_ROWS];
+#pragma GCC unroll 8
     for (uint32_t i = 0; i < TILE_ROWS; i++) rows[i] = *(const RowOfHalves *)(bytes + offsets[i]);
-    // Interleaving the two halves of the rows three times over transposes them.
-    for (uint32_t round = 0; is_transposed && round < 3; round++) {
-        RowOfHalves mixed[TILE_ROWS];
-        for (size_t i = 0; i < TILE_ROWS / 2; i++) {
-            const RowOfHalves a = rows[i], b = rows[i + TILE_ROWS / 2];
-            mixed[2 * i] = (RowOfHalves){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
-            mixed[2 * i + 1] = (RowOfHalves){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
-        }
-        for (uint32_t i = 0; i < TILE_ROWS; i++) rows[i] = mixed[i];
+    if (is_transposed) {
+        interleave_tile(rows, once);
+        interleave_tile(once, twice);
+        interleave_tile(twice, rows);
     }
+#pragma GCC unroll 8
     for (uint32_t i = 0; i < TILE_ROWS; i++) ((RowOfHalves *)plane)[i] = rows[i];
 }
 

@@ -1,4 +1,4 @@
-// Chooses the function that executes an instruction.
+// Chooses the function that executes an instruction, and lays out what that reads.
 #include "ptx/run/executor.h"
 
 Handler gs_choose_handler(const Instruction *instruction) {
@@ -16,9 +16,30 @@ Handler gs_choose_handler(const Instruction *instruction) {
     return loop ? loop : general;
 }
 
-void gs_review_handler(Instruction *instruction) {
-    // The machine code's loads of constants have a handler of their own.
-    if (accesses_memory(instruction) &&
-        !(instruction->origin && instruction->form.space == MOD_CONST))
-        instruction->run = gs_choose_handler(instruction);
+static uint32_t packed(Operand operand) {
+    return operand.offset | (operand.is_constant ? PACKED_CONSTANT : 0) |
+           (operand.negated ? PACKED_NEGATED : 0);
+}
+
+static void pack_operands(Instruction *instruction) {
+    instruction->packed_guard = packed(instruction->guard);
+    for (uint32_t i = 0;
+         instruction->sources &&
+         i < min_u32(max_u32(instruction->source_count, MAX_SOURCES), PACKED_SOURCES);
+         i++) {
+        instruction->packed_sources[i] = packed(instruction->sources[i]);
+        instruction->has_negated_source |= instruction->sources[i].negated;
+    }
+    for (uint32_t i = 0; i < min_u32(instruction->result_count, PACKED_RESULTS); i++)
+        instruction->packed_results[i] = instruction->results[i].offset;
+}
+
+void gs_make_runnable(Code *code) {
+    FOR_EACH_INSTRUCTION (code, block, instruction) {
+        pack_operands(instruction);
+        // The machine code's loads of constants have a handler of their own.
+        if (accesses_memory(instruction) &&
+            !(instruction->origin && instruction->form.space == MOD_CONST))
+            instruction->run = gs_choose_handler(instruction);
+    }
 }

@@ -6,7 +6,7 @@
 ALWAYS_INLINE uint64_t lane_of(const Executor *executor, const Instruction *instruction,
                                uint32_t index, uint32_t lane, bool is_wide) {
     return is_wide ? source_value(executor, instruction, index, lane)
-                   : source_words(executor, instruction, index)[lane];
+                   : packed_words(executor, instruction->packed_sources[index])[lane];
 }
 
 ALWAYS_INLINE void run_known(Executor *executor, const Instruction *instruction, Meaning meaning,
@@ -29,7 +29,7 @@ ALWAYS_INLINE void run_known(Executor *executor, const Instruction *instruction,
         if (writes_wide) upper_words[lane] = (uint32_t)(value >> 32);
     }
     if (writes_wide) write_plane(executor, instruction->results[0].upper, upper_words);
-    write_plane(executor, instruction->results[0].offset, words);
+    write_plane(executor, instruction->packed_results[0], words);
     if (rounding != FE_TONEAREST) fesetround(FE_TONEAREST);
 }
 
@@ -71,21 +71,22 @@ ALWAYS_INLINE void run_comparison(Executor *executor, const Instruction *instruc
                        if_not_less = is_below(form, b, a) ? if_greater : if_neither;
         words[lane] = is_below(form, a, b) ? if_less : if_not_less;
     }
-    write_plane(executor, instruction->results[0].offset, words);
+    write_plane(executor, instruction->packed_results[0], words);
 }
 
 // A prmt whose selectors are the same in all lanes.
 ALWAYS_INLINE void permute_alike(Executor *executor, const Instruction *instruction) {
-    const uint32_t selectors = source_words(executor, instruction, 2)[0];
+    const uint32_t selectors = packed_words(executor, instruction->packed_sources[2])[0];
     uint32_t words[WARP_LANES] = {0};
     for (uint32_t byte = 0; byte < 4; byte++) {
         const uint32_t selector = selectors >> 4 * byte, up = 24 - selector % 4 * 8,
                        down = selector & 8 ? 31 : 24,
-                       *from = source_words(executor, instruction, selector >> 2 & 1);
+                       *from =
+                           packed_words(executor, instruction->packed_sources[selector >> 2 & 1]);
         for (uint32_t lane = 0; lane < WARP_LANES; lane++)
             words[lane] |= ((uint32_t)((int32_t)(from[lane] << up) >> down) & 255) << 8 * byte;
     }
-    write_plane(executor, instruction->results[0].offset, words);
+    write_plane(executor, instruction->packed_results[0], words);
 }
 DEFINE_HANDLER(run_permutation, permute_alike(executor, instruction))
 

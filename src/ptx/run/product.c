@@ -1,59 +1,60 @@
-// The arithmetic of the tensor cores. Sums are kept in floats, in the order of k.
-//
-// It works on the registers as they lie. Two planes hold a tile of sums: the even columns and the
-// odd, four to a row. So a vector of them needs a value of A for each row, and four of B.
+// The arithmetic of the tensor cores. Sums are kept in floats, in the order of k. A and B are
+// widened as tile_product.h wants them, and the sums stay in their registers.
 #include "ptx/run/fragment.h"
-
-#include <math.h>
+#include "ptx/run/tile_product.h"
 
 enum {
     MOST_A = 16 * 256,
     MOST_B = 16 * 256,
     MOST_SUMS = 16 * 256,
-    MOST_SUM_PLANES = MOST_SUMS / WARP_LANES
+    MOST_SUM_PLANES = MOST_SUMS / WARP_LANES,
+    ROW_WORDS = TILE_ROW_BYTES / 4
 };
 
-// Two rows of a plane, or the even and then the odd columns of B at one k.
-typedef float Floats __attribute__((vector_size(32), aligned(4)));
-typedef uint32_t Words __attribute__((vector_size(32), aligned(4)));
-enum { VECTOR_WORDS = 8, PLANE_VECTORS = WARP_LANES / VECTOR_WORDS };
+static size_t place_in_a(size_t depth, size_t row, size_t k) {
+    return row / 2 * 2 * depth + 2 * k + row % 2;
+}
 
-// A is in planes too: one for each element of a word, in tiles along k, for each eight rows.
-typedef struct Shape {
-    uint32_t row_tiles, column_tiles, depth_tiles; // of the whole of A, if it is sparse
-    uint32_t per_word;
-} Shape;
-
-static uint32_t place_in_a(Shape shape, uint32_t row, uint32_t k) {
-    const uint32_t tile = row / TILE_ROWS * shape.depth_tiles + k / (4 * shape.per_word);
-    return (tile * shape.per_word + k % shape.per_word) * WARP_LANES + row % TILE_ROWS * 4 +
-           k / shape.per_word % 4;
+ALWAYS_INLINE const uint32_t *tile_of(const Executor *executor, const Instruction *instruction,
+                                      SharedMatrix shared, Matrix matrix, uint32_t tile, bool turns,
+                                      uint32_t *room) {
+    const uint32_t *own =
+        shared.rows ? NULL
+                    : source_words(executor, instruction,
+                                   first_register_of(&instruction->matrix, matrix) + tile);
+    if (own && !turns) return own;
+    read_tile(own ? (const uint8_t *)own : executor->block->shared,
+              own ? rows_of_plane : shared.rows + (size_t)tile * TILE_ROWS,
+              turns != shared.is_transposed, room);
+    return room;
 }
 
 ALWAYS_INLINE void widen_a(const Executor *executor, const Instruction *instruction,
-                           SharedMatrix shared, Shape shape, Type type, float *restrict a) {
-    const uint32_t per_word = elements_per_register(type);
-    for (uint32_t along = 0, tile = 0; along < shape.depth_tiles; along++)
-        for (uint32_t across = 0; across < shape.row_tiles; across++, tile++) {
-            uint32_t copy[WARP_LANES];
-            if (shared.rows)
-                read_tile(executor->block->shared, shared.rows + (size_t)tile * TILE_ROWS,
-                          shared.is_transposed, copy);
+                           SharedMatrix shared, Type type, float *restrict a) {
+    const uint32_t per_word = elements_per_register(type), rows = warp_rows(&instruction->matrix),
+                   depth = stored_depth(&instruction->matrix);
+    _Alignas(HOST_LINE_BYTES) uint16_t halves[16 * 32];
+    for (uint32_t k = 0, tile = 0; k < depth; k += ROW_WORDS * per_word)
+        for (uint32_t first = 0; first < rows; first += TILE_ROWS, tile++) {
+            uint32_t room[WARP_LANES];
             const uint32_t *words =
-                shared.rows ? copy : source_words(executor, instruction, PRODUCT_REGISTERS + tile);
-            float *planes =
-                a + (size_t)(across * shape.depth_tiles + along) * per_word * WARP_LANES;
-            for (uint32_t i = 0; i < per_word; i++)
-                for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-                    planes[i * WARP_LANES + lane] =
-                        element_value(words[lane] >> i * type_bits(type), type);
+                tile_of(executor, instruction, shared, MATRIX_A, tile, false, room);
+            for (uint32_t row = 0; per_word == 2 && row < TILE_ROWS; row += 2)
+                interleave_rows((const RowOfHalves *)words + row, 1,
+                                (RowOfHalves *)&halves[place_in_a(depth, first + row, k)]);
+            for (uint32_t row = 0; per_word != 2 && row < TILE_ROWS; row++)
+                for (uint32_t i = 0; i < ROW_WORDS * per_word; i++)
+                    a[place_in_a(depth, first + row, k + i)] = element_value(
+                        words[row * ROW_WORDS + i / per_word] >> i % per_word * type_bits(type),
+                        type);
         }
+    if (per_word == 2) gs_widen_halves(executor->vectors, type, halves, a, (size_t)rows * depth);
 }
 
 // A row is in chunks of four units, bytes or 16-bit halves, of which two are stored. A nibble of
 // the metadata says which two.
-static void spread_sparse(const Executor *executor, const Instruction *instruction, Shape shape,
-                          Shape stored_shape, const float *stored, float *whole) {
+static void spread_sparse(const Executor *executor, const Instruction *instruction,
+                          const float *stored, float *whole) {
     const MatrixUse *use = &instruction->matrix;
     const uint32_t bits = type_bits(use->types[MATRIX_A]), unit = bits <= 8 ? 8 : 16;
     const uint32_t lanes_per_row = use->k * bits / unit / 16,
@@ -68,113 +69,29 @@ static void spread_sparse(const Executor *executor, const Instruction *instructi
                 row % 8 * 4 + (first_lane + (unit == 8 ? row / 8 + chunk / 8 * 2 : chunk / 4)) % 4;
             const uint32_t nibble = unit == 8 ? chunk % 8 : chunk % 4 + row / 8 * 4;
             const uint32_t place = chunk * 4 + (metadata[lane] >> (4 * nibble + index % 2 * 2) & 3);
-            whole[place_in_a(shape, row, (place * unit + column * bits % unit) / bits)] =
-                stored[place_in_a(stored_shape, row, column)];
+            whole[place_in_a(use->k, row, (place * unit + column * bits % unit) / bits)] =
+                stored[place_in_a(stored_depth(use), row, column)];
         }
 }
 
-typedef uint32_t RowOfWords __attribute__((vector_size(TILE_ROW_BYTES), aligned(4)));
-
-// Twice over, this transposes each half of four vectors.
-ALWAYS_INLINE void interleave(const Words *from, Words *to) {
-#pragma GCC unroll 2
-    for (size_t i = 0; i < 2; i++) {
-        const Words x = from[i], y = from[i + 2];
-        to[2 * i] = (Words){x[0], y[0], x[1], y[1], x[4], y[4], x[5], y[5]};
-        to[2 * i + 1] = (Words){x[2], y[2], x[3], y[3], x[6], y[6], x[7], y[7]};
-    }
-}
-
-// A tile of B has a row for each column. It becomes a vector for each k.
-ALWAYS_INLINE void widen_tile_of_b(const uint8_t *bytes, const uint32_t *rows, Type type,
-                                   float *restrict b) {
-    const uint32_t per_word = elements_per_register(type);
-    Words pairs[4], mixed[4];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; i++) {
-        const RowOfWords even = *(const RowOfWords *)(bytes + rows[2 * i]),
-                         odd = *(const RowOfWords *)(bytes + rows[2 * i + 1]);
-        pairs[i] = (Words){even[0], even[1], even[2], even[3], odd[0], odd[1], odd[2], odd[3]};
-    }
-    uint32_t words[4][VECTOR_WORDS];
-    interleave(pairs, mixed);
-    interleave(mixed, (Words *)words);
-    for (uint32_t word = 0; word < 4; word++)
-        for (uint32_t i = 0; i < per_word; i++)
-#pragma GCC unroll 1
-            for (uint32_t column = 0; column < VECTOR_WORDS; column++)
-                b[(word * per_word + i) * VECTOR_WORDS + column] =
-                    element_value(words[word][column] >> i * type_bits(type), type);
-}
-
-// One that is transposed has a row for each k already.
-ALWAYS_INLINE void widen_transposed_tile(const uint8_t *bytes, const uint32_t *rows, Type type,
-                                         float *restrict b) {
-    uint32_t halves[TILE_ROWS * VECTOR_WORDS];
-    for (size_t k = 0; k < TILE_ROWS; k++) {
-        const RowOfWords even = *(const RowOfWords *)(bytes + rows[k]), odd = even >> 16;
-        *(RowOfWords *)&halves[k * VECTOR_WORDS] = even;
-        *(RowOfWords *)&halves[k * VECTOR_WORDS + 4] = odd;
-    }
-    for (uint32_t i = 0; i < COUNT_OF(halves); i++) b[i] = element_value(halves[i], type);
-}
-
+// A tile of B has a row for each column, and gets one for each k.
 ALWAYS_INLINE void widen_b(const Executor *executor, const Instruction *instruction,
                            SharedMatrix shared, uint32_t first, uint32_t count, Type type,
-                           float *b) {
-    for (uint32_t tile = first; tile < first + count;
-         tile++, b += (size_t)WARP_LANES * elements_per_register(type)) {
-        const uint8_t *bytes = shared.rows
-                                   ? executor->block->shared
-                                   : (const uint8_t *)source_words(
-                                         executor, instruction,
-                                         first_register_of(&instruction->matrix, MATRIX_B) + tile);
-        const uint32_t *rows = shared.rows ? shared.rows + (size_t)tile * TILE_ROWS : rows_of_plane;
-        if (shared.is_transposed)
-            widen_transposed_tile(bytes, rows, type, b);
-        else
-            widen_tile_of_b(bytes, rows, type, b);
+                           float *restrict b) {
+    const uint32_t per_word = elements_per_register(type);
+    for (uint32_t tile = first; tile < first + count; tile++, b += (size_t)WARP_LANES * per_word) {
+        _Alignas(HOST_LINE_BYTES) uint32_t room[WARP_LANES];
+        const uint32_t *words =
+            tile_of(executor, instruction, shared, MATRIX_B, tile, per_word == 2, room);
+        if (per_word == 2)
+            gs_widen_halves(executor->vectors, type, (const uint16_t *)words, b,
+                            (size_t)2 * WARP_LANES);
+        for (uint32_t k = 0; per_word != 2 && k < ROW_WORDS * per_word; k++)
+            for (uint32_t column = 0; column < TILE_ROWS; column++)
+                b[k * TILE_ROWS + column] = element_value(
+                    words[column * ROW_WORDS + k / per_word] >> k % per_word * type_bits(type),
+                    type);
     }
-}
-
-ALWAYS_INLINE void add_product(Floats *sum, const Floats *a, const Floats *b) {
-    Floats own = *sum;
-    for (int i = 0; i < VECTOR_WORDS; i++) own[i] = fmaf((*a)[i], (*b)[i], own[i]);
-    *sum = own;
-}
-
-// The sums of a tile stay in the host's registers all along k.
-ALWAYS_INLINE void multiply_tile(const float *a, const float *b, uint32_t depth_tiles,
-                                 uint32_t per_word, const uint32_t *const *from,
-                                 uint32_t *const *to) {
-    Floats sums[2][PLANE_VECTORS];
-    for (uint32_t odd = 0; odd < 2; odd++)
-        for (uint32_t v = 0; v < PLANE_VECTORS; v++) sums[odd][v] = ((const Floats *)from[odd])[v];
-    for (const float *end = a + (size_t)depth_tiles * per_word * WARP_LANES; a < end;
-         a += (size_t)per_word * WARP_LANES)
-#pragma GCC unroll 4
-        for (uint32_t word = 0; word < 4; word++)
-            for (uint32_t i = 0; i < per_word; i++, b += VECTOR_WORDS) {
-                const Floats both_kinds = *(const Floats *)b,
-                             columns[2] = {
-                                 {both_kinds[0], both_kinds[1], both_kinds[2], both_kinds[3],
-                                  both_kinds[0], both_kinds[1], both_kinds[2], both_kinds[3]},
-                                 {both_kinds[4], both_kinds[5], both_kinds[6], both_kinds[7],
-                                  both_kinds[4], both_kinds[5], both_kinds[6], both_kinds[7]}};
-                for (uint32_t v = 0; v < PLANE_VECTORS; v++) {
-                    const Floats both = ((const Floats *)a)[i * PLANE_VECTORS + v];
-                    const float upper = both[word], lower = both[4 + word];
-                    const Floats rows = {upper, upper, upper, upper, lower, lower, lower, lower};
-                    add_product(&sums[0][v], &rows, &columns[0]);
-                    add_product(&sums[1][v], &rows, &columns[1]);
-                }
-            }
-    for (uint32_t odd = 0; odd < 2; odd++)
-        for (uint32_t v = 0; v < PLANE_VECTORS; v++) {
-            // The hardware has one NaN.
-            const Words is_nan = (Words)(sums[odd][v] != sums[odd][v]);
-            ((Words *)to[odd])[v] = ((Words)sums[odd][v] & ~is_nan) | is_nan >> 1;
-        }
 }
 
 // With bits as 1 and -1, a sum of products counts the bits that agree less those that differ.
@@ -248,34 +165,30 @@ ALWAYS_INLINE void multiply(Executor *executor, const Instruction *instruction,
                             SharedMatrix shared_a, SharedMatrix shared_b, float sign, Type type,
                             Type type_of_b) {
     const MatrixUse *use = &instruction->matrix;
-    const uint32_t per_word = elements_per_register(type), depth = use->k;
-    const Shape shape = {warp_rows(use) / TILE_ROWS, use->n / TILE_ROWS, depth / (4 * per_word),
-                         per_word};
-    Shape stored = shape;
-    stored.depth_tiles >>= use->is_sparse;
+    const uint32_t depth = use->k, row_tiles = warp_rows(use) / TILE_ROWS,
+                   column_tiles = use->n / TILE_ROWS,
+                   depth_tiles = depth / (ROW_WORDS * elements_per_register(type));
     float *a = executor->matrices, *b = a + (size_t)2 * MOST_A;
-    const uint32_t size_of_a = shape.row_tiles * TILE_ROWS * depth, size_of_b = TILE_ROWS * depth;
-    widen_a(executor, instruction, shared_a, stored, type, use->is_sparse ? a + MOST_A : a);
-    if (use->is_sparse) spread_sparse(executor, instruction, shape, stored, a + MOST_A, a);
+    const uint32_t strip = TILE_ROWS * depth; // of A or of B, for one tile of sums
+    widen_a(executor, instruction, shared_a, type, use->is_sparse ? a + MOST_A : a);
+    if (use->is_sparse) spread_sparse(executor, instruction, a + MOST_A, a);
     const bool compares_bits = instruction->form.operation == MOD_XOR;
-    if (compares_bits) make_signs(a, size_of_a);
-    for (uint32_t i = 0; sign < 0 && i < size_of_a; i++) a[i] = -a[i];
+    if (compares_bits) make_signs(a, (size_t)row_tiles * strip);
+    for (uint32_t i = 0; sign < 0 && i < row_tiles * strip; i++) a[i] = -a[i];
     // Registers are read before any is written. Shared memory is taken eight columns at a time.
     if (!shared_b.rows)
-        widen_b(executor, instruction, shared_b, 0, shape.column_tiles * shape.depth_tiles,
-                type_of_b, b);
+        widen_b(executor, instruction, shared_b, 0, column_tiles * depth_tiles, type_of_b, b);
     Sums sums;
-    find_sums(executor, instruction, 2 * shape.row_tiles * shape.column_tiles,
-              (uint32_t *)(b + MOST_B), &sums);
-    for (uint32_t column = 0, plane = 0; column < shape.column_tiles; column++) {
-        float *own_b = shared_b.rows ? b : b + (size_t)column * size_of_b;
+    find_sums(executor, instruction, 2 * row_tiles * column_tiles, (uint32_t *)(b + MOST_B), &sums);
+    for (uint32_t column = 0, plane = 0; column < column_tiles; column++) {
+        float *own_b = shared_b.rows ? b : b + (size_t)column * strip;
         if (shared_b.rows)
-            widen_b(executor, instruction, shared_b, column * shape.depth_tiles, shape.depth_tiles,
-                    type_of_b, b);
-        if (compares_bits) make_signs(own_b, size_of_b);
-        for (uint32_t row = 0; row < shape.row_tiles; row++, plane += 2)
-            multiply_tile(a + (size_t)row * size_of_b, own_b, shape.depth_tiles, per_word,
-                          sums.from + plane, sums.to + plane);
+            widen_b(executor, instruction, shared_b, column * depth_tiles, depth_tiles, type_of_b,
+                    b);
+        if (compares_bits) make_signs(own_b, strip);
+        for (uint32_t row = 0; row < row_tiles; row++, plane += 2)
+            gs_multiply_tile(executor->vectors, a + (size_t)row * strip, own_b, depth,
+                             sums.from + plane, sums.to + plane);
     }
     if (!sums.is_in_place) store_sums(executor, instruction, &sums);
 }

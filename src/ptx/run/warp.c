@@ -100,7 +100,6 @@ static void go_to(Run *run, Path path, uint32_t mask, uint32_t block) {
 }
 
 static uint32_t own_destination(Executor *executor, const BasicBlock *block, uint32_t lane) {
-    if (executor->code->machine) return executor->code->machine->destination(executor, block, lane);
     if (block->control->opcode == PTX_CALL) return gs_call(executor, block, lane);
     if (block->control->opcode == PTX_RET) return gs_return(executor, block, lane);
     const uint32_t index = (uint32_t)source_value(executor, block->control, 0, lane);
@@ -113,15 +112,19 @@ static uint32_t own_destination(Executor *executor, const BasicBlock *block, uin
 static void scatter_lanes(Run *run, Path path, const BasicBlock *block, uint32_t mask) {
     Executor *executor = run->executor;
     const Opcode opcode = block->control->opcode;
-    uint32_t destinations[WARP_LANES];
-    FOR_EACH_BIT (lane, mask) destinations[lane] = own_destination(executor, block, (uint32_t)lane);
+    uint32_t destinations[WARP_LANES] = {0};
+    if (executor->code->machine)
+        executor->code->machine->find_destinations(executor, block, mask, destinations);
+    else
+        FOR_EACH_BIT (lane, mask)
+            destinations[lane] = own_destination(executor, block, (uint32_t)lane);
     // A builtin has returned already.
     path.depth += opcode == PTX_CALL && destinations[lowest_bit(mask)] != block->next;
     path.depth -= opcode == PTX_RET && path.depth;
     while (mask) {
         const uint32_t destination = destinations[lowest_bit(mask)];
-        uint32_t together = 0;
-        FOR_EACH_BIT (lane, mask) together |= (uint32_t)(destinations[lane] == destination) << lane;
+        const uint32_t together = mask & (words_equal_to(destinations, destination) |
+                                          words_equal_to(destinations + 16, destination) << 16);
         if (opcode == PTX_BRX)
             go_to(run, path, together, destination);
         else

@@ -186,6 +186,7 @@ static void analyse(Translator *t) {
     gs_find_racing_loads(code);
     gs_name_registers(code, t->offsets);
     gs_find_stops(code);
+    gs_make_runnable(code);
 }
 
 // Several workers may fault at once.
@@ -215,9 +216,10 @@ static void build(void *context) {
     Translator translator = {code, &code->arena, gs_arena_beside(&plan->scratch, &code->arena),
                              plan->cubin, .machine = NEW(&code->arena, MachineCode, 1)},
                *t = &translator;
-    *t->machine = (MachineCode){{gs_start_machine_launch, gs_machine_destination, find_ptx_line},
-                                t->cubin,
-                                .kernel = &t->cubin->symbols.items[plan->kernel->symbol]};
+    *t->machine =
+        (MachineCode){{gs_start_machine_launch, gs_find_machine_destinations, find_ptx_line},
+                      t->cubin,
+                      .kernel = &t->cubin->symbols.items[plan->kernel->symbol]};
     const Section *section = &t->cubin->sections.items[t->machine->kernel->section];
     code->image = &t->cubin->image;
     code->machine = &t->machine->hooks;

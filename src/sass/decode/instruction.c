@@ -40,8 +40,6 @@ Instruction *gs_emit_unguarded(Translator *t, Instruction instruction, OperandLi
     for (Operand *result = instruction.results; result < instruction.results + results.count;
          result++)
         if (result->upper == ZERO_PLANE) result->upper = SINK_PLANE;
-    for (uint32_t i = 0; i < sources.count; i++)
-        instruction.has_negated_source |= sources.items[i].negated;
     instruction.result_count = (uint8_t)results.count;
     instruction.source_count = (uint8_t)sources.count;
     instruction.origin = &t->decoded->shown;
@@ -64,7 +62,11 @@ Instruction *gs_emit(Translator *t, Instruction instruction, OperandList results
 }
 
 Operand gs_derive(Translator *t, Instruction instruction, OperandList sources) {
-    const Operand result = gs_temporary(t);
+    Operand result = gs_temporary(t);
+    // Narrow instructions leave a temporary's upper half as it was.
+    const Form form = instruction.form;
+    if (form.type != TYPE_NONE && type_bits(form.type) <= 32 && form.mode != MOD_WIDE)
+        result.upper = ZERO_PLANE;
     gs_emit_unguarded(t, instruction, LIST(result), sources);
     return result;
 }

@@ -3,11 +3,9 @@
 #include "exec/meaning.h"
 #include "sass/run/handlers.h"
 
-enum { MOST_INPUTS = 6, MOST_OUTPUTS = 3 };
-
 // One lane's sources, and what the decoder gave for all lanes. Only a split reads an upper word.
 typedef struct Lane {
-    uint32_t in[MOST_INPUTS], upper;
+    uint32_t in[PACKED_SOURCES], upper;
     uint32_t offset, shift;
 } Lane;
 
@@ -198,11 +196,12 @@ COMPUTATION(upper_reciprocal_root) {
 ALWAYS_INLINE void compute_lanes(Executor *executor, const Instruction *instruction,
                                  Out (*computation)(Lane), uint32_t sources, uint32_t results,
                                  uint32_t flipped) {
-    const uint32_t *words[MOST_INPUTS], *upper = upper_words_of(executor, instruction->sources[0]);
-    uint32_t flips[MOST_INPUTS], values[MOST_OUTPUTS][WARP_LANES];
+    const uint32_t *words[PACKED_SOURCES],
+        *upper = upper_words_of(executor, instruction->sources[0]);
+    uint32_t flips[PACKED_SOURCES], values[PACKED_RESULTS][WARP_LANES];
     for (uint32_t i = 0; i < sources; i++) {
-        words[i] = source_words(executor, instruction, i);
-        flips[i] = flipped & (0 - (uint32_t)instruction->sources[i].negated);
+        words[i] = packed_words(executor, instruction->packed_sources[i]);
+        flips[i] = flipped & packed_sign(instruction->packed_sources[i]);
     }
     const bool joins = computation == compute_join_halves;
     const uint32_t offset = (uint32_t)instruction->offset, shift = instruction->call;
@@ -217,7 +216,7 @@ ALWAYS_INLINE void compute_lanes(Executor *executor, const Instruction *instruct
     if (joins) write_plane(executor, instruction->results[0].upper, values[1]);
     for (uint32_t i = 0; i < results; i++)
         if (!i || i < instruction->result_count)
-            write_plane(executor, instruction->results[i].offset, values[i]);
+            write_plane(executor, instruction->packed_results[i], values[i]);
 }
 
 // Most have no negated source, and many do not want their last result, a carry.

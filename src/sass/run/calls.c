@@ -34,15 +34,9 @@ static void call_builtin(Executor *executor, const Instruction *call, uint32_t l
                                    sizeof(uint64_t)});
 }
 
-uint32_t gs_machine_destination(Executor *executor, const BasicBlock *from, uint32_t lane) {
-    const Instruction *jump = from->control;
-    const uint32_t address =
-                       (uint32_t)(source_value(executor, jump, 0, lane) + (uint64_t)jump->offset),
-                   builtin = address - FIRST_BUILTIN_ADDRESS, count = executor->code->blocks.count;
-    if (builtin && builtin < BUILTIN_COUNT && jump->result_count) {
-        call_builtin(executor, jump, lane, builtin);
-        return from->next;
-    }
+static uint32_t block_at(Executor *executor, const Instruction *jump, uint32_t address,
+                         uint32_t lane) {
+    const uint32_t count = executor->code->blocks.count;
     const Entry *entries = machine_code_of(executor->code)->entries;
     uint32_t low = 0;
     for (uint32_t high = count; low < high;) {
@@ -57,4 +51,25 @@ uint32_t gs_machine_destination(Executor *executor, const BasicBlock *from, uint
                  jump->opcode == PTX_CALL ? "call through a pointer that is not a device function's"
                                           : "jump to an address at which no code starts");
     return entries[low].block;
+}
+
+void gs_find_machine_destinations(Executor *executor, const BasicBlock *from, uint32_t mask,
+                                  uint32_t *blocks) {
+    const Instruction *jump = from->control;
+    const uint32_t *addresses = source_words(executor, jump, 0);
+    uint64_t known_address = UINT64_MAX;
+    uint32_t known_block = 0;
+    FOR_EACH_BIT (lane, mask) {
+        const uint32_t address = addresses[lane] + (uint32_t)jump->offset,
+                       builtin = address - FIRST_BUILTIN_ADDRESS;
+        if (builtin && builtin < BUILTIN_COUNT && jump->result_count) {
+            call_builtin(executor, jump, (uint32_t)lane, builtin);
+            blocks[lane] = from->next;
+            continue;
+        }
+        if (address != known_address)
+            known_block = block_at(executor, jump, address, (uint32_t)lane);
+        known_address = address;
+        blocks[lane] = known_block;
+    }
 }

@@ -38,7 +38,8 @@ HANDLER(once);
 // calls.c
 enum { BUILTIN_ARGUMENT_WORDS = 10 };
 HANDLER(check_stack);
-uint32_t gs_machine_destination(Executor *executor, const BasicBlock *from, uint32_t lane);
+void gs_find_machine_destinations(Executor *executor, const BasicBlock *from, uint32_t mask,
+                                  uint32_t *blocks);
 
 // banks.c
 HANDLER(load_constant);
