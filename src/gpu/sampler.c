@@ -112,7 +112,12 @@ bool gs_sampler_start(Sampler *sampler, Gpu *gpu, const Task *task, bool is_alon
         return true;
     }
     launch->waves.width = gs_class_wave_width(&sampler->classes, launch->class);
-    follow_to(launch, gpu, slot, 2 * launch->waves.wave);
+    // The effort of a class's first launch is of no use yet, and most that are long have no second.
+    launch->is_followed = true;
+    if (gs_waves_are_enough(&launch->waves))
+        follow_to(launch, gpu, slot, 2 * launch->waves.wave);
+    else if (sampler->classes.all.items[launch->class].launches)
+        follow_to(launch, gpu, slot, UINT32_MAX);
     return warm_l2(sampler, gpu, slot, error);
 }
 

@@ -9,7 +9,7 @@
 
 typedef struct SampledLaunch {
     uint32_t class;    // or NOT_FOUND, for one that is simply timed
-    bool is_followed;  // all its blocks so far were rehearsed or skipped
+    bool is_followed;  // no rehearsal of its blocks has failed
     bool is_estimated; // as a whole
     bool has_company;  // another launch has been under way with it
     Waves waves;

@@ -16,6 +16,15 @@ static bool are_alike(const Effort *a, const Effort *b) {
            gs_footprints_agree(a, b);
 }
 
+static Load counted_load(const Counters *counters) {
+    return (Load){(double)counters->warp_instructions,
+                  (double)(counters->l1_read_sectors + counters->l1_write_sectors), 0};
+}
+
+static bool count_alike(const Counters *a, const Counters *b) {
+    return gs_load_distance(counted_load(a), counted_load(b)) <= MOST_DISTANCE;
+}
+
 uint32_t gs_family_of(Classes *classes, Slice key, Arena *arena) {
     const uint32_t found = gs_names_find(&classes->family_numbers, key);
     if (found != NOT_FOUND) return found;
@@ -73,7 +82,8 @@ static void add_launch(Classes *classes, LaunchClass *class, double cycles, doub
 void gs_class_add_sample(Classes *classes, uint32_t number, Estimate sample, double added,
                          const Effort *effort, const Counters *counters) {
     LaunchClass *class = &classes->all.items[number];
-    if (class->samples && !are_alike(&class->effort, effort)) distrust_rehearsals(classes, class);
+    if (class->samples && !count_alike(&class->counters, counters))
+        distrust_rehearsals(classes, class);
     // The first may have found the caches as no later one will.
     if (class->samples == 1 && !class->has_dropped_first &&
         fabs(sample.cycles - class->last_sample) > classes->width / 2 * sample.cycles) {

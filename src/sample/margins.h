@@ -7,7 +7,7 @@
 // What estimates may all be off by in the same direction, as a share of them: caches that were
 // warmed by rule are not quite as timing would have left them. Fitted, to the runs of
 // docs/sampling.md.
-#define BIAS_MARGIN 0.005
+#define BIAS_MARGIN 0.0075
 
 typedef struct Estimate {
     double cycles, margin; // which is without the bias

@@ -14,6 +14,8 @@ static const Pace calm_pace = {4000, 8000, 32}, streaming_pace = {8000, 24000, 8
 enum { LONG_WAVE_CYCLES = 40000, LONG_FIRST_WAVE_CYCLES = 200000 };
 #define PRIOR_DEVIATION 0.01
 #define MOST_DISTANCE 0.1
+// Of a wave: after a skip, the last blocks are staggered otherwise than they would have been.
+#define TAIL_MARGIN 0.1
 // Blocks that start together take many waves to fall out of step. Until this share of the launch
 // has been timed, units that differ by more than MOST_DRIFT are taken for that, and not for noise.
 #define EARLY_SHARE 0.05
@@ -47,6 +49,8 @@ static void close_unit(Waves *waves) {
         waves->rate_sum = waves->rate_squares = 0;
     waves->rate_sum += rate;
     waves->rate_squares += rate * rate;
+    if (waves->open_instructions > 0)
+        waves->unsettled_cycles += rate * waves->settling.issued - waves->settling.cycles;
     waves->closed_cost += cost;
     waves->cost_squares += cost * cost;
     waves->open_instructions = 0;
@@ -65,6 +69,16 @@ static bool drifts(const Waves *waves) {
            waves->rate_squares / (mean * mean) - unit_count(waves) > 1.5 * waves->variation.squares;
 }
 
+// Of the margins that more units would not narrow.
+static double fixed_squares(const Waves *waves) {
+    return waves->doubt_squares +
+           pow(TAIL_MARGIN * waves->wave * waves->rate * waves->load.instructions, 2);
+}
+
+bool gs_waves_are_enough(const Waves *waves) {
+    return waves->blocks > fmax(3, TAIL_MARGIN / waves->width) * waves->wave;
+}
+
 // The most that keeps to the width, if all the rest is skipped in stretches as long.
 static double affordable_blocks(const Waves *waves, double left) {
     const double each = waves->rate * waves->load.instructions,
@@ -73,7 +87,7 @@ static double affordable_blocks(const Waves *waves, double left) {
                          left * each,
                  margin = sample_margin(waves->variation, PRIOR_DEVIATION),
                  allowed =
-                     (pow(waves->width * whole, 2) - waves->doubt_squares) / (margin * margin);
+                     (pow(waves->width * whole, 2) - fixed_squares(waves)) / (margin * margin);
     if (allowed <= 0) return 0;
     if (drifts(waves)) return (allowed - waves->cost_squares) / (left * each * each);
     const double skipped = waves->rate * (double)waves->skipped.instructions + left * each;
@@ -135,7 +149,8 @@ Estimate gs_waves_estimate(const Waves *waves, double issued) {
                  squares = drifts(waves) ? waves->cost_squares + open * open
                                          : by_mean * by_mean / unit_count(waves),
                  margin = sample_margin(waves->variation, PRIOR_DEVIATION);
-    return (Estimate){scale * cost, scale * sqrt(margin * margin * squares + waves->doubt_squares)};
+    return (Estimate){fmax(0, scale * cost + waves->unsettled_cycles),
+                      scale * sqrt(margin * margin * squares + fixed_squares(waves))};
 }
 
 // A few blocks are sent while the chip is coming to a pause, and miss their rehearsal.

@@ -36,8 +36,11 @@ typedef struct Waves {
     double closed_cost;       // of those before it
     double cost_squares;      // of each skip before it
     double doubt_squares;     // of margins for skipped blocks that were unlike the timed ones
+    double unsettled_cycles;  // by which the laps after skips were quicker than settled ones
 } Waves;
 
+// Whether any could be skipped.
+bool gs_waves_are_enough(const Waves *waves);
 // Before blocks are timed: what they are going to do.
 void gs_waves_expect(Waves *waves, const Effort *effort, uint32_t blocks);
 // After some waves, with `sent` blocks in all: returns how many to skip at most, in whole waves.
