@@ -80,8 +80,7 @@ Projection gs_project(const Projector *projector, double serial_seconds, uint32_
     Projection projection = {.barrier_seconds = measure_barrier()};
     const double shared = projector->shared_seconds * threads;
     for (uint32_t i = 0; i < PROJECTED_COUNTS; i++) {
-        // Two threads have one level of the barrier's tree, with one branch where the others have
-        // two.
+        // Each level of the barrier's tree has two branches to wait for, except the last.
         const double barriers = (double)projector->windows * projection.barrier_seconds *
                                 (2 * highest_bit(projected_threads(i)) - 1);
         projection.speedups[i] = (serial_seconds + shared + projector->turn_seconds) /

@@ -20,13 +20,13 @@ typedef struct Projector {
     double longest_seconds[PROJECTED_COUNTS]; // of each window's last worker, summed
 } Projector;
 
-// The worker on which a unit is at home.
 // A worker takes its longest kinds of turn first, which leaves the short ones to even out the end.
 enum { TURN_RANKS = 3 };
 static inline uint32_t turn_rank(HostWork work) {
     return work == WORK_INTERCONNECT ? 0 : work == WORK_CLUSTER ? 1 : 2;
 }
 
+// The worker on which a unit is at home.
 static inline uint32_t home_worker(double place, uint32_t threads) {
     const uint32_t worker = (uint32_t)(place * threads);
     return worker < threads ? worker : threads - 1;
