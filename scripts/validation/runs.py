@@ -68,7 +68,7 @@ def run_program(
     name = rows[0].program
     command = [options.programs(card.name) / name, *shlex.split(rows[0].arguments)]
     settings = ["--cold"] * (not options.warm) + ["--detail"] * options.stalls
-    settings += launch_choice(rows, drops_others)
+    settings += ["--sample"] * options.sample + launch_choice(rows, drops_others)
     key = zlib.crc32(repr((card.hardware, settings, command)).encode())
     kept = card.output / "results" / f"{Path(name).name}-{key:08x}.json"
     ending = kept.with_suffix(".txt")

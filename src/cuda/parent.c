@@ -132,8 +132,8 @@ static void suggest_sampling(double elapsed, double left) {
     settings.suggests_sampling = false;
     erase_line();
     dprintf(STDERR_FILENO,
-            "gsim: this run takes at least %.0f minutes; --sample would time a part and estimate "
-            "the rest\n",
+            "gsim: the launches so far take about %.0f minutes; --sample would time a part and "
+            "estimate the rest\n",
             (elapsed + left) / 60);
 }
 

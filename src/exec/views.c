@@ -122,7 +122,7 @@ void gs_view_gather(const View *view, uint8_t *to, const uint8_t *memory, const 
     const uint8_t *last = NULL, *seen = NULL;
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
         const size_t offset = offset_in_line(memory + offsets[lane]);
-        if (memory + offsets[lane] - offset != last)
+        if (!seen || memory + offsets[lane] - offset != last)
             seen = gs_view_for_reading(view, last = memory + offsets[lane] - offset);
         copy_part(to + (size_t)lane * size, seen + offset, size);
     }

@@ -191,9 +191,12 @@ Time gs_commands_gpu_time(const CommandProcessor *processor) {
 
 Backlog gs_commands_backlog(const CommandProcessor *processor) {
     Backlog backlog = {processor->ended_warps, processor->submitted_warps};
-    FOR_EACH_BIT (slot, processor->gpu.used_slots)
-        backlog.done += (uint64_t)processor->gpu.dispatcher->grids[slot].triggered *
-                        processor->gpu.kernels[slot].warps_per_block;
+    FOR_EACH_BIT (slot, processor->gpu.used_slots) {
+        // By the time that the first blocks end, the others on the SMs are well on their way.
+        const DispatchedGrid *grid = &processor->gpu.dispatcher->grids[slot];
+        const uint64_t blocks = grid->triggered ? ((uint64_t)grid->triggered + grid->sent) / 2 : 0;
+        backlog.done += blocks * processor->gpu.kernels[slot].warps_per_block;
+    }
     return backlog;
 }
 
