@@ -50,6 +50,10 @@ static void check_shape(Decoder *decoder, const MatrixUse *use, bool is_async) {
             "has a shape that sm_90 lacks");
 }
 
+static bool can_hold_sums(Type type) {
+    return type == TYPE_F16 || type == TYPE_F32 || type == TYPE_F64 || type == TYPE_S32;
+}
+
 static void check_product(Decoder *decoder, MatrixUse *use, Opcode opcode) {
     uint8_t *types = use->types;
     // wmma names only D's and C's types if A and B are f16, and wgmma's C is its D.
@@ -59,7 +63,7 @@ static void check_product(Decoder *decoder, MatrixUse *use, Opcode opcode) {
     check_shape(decoder, use, opcode == PTX_WGMMA);
     const uint32_t bits = type_bits(types[MATRIX_A]), row_bits = stored_depth(use) * bits;
     bool agree = types[MATRIX_C] && types[MATRIX_B] && bits == type_bits(types[MATRIX_B]) &&
-                 type_bits(types[MATRIX_D]) >= 16 && type_bits(types[MATRIX_C]) >= 16;
+                 can_hold_sums(types[MATRIX_D]) && can_hold_sums(types[MATRIX_C]);
     for (Matrix matrix = 0; matrix < MATRIX_COUNT; matrix++)
         agree &= is_float(types[matrix]) == is_float(types[0]) &&
                  (types[matrix] == TYPE_F64) == (types[0] == TYPE_F64);

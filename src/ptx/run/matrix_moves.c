@@ -6,6 +6,7 @@ static void locate_rows_slowly(Executor *executor, const Instruction *instructio
     Places places;
     gs_locate_lanes(executor, instruction, TILE_ROW_BYTES, instruction->opcode == PTX_STMATRIX,
                     &places);
+    *rows = (Spread){.bytes = executor->block->shared};
     FOR_EACH_BIT (lane, executor->mask) {
         const uintptr_t offset = (uintptr_t)places.bytes[lane] - (uintptr_t)executor->block->shared;
         if (offset >= executor->shared_end)
@@ -14,7 +15,6 @@ static void locate_rows_slowly(Executor *executor, const Instruction *instructio
                      gs_opcodes[instruction->opcode].name);
         rows->offsets[lane] = (uint32_t)offset;
     }
-    rows->bytes = executor->block->shared;
 }
 
 ALWAYS_INLINE void move_tiles(Executor *executor, const Instruction *instruction) {

@@ -138,25 +138,26 @@ ALWAYS_INLINE void find_sums(const Executor *executor, const Instruction *instru
     }
 }
 
-ALWAYS_INLINE void store_sums(Executor *executor, const Instruction *instruction,
+ALWAYS_INLINE void store_sums(Executor *executor, const Instruction *instruction, uint32_t planes,
                               const Sums *sums) {
     const MatrixUse *use = &instruction->matrix;
     const Type type = use->types[MATRIX_D];
-    for (size_t i = 0; i < instruction->result_count; i++) {
+    const size_t step = type == TYPE_F16 ? 2 : 1;
+    for (size_t plane = 0, i = 0; plane + step <= planes; plane += step, i++) {
         uint32_t *words = executor->registers + instruction->results[i].offset;
         const uint32_t *c = sums->keeps_c && type == TYPE_S32
                                 ? source_words(executor, instruction,
                                                first_register_of(use, MATRIX_C) + (uint32_t)i)
                                 : executor->registers + ZERO_PLANE;
         if (type == TYPE_F32)
-            memcpy(words, sums->to[i], WARP_LANES * sizeof *words);
-        else if (is_float(type))
+            memcpy(words, sums->to[plane], WARP_LANES * sizeof *words);
+        else if (type == TYPE_F16)
             for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-                words[lane] = single_as_half(sums->to[2 * i][lane]) |
-                              single_as_half(sums->to[2 * i + 1][lane]) << 16;
+                words[lane] = single_as_half(sums->to[plane][lane]) |
+                              single_as_half(sums->to[plane + 1][lane]) << 16;
         else
             for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-                words[lane] = integer_result(instruction, f32_of(sums->to[i][lane]), c[lane]);
+                words[lane] = integer_result(instruction, f32_of(sums->to[plane][lane]), c[lane]);
     }
 }
 
@@ -179,7 +180,8 @@ ALWAYS_INLINE void multiply(Executor *executor, const Instruction *instruction,
     if (!shared_b.rows)
         widen_b(executor, instruction, shared_b, 0, column_tiles * depth_tiles, type_of_b, b);
     Sums sums;
-    find_sums(executor, instruction, 2 * row_tiles * column_tiles, (uint32_t *)(b + MOST_B), &sums);
+    const uint32_t planes = 2 * row_tiles * column_tiles;
+    find_sums(executor, instruction, planes, (uint32_t *)(b + MOST_B), &sums);
     for (uint32_t column = 0, plane = 0; column < column_tiles; column++) {
         float *own_b = shared_b.rows ? b : b + (size_t)column * strip;
         if (shared_b.rows)
@@ -190,7 +192,7 @@ ALWAYS_INLINE void multiply(Executor *executor, const Instruction *instruction,
             gs_multiply_tile(executor->vectors, a + (size_t)row * strip, own_b, depth,
                              sums.from + plane, sums.to + plane);
     }
-    if (!sums.is_in_place) store_sums(executor, instruction, &sums);
+    if (!sums.is_in_place) store_sums(executor, instruction, planes, &sums);
 }
 
 ALWAYS_INLINE void multiply_any(Executor *executor, const Instruction *instruction, SharedMatrix a,
