@@ -35,7 +35,8 @@ foreach(sample ${samples})
   list(POP_FRONT sample name)
   add_test(NAME sample_${name} COMMAND regression ${traces}/${name}.gtrace ${sample})
 endforeach()
-set_tests_properties(sample_saxpy sample_cluster_stencil PROPERTIES LABELS threads)
+set_property(TEST sample_saxpy sample_cluster_stencil model_exactness model_live_exactness
+             model_untimed_threads model_host model_library model_sampling APPEND PROPERTY LABELS threads)
 
 function(add_command_test name)
   add_test(NAME command_${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/commands/${name}.sh ${PROJECT_BINARY_DIR})

@@ -11,7 +11,7 @@ typedef struct GpcTlb {
     LinkEnd questions, answers; // with a credit for each input
     uint8_t *of_input;          // a Translation
     // Both are NULL until there is managed memory. By block: the pages that it takes to be absent,
-    // and the MMU's own table, of which it reads only what changes while the engine is paused.
+    // and the MMU's list of those that stay on the host, which changes only in a pause.
     uint32_t *absent;
     const uint32_t *remote;
 } GpcTlb;
