@@ -30,7 +30,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_compile_options(-mpopcnt)
 endif()
 if(GSIM_SANITIZE)
-  add_compile_options(-fsanitize=${GSIM_SANITIZE} -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=${GSIM_SANITIZE} -fno-sanitize-recover=all -g1)
   # An empty vector ends at NULL + 0, which every compiler defines and the next C standard does too.
     add_compile_options(-fno-sanitize=pointer-overflow)
   if(GSIM_SANITIZE MATCHES thread)

@@ -36,7 +36,7 @@ foreach(sample ${samples})
   add_test(NAME sample_${name} COMMAND regression ${traces}/${name}.gtrace ${sample})
 endforeach()
 set_property(TEST sample_saxpy sample_cluster_stencil model_exactness model_live_exactness
-             model_untimed_threads model_host model_library model_sampling APPEND PROPERTY LABELS threads)
+             model_untimed_threads model_host model_library APPEND PROPERTY LABELS threads)
 
 function(add_command_test name)
   add_test(NAME command_${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/commands/${name}.sh ${PROJECT_BINARY_DIR})
