@@ -86,6 +86,16 @@ bool gs_sm_next_segment(Sm *sm, uint32_t number, Cycle now) {
     return true;
 }
 
+uint64_t gs_sm_unissued(const Sm *sm, uint32_t slot) {
+    uint64_t count = 0;
+    FOR_EACH_BIT (number, sm->live) {
+        const Warp *warp = &sm->warps[number];
+        if (sm->blocks[warp->block].slot == slot)
+            count += (uint64_t)(warp->segment_end - warp->next) + warp->unfetched;
+    }
+    return count;
+}
+
 // In whole lines of the host's cache. With detail, a byte for each slot follows.
 static size_t scoreboard_size(const Sm *sm, const Kernel *kernel) {
     return round_up(kernel->slot_count * (sizeof(Cycle) + (sm->stalls != NULL)), HOST_LINE_BYTES);

@@ -77,6 +77,13 @@ bool gs_cluster_add_waits(const Cluster *cluster, Waiting *all) {
     return true;
 }
 
+uint64_t gs_cluster_unissued(const Cluster *cluster, uint32_t slot) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < cluster->sm_count; i++)
+        count += gs_sm_unissued(&cluster->sms[i], slot);
+    return count;
+}
+
 void gs_cluster_explain_threads(const Cluster *cluster, uint32_t slot, gsim_error *report) {
     for (uint32_t i = 0; i < cluster->sm_count; i++)
         gs_sm_explain_threads(&cluster->sms[i], slot, report);

@@ -18,6 +18,7 @@ typedef struct SmPorts {
 SmPorts gs_cluster_ports(Cluster *cluster, uint32_t index);
 // Of a live run: returns false if one of its warps can still get somewhere.
 bool gs_cluster_add_waits(const Cluster *cluster, Waiting *all);
+uint64_t gs_cluster_unissued(const Cluster *cluster, uint32_t slot);
 void gs_cluster_explain_threads(const Cluster *cluster, uint32_t slot, gsim_error *report);
 // Between windows: what a warp of that SM polls has changed.
 void gs_cluster_wake_sleepers(Cluster *cluster, uint32_t index, Engine *engine, Time now);

@@ -170,6 +170,8 @@ typedef struct Sm {
 // blocks.c
 void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t block, Cycle now);
 bool gs_sm_next_segment(Sm *sm, uint32_t warp, Cycle now);
+// Instructions are counted a segment at a time. These are the launch's that are still to issue.
+uint64_t gs_sm_unissued(const Sm *sm, uint32_t slot);
 void gs_sm_exit_warp(Sm *sm, uint32_t warp, Cycle now);
 void gs_sm_arrive(Sm *sm, uint32_t warp, BarrierUse use, bool waits, Cycle now);
 // For a dependent launch, which may start once every warp of every block has done this or exited.

@@ -34,7 +34,7 @@ static void follow_to(SampledLaunch *launch, Gpu *gpu, uint32_t slot, uint32_t m
     launch->is_followed = source->type->rehearse(
         source, (Rehearsal){grid->sent, blocks / grid->plan.cluster_blocks, 1}, &effort);
     if (!launch->is_followed) return;
-    gs_waves_expect(&launch->waves, &effort, blocks);
+    gs_waves_expect(&launch->waves, &effort, blocks, grid->sent);
     grid->mark = mark;
 }
 
@@ -148,18 +148,17 @@ static Cycle present_cycle(const Gpu *gpu) {
     return divide_up(gs_engine_time(gpu->engine), gpu->dispatcher->unit.period);
 }
 
-// What has been timed of the launch so far. The pipes count at each issue, which the counter of
-// instructions does not.
+// What has been timed of the launch so far.
 static Lap read_lap(const Gpu *gpu, uint32_t slot) {
     const Config *config = gpu->memory->config;
     const DispatchedGrid *grid = &gpu->dispatcher->grids[slot];
     const Counters counters = gs_ledger_sum(gs_engine_ledger(gpu->engine), slot);
     const double bytes = (double)(counters.l2_miss_bytes + counters.l2_write_bytes);
     Lap lap = {grid->sent - grid->skipped, (double)(present_cycle(gpu) - grid->send_at),
-               .turnover = bytes / (double)config->l2_size,
+               (double)counters.warp_instructions, .turnover = bytes / (double)config->l2_size,
                .traffic = bytes / dram_bytes_per_cycle(config)};
-    for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
-        lap.issued += (double)counters.values[COUNTER_INDEX_alu_cycles + pipe];
+    for (uint32_t i = 0; i < gpu->clusters.count; i++)
+        lap.issued -= (double)gs_cluster_unissued(gpu->clusters.items[i], slot);
     return lap;
 }
 

@@ -28,12 +28,22 @@ static void add_lap(Lap *sum, Lap lap) {
                  sum->turnover + lap.turnover, sum->traffic + lap.traffic};
 }
 
-void gs_waves_expect(Waves *waves, const Effort *effort, uint32_t blocks) {
+// A few blocks are sent while the chip is coming to a pause, and miss their rehearsal. They are
+// taken to be like their neighbours.
+static void count_missed(const Waves *waves, Effort *effort, uint32_t sent, Load neighbours) {
+    const double blocks = sent - min_u32(sent, waves->skipped_blocks + waves->rehearsed_blocks);
+    effort->instructions += (uint64_t)llround(neighbours.instructions * blocks);
+    effort->sectors += (uint64_t)llround(neighbours.sectors * blocks);
+    effort->scatter += (uint64_t)llround(neighbours.scatter * blocks);
+}
+
+void gs_waves_expect(Waves *waves, const Effort *effort, uint32_t blocks, uint32_t sent) {
     const Load load = gs_load_of(effort, blocks);
+    count_missed(waves, &waves->rehearsed, sent, load);
     waves->earlier_load = waves->rehearsed_blocks ? waves->load : load;
     waves->load = load;
     add_effort(&waves->rehearsed, *effort);
-    waves->rehearsed_blocks += blocks;
+    waves->rehearsed_blocks = sent - waves->skipped_blocks + blocks;
 }
 
 void gs_waves_discard_unit(Waves *waves) {
@@ -153,14 +163,9 @@ Estimate gs_waves_estimate(const Waves *waves, double issued) {
                       scale * sqrt(margin * margin * squares + fixed_squares(waves))};
 }
 
-// A few blocks are sent while the chip is coming to a pause, and miss their rehearsal.
 Effort gs_waves_timed_effort(const Waves *waves) {
-    const Load load = gs_load_of(&waves->rehearsed, waves->rehearsed_blocks);
-    const double blocks = waves->blocks - waves->skipped_blocks;
     Effort effort = waves->rehearsed;
-    effort.instructions = (uint64_t)llround(load.instructions * blocks);
-    effort.sectors = (uint64_t)llround(load.sectors * blocks);
-    effort.scatter = (uint64_t)llround(load.scatter * blocks);
+    count_missed(waves, &effort, waves->blocks, waves->load);
     return effort;
 }
 

@@ -12,7 +12,7 @@
 // Of timed waves.
 typedef struct Lap {
     double blocks, cycles;
-    double issued;   // in any measure that goes with a block's instructions
+    double issued;   // warp instructions
     double turnover; // the bytes that came into the L2, as a share of its size
     double traffic;  // the same bytes, as the cycles that the DRAM would need for them
 } Lap;
@@ -41,8 +41,8 @@ typedef struct Waves {
 
 // Whether any could be skipped.
 bool gs_waves_are_enough(const Waves *waves);
-// Before blocks are timed: what they are going to do.
-void gs_waves_expect(Waves *waves, const Effort *effort, uint32_t blocks);
+// Before the blocks that follow the first `sent` are timed: what they are going to do.
+void gs_waves_expect(Waves *waves, const Effort *effort, uint32_t blocks, uint32_t sent);
 // After some waves, with `sent` blocks in all: returns how many to skip at most, in whole waves.
 uint32_t gs_waves_pass(Waves *waves, Lap lap, uint32_t sent);
 // The same when another launch had a part in them.
