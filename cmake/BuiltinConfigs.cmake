@@ -2,7 +2,7 @@
 
 set(texts "")
 set(table "")
-foreach(name h100 h100-base h100-pcie h200 a100 a100-base a10 a10-base rtx3080 rtx3080-base)
+foreach(name h100 h100-base h100-pcie h200 gh200 a100 a100-base a10 a10-base rtx3080 rtx3080-base)
   set(file ${PROJECT_SOURCE_DIR}/configs/${name}.cfg)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} bytes HEX)

@@ -3,7 +3,7 @@ foreach(program minimal reuse_distance synthetic_trace)
   target_link_libraries(${program} PRIVATE gsim::gsim)
 endforeach()
 
-foreach(plugin memory_first srrip)
+foreach(plugin memory_first memory_bound_clock srrip)
   add_library(${plugin} MODULE ${plugin}.c)
   target_include_directories(${plugin} PRIVATE ../include)
   set_target_properties(${plugin} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

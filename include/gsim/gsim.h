@@ -28,7 +28,7 @@ GSIM_API const char *gsim_version(void);
 
 typedef struct gsim_config gsim_config;
 
-/* From a .cfg file, or a built-in one: h100, h100-base, h100-pcie, h200 or a100. */
+/* From a .cfg file, or a built-in one, such as h100, h100-base, h200 or a100. */
 GSIM_API gsim_config *gsim_config_load(const char *file_or_name, gsim_error *error);
 /* Applies another file or built-in config on top. A file that names a policy of your own is read
  * this way, once the config knows that policy. A failure leaves the config as it was. */
@@ -244,6 +244,9 @@ typedef enum gsim_part {
 GSIM_API size_t gsim_results_kernel_count(const gsim_results *results);
 GSIM_API const char *gsim_results_kernel_name(const gsim_results *results, size_t kernel);
 GSIM_API uint64_t gsim_results_cycles(const gsim_results *results, size_t kernel);
+/* Of the whole board. The counters whose names start with energy_ are its parts, in picojoules. */
+GSIM_API double gsim_results_joules(const gsim_results *results, size_t kernel);
+GSIM_API double gsim_results_watts(const gsim_results *results, size_t kernel);
 /* Whether sampling has estimated any of those cycles. In any case it gives their 95% interval. */
 GSIM_API bool gsim_results_interval(const gsim_results *results, size_t kernel, uint64_t *low,
                                     uint64_t *high);
@@ -287,6 +290,9 @@ GSIM_API gsim_results *gsim_results_load_json(const char *path, gsim_error *erro
  * `baseline` by more than `tolerance`, where 0.02 is 2%. */
 GSIM_API bool gsim_results_check_baseline(const gsim_results *results, const gsim_results *baseline,
                                           double tolerance, gsim_error *error);
+/* The same for joules. It also fails if the baseline has none. */
+GSIM_API bool gsim_results_check_energy(const gsim_results *results, const gsim_results *baseline,
+                                        double tolerance, gsim_error *error);
 /* Two results side by side, kernel by kernel, and the options that differ. */
 GSIM_API bool gsim_results_print_beside(const gsim_results *results, const gsim_results *baseline,
                                         FILE *stream, gsim_error *error);

@@ -26,7 +26,13 @@ typedef struct gsim_unit {
     uint64_t cycle;          /* of this part's own clock */
     uint64_t random;         /* for gsim_random */
     uint32_t number;         /* which sub-core of the GPU, SM, L2 slice or DRAM channel */
+    uint64_t *femtojoules;   /* for gsim_charge */
 } gsim_unit;
+
+/* Adds to the energy of the launch that the hook was called for. */
+static inline void gsim_charge(gsim_unit *unit, uint64_t femtojoules) {
+    *unit->femtojoules += femtojoules;
+}
 
 /* Below `bound`. Each unit has its own sequence, which is the same in every run. */
 static inline uint32_t gsim_random(gsim_unit *unit, uint32_t bound) {
@@ -108,13 +114,23 @@ typedef struct gsim_dram_queues {
     bool is_writing;
 } gsim_dram_queues;
 
+/* The SMs' clock, and what the GPU has lately done. */
+typedef struct gsim_power {
+    uint32_t mhz;                 /* at present */
+    uint32_t least_mhz, most_mhz; /* the second is clock.core */
+    uint32_t allowed_mhz;         /* by power.limit */
+    double watts;                 /* of the board, over power.window */
+    double ipc, dram_utilisation; /* since the clock was last chosen; the first for each SM */
+} gsim_power;
+
 typedef enum gsim_policy_kind {
     GSIM_WARP_POLICY,     /* for sm.scheduler */
     GSIM_BLOCK_POLICY,    /* launch.placement */
     GSIM_CACHE_POLICY,    /* l1.replacement, l2.replacement */
     GSIM_PREFETCH_POLICY, /* l1.prefetcher, l2.prefetcher */
     GSIM_ADDRESS_POLICY,  /* l2.mapping */
-    GSIM_DRAM_POLICY      /* dram.scheduler */
+    GSIM_DRAM_POLICY,     /* dram.scheduler */
+    GSIM_CLOCK_POLICY     /* power.governor */
 } gsim_policy_kind;
 
 /* Names are 1 to 30 lower-case letters, digits and underscores. Options and counters are known as
@@ -163,7 +179,14 @@ typedef struct gsim_policy {
     /* Whether to turn the bus round. Optional: by default as fr_fcfs does. */
     bool (*turns_bus)(gsim_unit *unit, const gsim_dram_queues *queues);
 
-    void *reserved[8];
+    /* The clock. From least_mhz to most_mhz; the SMs get no more than allowed_mhz. While a launch
+     * runs it is asked 16 times in each power.window, and less often if no warp issues. */
+    uint32_t (*choose_clock)(gsim_unit *unit, const gsim_power *power);
+
+    /* Any kind. The microwatts that one unit's structures leak. Asked once. Optional. */
+    uint64_t (*leakage)(const gsim_unit *unit);
+
+    void *reserved[6];
 } gsim_policy;
 
 /* Makes the policy known to this config, which can then choose it by name. The policy must outlive

@@ -67,6 +67,15 @@ class Results:
         return float(self["microseconds"])
 
     @property
+    def joules(self) -> float:
+        """Of the whole board. It is 0 in results from before gsim counted energy."""
+        return float(self.data.get("joules", 0))
+
+    @property
+    def watts(self) -> float:
+        return float(self.data.get("watts", 0))
+
+    @property
     def warnings(self) -> list[str]:
         return list(self.data.get("warnings", []))
 
@@ -108,6 +117,7 @@ class Results:
                     "microseconds": cycles / self["config"]["clock.core"],
                     "share": cycles / (all_cycles or 1),
                     "tflops": work / (cycles or 1),
+                    "joules": sum(launch.get("joules", 0) for launch in launches),
                     "stand_in": all("stand_in" in launch for launch in launches),
                 }
             )

@@ -46,9 +46,10 @@ static const char *inherited(const char *name) {
 // They are preloaded, since a program's own RPATH would win over a search path. Those that gsim
 // was built without are left out.
 static const char *preloads(Process *process, const char *folder) {
-    static const char *const names[] = {
-        "cudart.so.12", "cudart.so.13", "cuda.so.1",      "cudart.so",      "cuda.so",
-        "cublas.so.12", "cublas.so.13", "cublasLt.so.12", "cublasLt.so.13", "gsim-cuda.so"};
+    static const char *const names[] = {"cudart.so.12",   "cudart.so.13",   "cuda.so.1",
+                                        "cudart.so",      "cuda.so",        "cublas.so.12",
+                                        "cublas.so.13",   "cublasLt.so.12", "cublasLt.so.13",
+                                        "nvidia-ml.so.1", "nvidia-ml.so",   "gsim-cuda.so"};
     const char *list = inherited("LD_PRELOAD");
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (faccessat(process->libraries, format_text(process, "lib%s", names[i]), R_OK, 0) == 0)

@@ -2,6 +2,7 @@
 #include <gsim/gsim.h>
 
 #include "base/bits.h"
+#include "report/metrics.h"
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -24,6 +25,16 @@ const char *gsim_results_kernel_name(const gsim_results *results, size_t kernel)
 uint64_t gsim_results_cycles(const gsim_results *results, size_t kernel) {
     const KernelResult *result = kernel_at(results, kernel);
     return result ? result->cycles : 0;
+}
+
+double gsim_results_joules(const gsim_results *results, size_t kernel) {
+    const KernelResult *result = kernel_at(results, kernel);
+    return result ? joules_of(&result->counters) : 0;
+}
+
+double gsim_results_watts(const gsim_results *results, size_t kernel) {
+    const KernelResult *result = kernel_at(results, kernel);
+    return result ? gs_metrics(&results->config, result).watts : 0;
 }
 
 bool gsim_results_interval(const gsim_results *results, size_t kernel, uint64_t *low,
@@ -170,7 +181,12 @@ gsim_results *gsim_results_load_json(const char *path, gsim_error *error) {
 
 bool gsim_results_check_baseline(const gsim_results *results, const gsim_results *baseline,
                                  double tolerance, gsim_error *error) {
-    return gs_check_baseline(results, baseline, tolerance, error);
+    return gs_check_baseline(results, baseline, (BaselineCheck){tolerance, false}, error);
+}
+
+bool gsim_results_check_energy(const gsim_results *results, const gsim_results *baseline,
+                               double tolerance, gsim_error *error) {
+    return gs_check_baseline(results, baseline, (BaselineCheck){tolerance, true}, error);
 }
 
 bool gsim_results_print_beside(const gsim_results *results, const gsim_results *baseline,

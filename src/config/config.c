@@ -60,6 +60,10 @@ bool gs_config_check(const Config *config, gsim_error *error) {
              config->dram_t_refi,
          "dram.t_refi must be at least t_rfc + t_ras + t_rp + t_wr + twice t_rcd, or banks do "
          "nothing but refresh"},
+        {config->power_low_clock <= config->power_high_clock &&
+             config->power_low_voltage <= config->power_high_voltage,
+         "power.low_clock and power.low_voltage cannot exceed power.high_clock and "
+         "power.high_voltage"},
         {gs_first_policy_counter(config, config->policy_count) <= GSIM_MAX_POLICY_COUNTERS,
          "the chosen policies have more than 16 counters between them"},
     };

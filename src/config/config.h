@@ -19,6 +19,10 @@ typedef enum OptionUnit {
     UNIT_MHZ,
     UNIT_CYCLES,
     UNIT_NS,
+    UNIT_WATTS,
+    UNIT_MILLIWATTS,
+    UNIT_MILLIVOLTS,
+    UNIT_FEMTOJOULES,
     UNIT_POLICY // its value is a place in Config.policies, and `least` is the kind of policy
 } OptionUnit;
 

@@ -27,6 +27,7 @@ static const char *missing_hook(const gsim_policy *policy) {
     case GSIM_ADDRESS_POLICY:
         return !policy->lane_of ? "lane_of" : policy->bank_of ? NULL : "bank_of";
     case GSIM_DRAM_POLICY: return policy->rank_request ? NULL : "rank_request";
+    case GSIM_CLOCK_POLICY: return policy->choose_clock ? NULL : "choose_clock";
     }
     return "a known kind";
 }

@@ -14,10 +14,26 @@ static const struct Suffix {
     const char *text;
     uint64_t factor;
 } suffixes[] = {
-    {UNIT_BYTES, "B", 1},       {UNIT_BYTES, "KiB", KIB}, {UNIT_BYTES, "MiB", MIB},
-    {UNIT_BYTES, "GiB", GIB},   {UNIT_MHZ, "MHz", 1},     {UNIT_MHZ, "GHz", 1000},
-    {UNIT_NS, "ns", 1},         {UNIT_NS, "us", 1000},    {UNIT_CYCLES, "cycle", 1},
+    {UNIT_BYTES, "B", 1},
+    {UNIT_BYTES, "KiB", KIB},
+    {UNIT_BYTES, "MiB", MIB},
+    {UNIT_BYTES, "GiB", GIB},
+    {UNIT_MHZ, "MHz", 1},
+    {UNIT_MHZ, "GHz", 1000},
+    {UNIT_NS, "ns", 1},
+    {UNIT_NS, "us", 1000},
+    {UNIT_NS, "ms", 1000000},
+    {UNIT_CYCLES, "cycle", 1},
     {UNIT_CYCLES, "cycles", 1},
+    {UNIT_WATTS, "W", 1},
+    {UNIT_WATTS, "kW", 1000},
+    {UNIT_MILLIWATTS, "mW", 1},
+    {UNIT_MILLIWATTS, "W", 1000},
+    {UNIT_MILLIVOLTS, "mV", 1},
+    {UNIT_MILLIVOLTS, "V", 1000},
+    {UNIT_FEMTOJOULES, "fJ", 1},
+    {UNIT_FEMTOJOULES, "pJ", 1000},
+    {UNIT_FEMTOJOULES, "nJ", 1000000},
 };
 
 static const char *const expected_forms[] = {
@@ -25,7 +41,11 @@ static const char *const expected_forms[] = {
     [UNIT_BYTES] = "a size in B, KiB, MiB or GiB",
     [UNIT_MHZ] = "a frequency in MHz or GHz",
     [UNIT_CYCLES] = "a whole number of cycles",
-    [UNIT_NS] = "a whole number of ns, or a time in us",
+    [UNIT_NS] = "a whole number of ns, or a time in us or ms",
+    [UNIT_WATTS] = "a whole number of W, or a power in kW",
+    [UNIT_MILLIWATTS] = "a whole number of mW, or a power in W",
+    [UNIT_MILLIVOLTS] = "a whole number of mV, or a voltage in V",
+    [UNIT_FEMTOJOULES] = "a whole number of fJ, or an energy in pJ or nJ",
 };
 
 static const char *skip_spaces(const char *text) {

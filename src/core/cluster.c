@@ -36,7 +36,7 @@ static void take_turn(Sm *sm, const Turn *turn) {
     Foresight sight;
     sight.steps_left = 0;
     if (now < turn->end && turn->is_crowded)
-        gs_sm_foresee(sm, (turn->end - 1) * sm->cluster->period, &sight);
+        gs_sm_foresee(sm, time_of_tick(sm->cluster->beat, turn->end - 1), &sight);
     while (now < turn->end) {
         now = next_tick(turn, now, tick(sm, now, turn->every_cycle));
         if (sight.steps_left) gs_sm_foresee_further(sm, &sight);
@@ -84,17 +84,24 @@ uint64_t gs_cluster_unissued(const Cluster *cluster, uint32_t slot) {
     return count;
 }
 
+uint64_t gs_cluster_uncounted_cycles(const Cluster *cluster, uint32_t slot, Cycle now) {
+    uint64_t cycles = 0;
+    for (const Sm *sm = cluster->sms; sm < cluster->sms + cluster->sm_count; sm++)
+        if (sm->tenants[slot].blocks) cycles += now - sm->tenants[slot].active_since;
+    return cycles;
+}
+
 void gs_cluster_explain_threads(const Cluster *cluster, uint32_t slot, gsim_error *report) {
     for (uint32_t i = 0; i < cluster->sm_count; i++)
         gs_sm_explain_threads(&cluster->sms[i], slot, report);
 }
 
 void gs_cluster_wake_sleepers(Cluster *cluster, uint32_t index, Engine *engine, Time now) {
-    gs_sm_wake_sleepers(&cluster->sms[index], divide_up(now, cluster->unit.period));
+    gs_sm_wake_sleepers(&cluster->sms[index], tick_from(cluster->unit.beat, now));
     gs_engine_wake_at(engine, &cluster->unit, now);
 }
 
-static const UnitType cluster_type = {CLOCK_CORE,   WORK_CLUSTER,    run,
+static const UnitType cluster_type = {CLOCK_SM,     WORK_CLUSTER,    run,
                                       explain_wait, sizeof(Cluster), prefetch};
 
 static void add_hooks(Sm *sm, Engine *engine, Arena *arena) {
@@ -127,6 +134,7 @@ static void init_sm(Sm *sm, Cluster *cluster, uint32_t number, Memory *memory, K
     sm->kernels = kernels;
     sm->counters = gs_ledger_open(gs_engine_ledger(memory->engine), GSIM_PART_SM, number, arena);
     sm->cluster = &cluster->unit;
+    sm->core_period = cluster->unit.period;
     sm->number = number;
     sm->gpc = gpc;
     sm->subcore_count = (uint32_t)config->sm_subcores;

@@ -1,4 +1,4 @@
-// A cluster of SMs: the unit that the engine steps in the CORE clock.
+// A cluster of SMs: the unit that the engine steps in the SMs' clock.
 #pragma once
 
 #include "core/kernel.h"
@@ -19,6 +19,8 @@ SmPorts gs_cluster_ports(Cluster *cluster, uint32_t index);
 // Of a live run: returns false if one of its warps can still get somewhere.
 bool gs_cluster_add_waits(const Cluster *cluster, Waiting *all);
 uint64_t gs_cluster_unissued(const Cluster *cluster, uint32_t slot);
+// An SM counts its active cycles once it has no more of the launch's blocks. These are the rest.
+uint64_t gs_cluster_uncounted_cycles(const Cluster *cluster, uint32_t slot, Cycle now);
 void gs_cluster_explain_threads(const Cluster *cluster, uint32_t slot, gsim_error *report);
 // Between windows: what a warp of that SM polls has changed.
 void gs_cluster_wake_sleepers(Cluster *cluster, uint32_t index, Engine *engine, Time now);

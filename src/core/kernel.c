@@ -174,28 +174,6 @@ static void time_program(Kernel *kernel, const Config *config, Arena *arena) {
     kernel->operations = timed;
 }
 
-// A product's amount counts its multiply-adds as if of 16-bit numbers, or of doubles.
-static uint32_t flops_for_lane(const Operation *operation) {
-    if (operation->flops < FLOPS_TENSOR_8) return operation->amount;
-    return operation->amount / (operation->flops == FLOPS_TENSOR_8      ? 8
-                                : operation->flops == FLOPS_TENSOR_TF32 ? 32
-                                                                        : 16);
-}
-
-static const SegmentFlops *count_flops(const Program *program, Arena *arena) {
-    SegmentFlops *all = NEW_PADDED(arena, SegmentFlops, program->segments.count);
-    for (uint32_t number = 0; number < program->segments.count; number++) {
-        const Segment segment = program->segments.items[number];
-        for (uint32_t i = 0; i < segment.count; i++) {
-            const Operation *operation = &program->operations.items[segment.first_operation + i];
-            if (!operation->flops) continue;
-            all[number].kinds |= 1U << (operation->flops - FLOPS_FP16);
-            all[number].per_lane[operation->flops - FLOPS_FP16] += flops_for_lane(operation);
-        }
-    }
-    return all;
-}
-
 void gs_kernel_load(Kernel *kernel, WarpSource *source, const Config *config, Arena *arena) {
     *kernel = (Kernel){source, source->program, .patterns = source->patterns};
     kernel->occupancy = gs_occupancy(config, &source->shape, &source->hints);
@@ -207,6 +185,6 @@ void gs_kernel_load(Kernel *kernel, WarpSource *source, const Config *config, Ar
     kernel->sm_of_block = kernel->cluster_blocks > 1
                               ? NEW_PADDED(arena, uint16_t, shape_blocks(&source->shape))
                               : NULL;
-    kernel->flops = count_flops(kernel->program, arena);
+    kernel->counts = gs_count_lanes(kernel->program, arena);
     time_program(kernel, config, arena);
 }

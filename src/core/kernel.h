@@ -53,10 +53,27 @@ typedef struct TimedOperation {
     const uint16_t *more;                  // the further results, then the further waits
 } TimedOperation;
 
-typedef struct SegmentFlops {
-    uint32_t kinds;                         // a mask
-    uint32_t per_lane[FLOP_KIND_COUNT - 1]; // from FLOPS_FP16 on
-} SegmentFlops;
+// What is counted for each lane, in the order of the counters from fp16_flops on.
+typedef enum LaneCount {
+    LANES_ALU = FLOP_KIND_COUNT - FLOPS_FP16,
+    LANES_IMAD,
+    LANES_FP32,
+    LANES_FP64,
+    LANES_SFU,
+    LANES_LSU,
+    LANES_REGISTERS,
+    LANES_PRODUCTS,
+    LANES_FP64_PRODUCTS,
+    LANE_COUNTS
+} LaneCount;
+
+_Static_assert(COUNTER_INDEX_fp16_flops + LANES_FP64_PRODUCTS ==
+                   COUNTER_INDEX_tensor_fp64_multiply_adds,
+               "a counter for each");
+
+typedef struct SegmentCounts {
+    uint32_t per_lane[LANE_COUNTS];
+} SegmentCounts;
 
 typedef struct Kernel {
     WarpSource *source;
@@ -72,10 +89,13 @@ typedef struct Kernel {
     uint16_t *sm_of_block; // if it has clusters; the dispatcher fills in each before it sends it
     uint32_t slot_count;
     const TimedOperation *operations; // in the program's order
-    const SegmentFlops *flops;
+    const SegmentCounts *counts;      // by segment
 
     LineCounts *line_counts; // in detail: for each worker, for each operation
 } Kernel;
 
 // Raises on failure.
 void gs_kernel_load(Kernel *kernel, WarpSource *source, const Config *config, Arena *arena);
+
+// lane_counts.c. It raises.
+const SegmentCounts *gs_count_lanes(const Program *program, Arena *arena);

@@ -366,14 +366,14 @@ static void serve_head(Sm *sm, Cycle now) {
 
 Cycle gs_lsu_tick(Sm *sm, Cycle now) {
     Lsu *lsu = &sm->lsu;
-    const Time period = sm->cluster->period;
+    const Beat beat = sm->cluster->beat;
     Packet reply;
-    if (l1_receive(&sm->l1, now, period, sm->worker, &reply)) {
+    if (l1_receive(&sm->l1, now, beat, sm->worker, &reply)) {
         receive(sm, &reply, now);
         lsu->refused = false;
     }
     if (lsu->count && !lsu->refused && lsu->free_at <= now) serve_head(sm, now);
     if (sm->l1.held.count) gs_l1_release_store(&sm->l1, now);
-    if (outbox_send(&sm->l1.outbox, now, period, sm->worker)) lsu->refused = false;
+    if (outbox_send(&sm->l1.outbox, now, beat, sm->worker)) lsu->refused = false;
     return lsu_next(sm, now);
 }

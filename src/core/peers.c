@@ -67,7 +67,8 @@ static void receive(Sm *sm, Packet packet, Cycle now) {
 
 Cycle gs_peers_tick(Sm *sm, Cycle now) {
     PeerPort *port = &sm->peers;
-    const Time period = sm->cluster->period, time = now * period;
+    const Beat beat = sm->cluster->beat;
+    const Time time = time_of_tick(beat, now);
     if (port->packets.bytes.failed) return gs_sm_run_out_of_memory(sm, now), NEVER;
     if (link_arrival_time(&port->in) <= time && port->receive_at <= now) {
         const Packet packet = *packet_on(&port->in);
@@ -81,7 +82,7 @@ Cycle gs_peers_tick(Sm *sm, Cycle now) {
         sm->lsu.refused = false;
     }
     const Cycle send = fifo_size(&port->packets)
-                           ? max_u64(port->send_at, tick_at(link_credit_time(&port->out), period))
+                           ? max_u64(port->send_at, beat_at(link_credit_time(&port->out), beat))
                            : NEVER;
-    return min_u64(send, max_u64(port->receive_at, tick_at(link_arrival_time(&port->in), period)));
+    return min_u64(send, max_u64(port->receive_at, beat_at(link_arrival_time(&port->in), beat)));
 }

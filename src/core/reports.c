@@ -81,7 +81,8 @@ static void report_state(Sm *sm) {
 }
 
 Cycle gs_sm_exchange(Sm *sm, Cycle now) {
-    const Time period = sm->cluster->period, time = now * period;
+    const Beat beat = sm->cluster->beat;
+    const Time time = time_of_tick(beat, now);
     while (link_arrival_time(&sm->commands) <= time) {
         const Packet command = *packet_on(&sm->commands);
         link_pop(&sm->commands, time, sm->worker);
@@ -94,7 +95,7 @@ Cycle gs_sm_exchange(Sm *sm, Cycle now) {
         link_send(&sm->reports, (const Packet *)(sm->unsent.data + sm->sent_bytes), time,
                   sm->worker);
     if (sm->sent_bytes == sm->unsent.size) sm->sent_bytes = sm->unsent.size = 0;
-    return tick_at(min_u64(link_arrival_time(&sm->commands),
+    return beat_at(min_u64(link_arrival_time(&sm->commands),
                            sm->unsent.size ? link_credit_time(&sm->reports) : NEVER),
-                   period);
+                   beat);
 }

@@ -130,6 +130,7 @@ typedef struct Sm {
     Counters *counters; // by slot
     Stalls *stalls;     // NULL without detail
     Unit *cluster;
+    Time core_period;                         // of clock.core, whatever its own clock is now
     Worker *worker;                           // of the present turn
     Cycle due, lsu_at, exchange_at, async_at; // the next tick of all of it, and of its parts
     void (*issue)(struct Sm *sm, Cycle now);
@@ -274,7 +275,7 @@ static inline Cycle take_banks(Lsu *lsu, uint32_t passes, Cycle now) {
 
 static inline Cycle lsu_next(const Sm *sm, Cycle now) {
     const Cycle head = sm->lsu.count && !sm->lsu.refused ? sm->lsu.free_at : NEVER;
-    return head <= now + 1 ? head : min_u64(head, l1_next(&sm->l1, now, sm->cluster->period));
+    return head <= now + 1 ? head : min_u64(head, l1_next(&sm->l1, now, sm->cluster->beat));
 }
 
 static inline uint32_t place_in_block(const Block *block, uint32_t warp) {

@@ -6,7 +6,14 @@
 enum { RETRY_CYCLES = 8, CLUSTER_RETRY_CYCLES = 256 };
 
 Moment gs_sm_moment(const Sm *sm, const Block *block, Cycle now, gsim_error *error) {
-    return (Moment){sm->number, sm->worker->number, now, block->warps, &block->signals, error};
+    const Time lag = time_of_tick(sm->cluster->beat, now) - now * sm->core_period;
+    return (Moment){sm->number,
+                    sm->worker->number,
+                    now,
+                    block->warps,
+                    &block->signals,
+                    error,
+                    (int64_t)lag / (int64_t)NANOSECOND};
 }
 
 static Supply ask(Sm *sm, uint32_t number, Demand demand, Cycle now) {

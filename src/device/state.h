@@ -66,6 +66,7 @@ typedef struct Pace {
     uint32_t waiters;
     bool is_stepping;
     bool has_run_unasked;
+    bool has_company; // the program had other threads at the last standstill, or may have had
     double last_call; // these are in real time
     double stuck_seconds;
     uint32_t calls_since_step;

@@ -131,8 +131,12 @@ static bool host_is_stuck_too(const Device *device, GoalKind goal) {
 static void face_standstill(Device *device, const Goal *goal) {
     Pace *pace = &device->pace;
     const bool may_be_deadlock = host_is_stuck_too(device, goal->kind);
-    if (may_be_deadlock && (pace->stuck_seconds > DEADLOCK_PATIENCE ||
-                            (goal->kind != GOAL_QUERY && !has_other_threads(device)))) {
+    const bool had_company = pace->has_company;
+    pace->has_company = goal->kind == GOAL_QUERY || has_other_threads(device);
+    // The last other thread may have written what the kernels wait for, just before it ended.
+    if (had_company && !pace->has_company) gs_commands_note_host_writes(device->commands);
+    if (may_be_deadlock &&
+        (pace->stuck_seconds > DEADLOCK_PATIENCE || !(had_company || pace->has_company))) {
         declare_deadlock(device);
         return;
     }
@@ -175,6 +179,7 @@ static Status pursue(Device *device, Goal *goal) {
     if (device->queue.jobs) gs_note_thread(device);
     if (goal->kind == GOAL_WAIT && !device->is_charged) gs_device_charge(device, CALL_PLAIN);
     if (!pace->waiters++) gs_gather_touches(device);
+    pace->has_company = true;
     while (advance(device, goal)) continue;
     while (device->fault && has_host_calls(device) && wait_for_host_function(device)) continue;
     gs_forget_touches(device);
@@ -214,9 +219,13 @@ void gs_drain(Device *device) {
     pursue(device, &(Goal){.kind = GOAL_DRAIN});
 }
 
+void gs_catch_up(Device *device) {
+    pursue(device, &(Goal){.kind = GOAL_CATCH_UP});
+}
+
 void gs_keep_pace(Device *device) {
     if (gs_widest_reach(device) && ++device->pace.calls_since_step > CALLS_PER_STEP)
-        pursue(device, &(Goal){.kind = GOAL_CATCH_UP});
+        gs_catch_up(device);
 }
 
 Status gs_after_submitting(Device *device, Edges edges) {

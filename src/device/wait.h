@@ -13,6 +13,8 @@ Status gs_wait_for_device(Device *device);
 Status gs_query(Device *device, Edges edges);
 // Succeeds once nothing is pending, whether or not there has been a fault.
 Status gs_wait_until_idle(Device *device);
+// Runs the chip up to the host's clock.
+void gs_catch_up(Device *device);
 // At the end of the run.
 void gs_drain(Device *device);
 // After a submission, whose work ends at `edges`: holds the host back if too much is pending, and

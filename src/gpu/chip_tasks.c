@@ -50,6 +50,7 @@ void gs_fail_tasks(CommandProcessor *processor, Task *blamed, const gsim_error *
     if (gs_engine_failed_at(processor->gpu.engine) != NEVER)
         graph->now = max_u64(graph->now, gs_engine_failed_at(processor->gpu.engine));
     processor->watcher.lost_chip(processor->watcher.user);
+    gs_card_lose_chip(&processor->card, graph->now);
     processor->failure = *failure;
     gs_gpu_destroy(&processor->gpu);
     processor->gpu = (Gpu){0};
@@ -194,10 +195,12 @@ static void start_launch(CommandProcessor *processor, Task *task) {
         gs_gpu_launch(gpu, task->slot, opening.source, &terms, &error) &&
         (!is_sampling(processor) ||
          gs_sampler_start(&processor->sampler, gpu, task,
-                          processor->is_cold || !gs_queue_first(&processor->launches), &error)))
+                          processor->is_cold || !gs_queue_first(&processor->launches), &error))) {
+        gs_card_start_launch(&processor->card, task->slot, terms.start * processor->core_period);
         note_start(processor, task, terms.start * processor->core_period);
-    else
+    } else {
         gs_fail_tasks(processor, task, &error);
+    }
 }
 
 static void start_queued_tasks(CommandProcessor *processor) {
@@ -231,6 +234,7 @@ static void finish_launch(CommandProcessor *processor, Task *task, Time time) {
     task->command.launch.depends_on_timing |= outcome.depends_on_timing;
     task->command.launch.contents = outcome.contents;
     if (is_sampling(processor)) gs_sampler_finish(&processor->sampler, gpu, task, &counters);
+    gs_meter_end_launch(&processor->card.meter, task->slot, time, &counters);
     watcher->counted(watcher->user, task, &counters);
     task->state = TASK_OUTRUN;
     if (!task->primaries) gs_end_task(processor, task, time, NULL);
@@ -272,6 +276,7 @@ static void take_chip_news(CommandProcessor *processor) {
         if (has_failed(processor) || !is_known(processor, copier->engines[path].ended_at)) continue;
         graph->now = max_u64(graph->now, copier->engines[path].ended_at);
         processor->copying[path] = NULL;
+        gs_card_end_copy(&processor->card, (CopyPath)path);
         processor->watcher.counted(
             processor->watcher.user, task,
             &(Counters){.dram_write_bytes = gs_copier_finish(copier, (CopyPath)path)});

@@ -12,6 +12,7 @@ bool gs_commands_build_chip(CommandProcessor *processor, gsim_error *error) {
         return false;
     }
     gs_engine_begin_at(gpu->engine, processor->graph.now);
+    gs_card_fit_chip(&processor->card, processor->graph.now);
     processor->failure.status = GSIM_OK;
     processor->lookahead = gs_engine_lookahead(gpu->engine);
     return true;
@@ -24,6 +25,8 @@ bool gs_commands_open(CommandProcessor *processor, gsim_error *error) {
     processor->look_at = NEVER;
     processor->sampler.classes.width = processor->options.sample_width;
     processor->is_repeatable = true;
+    processor->card =
+        (Card){&processor->gpu, &processor->sampler, .ignores_limit = processor->is_cold};
     return gs_commands_build_chip(processor, error);
 }
 
@@ -134,14 +137,18 @@ static Step run_engine(CommandProcessor *processor, const Goal *goal, gsim_error
     if (event == NEVER && !is_busy) return STEP_STILL;
     gs_gpu_notice_writes(&processor->gpu);
     gs_engine_pause_at(engine, min_u64(event, last));
+    const Time stop_at = min_u64(processor->look_at, processor->card.step_at);
     const EngineState state =
-        gs_engine_run(engine, WINDOWS_PER_STEP, max_u64(processor->look_at, present), error);
+        gs_engine_run(engine, WINDOWS_PER_STEP, max_u64(stop_at, present), error);
+    if (state != ENGINE_FAILED && gs_engine_time(engine) >= processor->card.step_at)
+        gs_card_step(&processor->card);
     if (!check_state(processor, error)) return gs_fail_tasks(processor, NULL, error), STEP_FAILED;
     if (state == ENGINE_PAUSED) return gs_settle_tasks(processor);
     // The host may have written what the kernels wait for at any time up to its own clock.
     if (state == ENGINE_RUNNING)
         return goal->before == NEVER && gs_commands_are_stuck(processor) &&
-                       gs_gpu_is_stuck(&processor->gpu, processor->host.time)
+                       gs_gpu_is_stuck(&processor->gpu,
+                                       max_u64(processor->host.time, processor->written_at))
                    ? STEP_STILL
                    : STEP_MORE;
     // The host may yet give the kernels what they wait for.
@@ -181,12 +188,20 @@ void gs_commands_fail(CommandProcessor *processor, const gsim_error *failure) {
     gs_fail_tasks(processor, NULL, failure);
 }
 
+void gs_commands_note_host_writes(CommandProcessor *processor) {
+    processor->written_at = gs_commands_gpu_time(processor);
+}
+
 void gs_commands_note_race(CommandProcessor *processor) {
     processor->is_repeatable = false;
 }
 
 Time gs_commands_gpu_time(const CommandProcessor *processor) {
     return has_failed(processor) ? processor->graph.now : gs_engine_time(processor->gpu.engine);
+}
+
+PowerState gs_commands_power(const CommandProcessor *processor, Time time) {
+    return gs_card_state(&processor->card, max_u64(time, gs_commands_gpu_time(processor)));
 }
 
 Backlog gs_commands_backlog(const CommandProcessor *processor) {

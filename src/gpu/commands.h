@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
+#include "power/meter.h"
 #include "trace/source.h"
 
 typedef struct CommandProcessor CommandProcessor;
@@ -92,10 +93,14 @@ void gs_commands_give_up(CommandProcessor *processor, gsim_error *error);
 // Once every command has ended: empties the caches, and after a failure builds a new chip. Time and
 // the results go on.
 bool gs_commands_reset(CommandProcessor *processor, gsim_error *error);
+// Kernels are not stuck until they have looked at memory again.
+void gs_commands_note_host_writes(CommandProcessor *processor);
 // Host threads have raced.
 void gs_commands_note_race(CommandProcessor *processor);
 // How far the chip has been run.
 Time gs_commands_gpu_time(const CommandProcessor *processor);
+// At that time, or the chip's if that is later. The chip must have caught up with it.
+PowerState gs_commands_power(const CommandProcessor *processor, Time time);
 // How far it has got with the launches that it has been given, in their warps.
 typedef struct Backlog {
     uint64_t done, given;

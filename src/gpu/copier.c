@@ -37,13 +37,17 @@ static void set_paces(Copier *copier) {
     }
 }
 
+static uint64_t lines_due(const CopyEngine *engine, Time now) {
+    return engine->next_at > now ? 0
+                                 : min_u64(engine->lines - engine->begun,
+                                           (now - engine->next_at) / engine->line_time + 1);
+}
+
 // Without packets. How often this is called does not change where the engines get to.
 static void work_out_progress(Copier *copier, Time now) {
     FOR_EACH_BIT (path, copier->sends_packets ? 0 : copier->moving) {
         CopyEngine *engine = &copier->engines[path];
-        if (engine->next_at > now) continue;
-        const uint64_t lines =
-            min_u64(engine->lines - engine->begun, (now - engine->next_at) / engine->line_time + 1);
+        const uint64_t lines = lines_due(engine, now);
         engine->begun += lines;
         engine->next_at += lines * engine->line_time;
     }
@@ -206,6 +210,12 @@ void gs_copier_set_kernels_running(Copier *copier, bool are_running) {
     FOR_EACH_BIT (path, are_running ? copier->moving : 0) tell_l2(copier, &copier->engines[path]);
     copier->sends_packets = are_running;
     if (copier->moving) gs_engine_wake(copier->memory->engine, &copier->unit);
+}
+
+uint64_t gs_copier_moved_bytes(const Copier *copier, CopyPath path) {
+    const CopyEngine *engine = &copier->engines[path];
+    const Time present = gs_engine_time(copier->memory->engine);
+    return LINE_BYTES * (engine->begun + (copier->sends_packets ? 0 : lines_due(engine, present)));
 }
 
 uint64_t gs_copier_finish(Copier *copier, CopyPath path) {

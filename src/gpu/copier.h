@@ -45,5 +45,7 @@ Copier *gs_copier_create(Memory *memory, Arena *arena);
 // The copy's engine must be free. The engine pauses after the copy's end.
 void gs_copier_start(Copier *copier, const Command *copy, Time now);
 void gs_copier_set_kernels_running(Copier *copier, bool are_running);
+// Of an engine that has a copy, in whole lines.
+uint64_t gs_copier_moved_bytes(const Copier *copier, CopyPath path);
 // Frees an engine whose copy has ended, and returns the dirty bytes that this pushed out of the L2.
 uint64_t gs_copier_finish(Copier *copier, CopyPath path);

@@ -31,6 +31,8 @@ static void build(void *context) {
                                       sm.reports);
         }
     gpu->copier = gs_copier_create(gpu->memory, arena);
+    gpu->governor = gs_policy_unit(gpu->engine, plan->config, plan->config->power_governor, 0,
+                                   gpu->dispatcher->unit.counters, arena);
     gs_engine_start(gpu->engine);
 }
 
@@ -61,7 +63,8 @@ static void wake_sleepers(Gpu *gpu, Time now) {
 
 static bool commit_views(void *context, Time now, gsim_error *error) {
     Gpu *gpu = context;
-    const bool is_well = gs_views_commit(&gpu->views, now / gpu->dispatcher->unit.period, error);
+    const Cycle last_tick = tick_from(gs_engine_sm_beat(gpu->engine), now + 1) - 1;
+    const bool is_well = gs_views_commit(&gpu->views, last_tick, error);
     wake_sleepers(gpu, now);
     return is_well;
 }
@@ -100,6 +103,14 @@ bool gs_gpu_launch(Gpu *gpu, uint32_t slot, WarpSource *source, const LaunchTerm
                    gsim_error *error) {
     return gs_arena_try(&gpu->kernel_arenas[slot], error, launch,
                         &(Load){gpu, slot, source, terms});
+}
+
+Counters gs_gpu_counted(const Gpu *gpu, uint32_t slot) {
+    const Cycle now = tick_from(gs_engine_sm_beat(gpu->engine), gs_engine_time(gpu->engine));
+    Counters counters = gs_ledger_sum(gs_engine_ledger(gpu->engine), slot);
+    for (uint32_t i = 0; i < gpu->clusters.count; i++)
+        counters.active_cycles += gs_cluster_uncounted_cycles(gpu->clusters.items[i], slot, now);
+    return counters;
 }
 
 static LaunchOutcome unload_kernel(Gpu *gpu, uint64_t slot) {

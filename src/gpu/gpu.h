@@ -12,6 +12,7 @@ typedef struct Gpu {
     Memory *memory;
     Dispatcher *dispatcher;
     Copier *copier;
+    PolicyUnit *governor;
     VECTOR(Cluster *) clusters;
     Views views;
     uint64_t launches;
@@ -26,6 +27,8 @@ bool gs_gpu_build(Gpu *gpu, const Config *config, const EngineOptions *options, 
 // `source` was opened in the slot's arena. The GPU closes it, even if this fails.
 bool gs_gpu_launch(Gpu *gpu, uint32_t slot, WarpSource *source, const LaunchTerms *terms,
                    gsim_error *error);
+// So far, between runs of the engine.
+Counters gs_gpu_counted(const Gpu *gpu, uint32_t slot);
 // Frees the slot of a kernel that has ended, and returns what it counted.
 Counters gs_gpu_finish(Gpu *gpu, uint32_t slot, LaunchOutcome *outcome);
 // Before the engine runs on: wakes the warps that poll what has been written from outside.

@@ -5,8 +5,8 @@
 // engine has paused at t + lookahead.
 #pragma once
 
+#include "gpu/card.h"
 #include "gpu/commands.h"
-#include "gpu/sampler.h"
 
 // All are required.
 typedef struct CommandWatcher {
@@ -47,6 +47,7 @@ struct CommandProcessor {
     Sampler sampler;
 
     Gpu gpu;
+    Card card;
     Time lookahead, core_period;
     TaskGraph graph;
     HostClock host;
@@ -59,6 +60,7 @@ struct CommandProcessor {
     CommandId last_ended;                  // since the host last waited, or 0
     bool is_unsettled;                     // a held task has interrupted gs_settle_tasks
     Time look_at;                          // no step goes past it
+    Time written_at; // the host may have written memory up to this time of the chip's
     bool is_repeatable;
     gsim_error failure; // unless its status is GSIM_OK, there is no chip
 };

@@ -168,6 +168,9 @@ static void end_in_cycles(SampledLaunch *launch, Gpu *gpu, uint32_t slot, Cycle 
     gs_dispatcher_add_cycles(gpu->dispatcher, slot,
                              max_u64((Cycle)llround(estimate.cycles),
                                      present_cycle(gpu) - min_u64(from, present_cycle(gpu))));
+    launch->added_sm_cycles =
+        (Cycle)((Uint128)gpu->dispatcher->grids[slot].added_cycles * gpu->dispatcher->unit.period /
+                gs_engine_sm_beat(gpu->engine).period);
 }
 
 static void take_mark(Sampler *sampler, Gpu *gpu, uint32_t slot) {
@@ -182,8 +185,7 @@ static void take_mark(Sampler *sampler, Gpu *gpu, uint32_t slot) {
         return;
     }
     uint32_t skipped = 0;
-    // A rehearsal of nothing says whether it has depended on timing by now.
-    if (has_the_gpu(gpu, slot) && source->type->rehearse(source, (Rehearsal){0}, &(Effort){0}))
+    if (has_the_gpu(gpu, slot) && source->type->may_skip(source))
         skipped = gs_waves_pass(&launch->waves,
                                 (Lap){now.blocks - before.blocks, now.cycles - before.cycles,
                                       now.issued - before.issued, now.turnover - before.turnover,
@@ -275,7 +277,7 @@ Counters gs_sampler_counters(const Sampler *sampler, const Gpu *gpu, uint32_t sl
     // end.
     const uint64_t sms = gpu->memory->config->gpu_sms;
     counters.active_cycles =
-        timed->active_cycles + grid->added_cycles * min_u64(sms, launch->waves.wave);
+        timed->active_cycles + launch->added_sm_cycles * min_u64(sms, launch->waves.wave);
     counters.warp_cycles =
         min_u64(counters.warp_cycles, counters.active_cycles * gpu->kernels[slot].occupancy.blocks *
                                           gpu->kernels[slot].warps_per_block);
@@ -288,7 +290,7 @@ Counters gs_sampler_counters_so_far(const Sampler *sampler, const Gpu *gpu, uint
                 end = dispatcher->ended & bit_at(slot) ? now
                       : slot == dispatcher->stretched  ? dispatcher->stretch_ends_at
                                                        : NEVER;
-    Counters counters = gs_ledger_sum(gs_engine_ledger(gpu->engine), slot);
+    Counters counters = gs_gpu_counted(gpu, slot);
     if (!added || end == NEVER) return counters;
     const Counters all = gs_sampler_counters(sampler, gpu, slot, &counters);
     const double share = 1 - (double)min_u64(end - min_u64(now, end), added) / (double)added;

@@ -13,8 +13,9 @@ typedef struct SampledLaunch {
     bool is_estimated; // as a whole
     bool has_company;  // another launch has been under way with it
     Waves waves;
-    Lap reading;       // from its start to its last mark
-    Estimate estimate; // for the blocks that were skipped
+    Lap reading;           // from its start to its last mark
+    Estimate estimate;     // for the blocks that were skipped
+    Cycle added_sm_cycles; // the same, by the SMs' clock as it was
 } SampledLaunch;
 
 // Start from zeroes, but for the width of its classes. With none it does nothing.

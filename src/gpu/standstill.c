@@ -10,7 +10,6 @@ enum {
 };
 
 bool gs_gpu_is_stuck(const Gpu *gpu, Time since) {
-    const Time period = gpu->dispatcher->unit.period, now = gs_engine_time(gpu->engine);
     Waiting all = {.since = NEVER, .doubtful_since = NEVER};
     for (uint32_t i = 0; i < gpu->clusters.count; i++)
         if (!gs_cluster_add_waits(gpu->clusters.items[i], &all)) return false;
@@ -18,11 +17,14 @@ bool gs_gpu_is_stuck(const Gpu *gpu, Time since) {
         gpu->dispatcher->stretched != KERNEL_SLOTS)
         return false;
     if (gs_engine_is_still(gpu->engine)) return true;
-    const Time settled = max_u64(since, gs_views_moved_at(&gpu->views) * period) +
-                         SETTLING_LINKS * gs_engine_longest_link(gpu->engine);
-    return now > settled && all.since > settled / period &&
+    const Beat beat = gs_engine_sm_beat(gpu->engine);
+    const Cycle now = tick_from(beat, gs_engine_time(gpu->engine)),
+                settled = max_u64(tick_from(beat, since), gs_views_moved_at(&gpu->views)) +
+                          SETTLING_LINKS * gs_engine_longest_link(gpu->engine) / beat.period;
+    return now > settled && all.since > settled &&
            (!all.doubtful_turns || all.doubtful_turns > MOST_DOUBTFUL_TURNS ||
-            now - all.doubtful_since * period > NANOSECOND * 1000000000 * MOST_DOUBTFUL_SECONDS);
+            now - all.doubtful_since >
+                NANOSECOND * 1000000000 * MOST_DOUBTFUL_SECONDS / beat.period);
 }
 
 void gs_gpu_explain_stuck(const Gpu *gpu, uint32_t slot, gsim_error *report) {

@@ -415,6 +415,7 @@ static void convert(void *context) {
     carry_pipes(conversion);
     carry_caches(conversion);
     carry_dram(conversion);
+    set(conversion, NULL, "power.limit", 0);
     if (!gs_config_check(&conversion->config, arena->error)) {
         gs_error_prefix(arena->error,
                         "%s describes a GPU that gsim cannot model: ", conversion->paths[0]);

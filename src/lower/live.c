@@ -84,18 +84,11 @@ static LaunchOutcome close_live(WarpSource *source) {
 }
 
 WarpSource *gs_live_open(Live *live, const LiveLaunch *plan, Arena *arena) {
-    static const WarpSourceType type = {gs_live_start_block,
-                                        gs_live_supply,
-                                        gs_live_end_block,
-                                        listing,
-                                        close_live,
-                                        gs_live_rehearse,
-                                        gs_live_skip,
-                                        gs_live_take_access,
-                                        gs_live_finish_access,
-                                        gs_live_note_delay,
-                                        gs_live_waiting,
-                                        gs_live_explain_wait};
+    static const WarpSourceType type = {
+        gs_live_start_block, gs_live_supply,        gs_live_end_block,  listing,
+        close_live,          gs_live_may_skip,      gs_live_rehearse,   gs_live_skip,
+        gs_live_take_access, gs_live_finish_access, gs_live_note_delay, gs_live_waiting,
+        gs_live_explain_wait};
     LiveSource *launch = NEW(arena, LiveSource, 1);
     *launch = (LiveSource){
         {&type, plan->name, plan->grid.shape, &plan->lowered->program,

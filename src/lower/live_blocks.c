@@ -142,6 +142,7 @@ static void execute(void *context) {
     executor->memory = &live->sms[moment->sm];
     executor->view = executor->memory->view;
     executor->cycle = moment->cycle;
+    executor->lost_nanoseconds = moment->lost_nanoseconds;
     executor->signals = moment->signals;
     if (!block->has_started) begin(executor, block, moment);
     executor->block = block->running;

@@ -71,5 +71,6 @@ void gs_live_finish_access(HomeAccess *access, const Moment *moment, WarpSource 
 void gs_live_note_delay(void *handle);
 Waiting gs_live_waiting(void *handle, uint32_t warp);
 void gs_live_explain_wait(void *handle, gsim_error *report);
+bool gs_live_may_skip(const WarpSource *source);
 bool gs_live_rehearse(WarpSource *source, Rehearsal plan, Effort *effort);
 bool gs_live_skip(WarpSource *source, BlockSpan blocks, Survey *survey, gsim_error *error);

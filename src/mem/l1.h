@@ -68,10 +68,11 @@ static inline bool l1_can_miss(const L1 *l1) {
 }
 
 // Takes a reply that has arrived, if the fill path is free.
-static inline bool l1_receive(L1 *l1, Cycle now, Time period, Worker *worker, Packet *reply) {
-    if (link_arrival_time(&l1->replies) > now * period || l1->fill_free_at > now) return false;
+static inline bool l1_receive(L1 *l1, Cycle now, Beat beat, Worker *worker, Packet *reply) {
+    if (link_arrival_time(&l1->replies) > time_of_tick(beat, now) || l1->fill_free_at > now)
+        return false;
     *reply = *packet_on(&l1->replies);
-    link_pop(&l1->replies, now * period, worker);
+    link_pop(&l1->replies, time_of_tick(beat, now), worker);
     l1->filled = max_u64(l1->filled, now * l1->fill_width) + payload_bytes(reply);
     l1->fill_free_at = max_u64(now + 1, l1->filled / l1->fill_width);
     l1->fetching -= payload_bytes(reply);
@@ -79,8 +80,8 @@ static inline bool l1_receive(L1 *l1, Cycle now, Time period, Worker *worker, Pa
     return true;
 }
 
-static inline Cycle l1_next(const L1 *l1, Cycle now, Time period) {
-    const Cycle reply = max_u64(tick_at(link_arrival_time(&l1->replies), period), l1->fill_free_at);
+static inline Cycle l1_next(const L1 *l1, Cycle now, Beat beat) {
+    const Cycle reply = max_u64(beat_at(link_arrival_time(&l1->replies), beat), l1->fill_free_at);
     const Cycle store = l1->held.count && l1_can_send(l1) ? l1->held.due[l1->held.first] : NEVER;
-    return min_u64(min_u64(reply, store), outbox_next(&l1->outbox, now, period));
+    return min_u64(min_u64(reply, store), outbox_next(&l1->outbox, now, beat));
 }

@@ -63,21 +63,21 @@ static bool take_answer(L2Slice *slice, Cycle now, Worker *worker) {
 }
 
 static Cycle tick(L2Slice *slice, Cycle now, Worker *worker) {
-    const Time period = slice->unit.period;
+    const Beat beat = {.period = slice->unit.period};
     arbiter_advance(&slice->requests, now);
     arbiter_advance(&slice->answers, now);
     if (slice->data_free_at <= now) take_request(slice, now, worker);
     bool made_room = take_answer(slice, now, worker);
-    made_room |= outbox_send(&slice->replies, now, period, worker);
-    made_room |= outbox_send(&slice->to_far_half, now, period, worker);
-    made_room |= outbox_send(&slice->to_dram, now, period, worker);
+    made_room |= outbox_send(&slice->replies, now, beat, worker);
+    made_room |= outbox_send(&slice->to_far_half, now, beat, worker);
+    made_room |= outbox_send(&slice->to_dram, now, beat, worker);
     if (made_room) arbiter_unblock(&slice->requests);
     Cycle next = min_u64(arbiter_next(&slice->requests, now, slice->data_free_at),
                          arbiter_next(&slice->answers, now, now));
     if (next <= now + 1) return next;
-    next = min_u64(next, outbox_next(&slice->replies, now, period));
-    next = min_u64(next, outbox_next(&slice->to_far_half, now, period));
-    return min_u64(next, outbox_next(&slice->to_dram, now, period));
+    next = min_u64(next, outbox_next(&slice->replies, now, beat));
+    next = min_u64(next, outbox_next(&slice->to_far_half, now, beat));
+    return min_u64(next, outbox_next(&slice->to_dram, now, beat));
 }
 
 static Cycle run(Unit *unit, const Turn *turn) {

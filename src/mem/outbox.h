@@ -35,11 +35,11 @@ static inline void outbox_prefetch(const Outbox *outbox) {
 }
 
 // Returns whether a packet left.
-static inline bool outbox_send(Outbox *outbox, Cycle now, Time period, Worker *worker) {
+static inline bool outbox_send(Outbox *outbox, Cycle now, Beat beat, Worker *worker) {
     if (outbox->count == 0 || outbox->free_at > now) return false;
     Parcel *parcel = &outbox->parcels[outbox->head];
-    if (link_credit_time(parcel->link) > now * period) return false;
-    link_send(parcel->link, &parcel->packet, now * period, worker);
+    if (link_credit_time(parcel->link) > time_of_tick(beat, now)) return false;
+    link_send(parcel->link, &parcel->packet, time_of_tick(beat, now), worker);
     const bool is_coalesced = parcel->packet.kind == PACKET_DATA && parcel->packet.is_coalesced;
     outbox->free_at =
         now + (is_coalesced ? 1 : transfer_cycles(payload_bytes(&parcel->packet), outbox->width));
@@ -48,9 +48,9 @@ static inline bool outbox_send(Outbox *outbox, Cycle now, Time period, Worker *w
     return true;
 }
 
-static inline Cycle outbox_next(const Outbox *outbox, Cycle now, Time period) {
+static inline Cycle outbox_next(const Outbox *outbox, Cycle now, Beat beat) {
     if (outbox->count == 0) return NEVER;
     const Time credit = link_credit_time(outbox->parcels[outbox->head].link);
-    return credit <= now * period ? outbox->free_at
-                                  : max_u64(outbox->free_at, tick_at(credit, period));
+    return credit <= time_of_tick(beat, now) ? outbox->free_at
+                                             : max_u64(outbox->free_at, beat_at(credit, beat));
 }

@@ -11,7 +11,8 @@
     ROW(rough_lru) ROW(lru) ROW(random) \
     ROW(none) ROW(next_line) \
     ROW(hashed) ROW(linear) \
-    ROW(fr_fcfs) ROW(fcfs)
+    ROW(fr_fcfs) ROW(fcfs) \
+    ROW(fastest)
 // clang-format on
 
 #define ROW(name) extern const gsim_policy gs_policy_##name;

@@ -254,6 +254,8 @@ typedef struct Code {
     uint32_t barriers; // that a block takes up
     bool uses_reserved_shared;
     bool has_polls, has_cluster_barrier;
+    // A block may then wait for one that is on an SM, and so cannot execute while the chip stands.
+    bool listens_to_other_blocks;
     bool may_race;       // such a load could meet a write of the same launch
     bool watches_shared; // something reads shared memory in simulated time
     bool signals;        // it has volatile or atomic writes that may be to global memory

@@ -66,6 +66,12 @@ static void print_row(const char *label, const KernelResult *now, const KernelRe
         fprintf(stream, "%+8.2f%%  ", 100 * change_of(now->cycles, before->cycles));
     else
         fprintf(stream, "%9s  ", !now ? "gone" : !before ? "new" : "");
+    const double joules = now ? joules_of(&now->counters) : 0,
+                 earlier = before ? joules_of(&before->counters) : 0;
+    if (joules > 0 && earlier > 0)
+        fprintf(stream, "%+7.2f%%  ", 100 * (joules / earlier - 1));
+    else
+        fprintf(stream, "%8s  ", "-");
     gs_print_label(label, stream);
     fputc('\n', stream);
 }
@@ -74,7 +80,7 @@ void gs_write_beside(Report *report) {
     FILE *stream = report->out;
     const Pairs pairs = gs_pair_kernels(report->results, report->baseline, &report->arena);
     const Changes changes = gs_changed_settings(report->results, report->baseline, &report->arena);
-    fprintf(stream, "%12s %12s %9s  %s\n", "baseline", "cycles", "change", "kernel");
+    fprintf(stream, "%12s %12s %9s %9s  %s\n", "baseline", "cycles", "change", "energy", "kernel");
     for (const Pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++)
         print_row(pair->label, pair->now ? &pair->now->sum : NULL,
                   pair->before ? &pair->before->sum : NULL, stream);
@@ -87,44 +93,4 @@ void gs_write_beside(Report *report) {
         gs_print_text(change->now, stream);
         fputc('\n', stream);
     }
-}
-
-static double tolerance_of(const Report *report) {
-    return *(const double *)report->subject;
-}
-
-// Returns whether it is slower.
-static bool note_if_slower(Report *report, const char *label, uint64_t now, uint64_t before) {
-    if (now <= before || (double)(now - before) <= tolerance_of(report) * (double)before)
-        return false;
-    gs_error_append(report->arena.error, "\n  %.200s: %" PRIu64 " cycles against %" PRIu64,
-                    gs_printable_in(&report->arena, label), now, before);
-    if (before) gs_error_append(report->arena.error, " (%+.2f%%)", 100 * change_of(now, before));
-    return true;
-}
-
-static void check(Report *report) {
-    const Pairs pairs = gs_pair_kernels(report->results, report->baseline, &report->arena);
-    if (!report->results->kernels.count)
-        gs_raise(&report->arena, GSIM_FAILED,
-                 "no kernel ran, so nothing was held against the baseline");
-    gs_error_set(report->arena.error, GSIM_FAILED,
-                 "more than %g%% slower than the baseline:", 100 * tolerance_of(report));
-    bool is_slower = note_if_slower(report, "the total", report->results->total.cycles,
-                                    report->baseline->total.cycles);
-    for (const Pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++)
-        if (pair->now && pair->before)
-            is_slower |= note_if_slower(report, pair->label, pair->now->sum.cycles,
-                                        pair->before->sum.cycles);
-    if (is_slower) gs_reraise(&report->arena);
-}
-
-bool gs_check_baseline(const Results *results, const Results *baseline, double tolerance,
-                       gsim_error *error) {
-    gsim_error own;
-    if (!(tolerance >= 0)) return FAIL(error, GSIM_BAD_INPUT, "a tolerance cannot be negative");
-    return gs_report(check,
-                     (Report){.results = results, .baseline = baseline, .subject = &tolerance},
-                     &own) ||
-           (*error = own, false);
 }

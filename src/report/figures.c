@@ -1,6 +1,6 @@
 #include "report/figures.h"
 
-#include "report/chart.h"
+#include "report/energy.h"
 #include "report/metrics.h"
 
 #include <math.h>
@@ -43,6 +43,10 @@ void gs_draw_rates(Report *report) {
     fputs("<div>", report->out);
     draw_rate_plot(report, "Instructions a cycle on each SM, over time", "IPC", RATE_IPC, RATE_IPC);
     draw_rate_plot(report, "Bandwidth over time", "GB/s", RATE_L2, RATE_DRAM);
+    fputs("</div>\n<div>", report->out);
+    draw_rate_plot(report, "The board's power over time", "W", RATE_WATTS, RATE_WATTS);
+    fputs("</div>\n<div>", report->out);
+    draw_rate_plot(report, "The SMs' clock over time", "MHz", RATE_CLOCK, RATE_CLOCK);
     fputs("</div>\n", report->out);
 }
 
@@ -144,4 +148,17 @@ void gs_draw_latencies(Report *report, const KernelGroup *group, const KernelGro
                           share_among(before, FIRST_LATENCY_BIN, LATENCY_BINS, bin)};
     if (bars[0].share >= 0)
         gs_draw_bars("Cycles that global loads took", bars, LATENCY_BINS, report->out);
+}
+
+void gs_draw_energy(Report *report, const KernelGroup *group, const KernelGroup *before) {
+    const EnergyParts now = gs_energy_parts(&group->sum.counters),
+                      then = before ? gs_energy_parts(&before->sum.counters) : (EnergyParts){0};
+    Bar bars[ENERGY_COUNT];
+    for (uint32_t i = 0; i < now.count; i++) {
+        bars[i] = (Bar){now.items[i].name, now.items[i].share, then.count ? 0 : -1};
+        for (uint32_t j = 0; j < then.count; j++)
+            if (strcmp(then.items[j].name, bars[i].label) == 0)
+                bars[i].baseline_share = then.items[j].share;
+    }
+    if (now.count) gs_draw_bars("Where the energy went", bars, now.count, report->out);
 }

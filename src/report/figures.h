@@ -11,3 +11,4 @@ void gs_draw_traffic(Report *report, const KernelGroup *group);
 void gs_draw_resources(Report *report, const KernelGroup *group, const KernelGroup *before);
 void gs_draw_stalls(Report *report, const KernelGroup *group, const KernelGroup *before);
 void gs_draw_latencies(Report *report, const KernelGroup *group, const KernelGroup *before);
+void gs_draw_energy(Report *report, const KernelGroup *group, const KernelGroup *before);

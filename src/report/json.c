@@ -194,25 +194,16 @@ static json_t *listings_json(const Results *results, const MergedLines *merged) 
     return array;
 }
 
-void gs_write_json(Report *report) {
-    const Results *results = report->results;
-    MergedLines *merged = NEW(&report->arena, MergedLines, results->listings.count + 1);
-    for (uint32_t i = 0; i < results->listings.count; i++)
-        merged[i] = (MergedLines){gs_source_lines(&results->listings.items[i], &report->arena),
-                                  gs_ptx_lines(&results->listings.items[i], &report->arena)};
-    const KernelGroups groups = gs_group_kernels(results, &report->arena);
-    for (KernelGroup *group = groups.all.items; group < groups.all.items + groups.all.count;
-         group++)
-        group->label = gs_short_label(group->label, &report->arena);
-    json_t *kernels = json_array();
-    for (uint32_t i = 0; i < results->kernels.count; i++) {
-        const KernelResult *kernel = &results->kernels.items[i];
-        kernels = with_item(
-            kernels,
-            kernel_json(
-                results, kernel,
-                groups.all.items[gs_names_find(&groups.by_name, gs_slice(kernel->name))].label));
-    }
+// Takes over `value`. With JSON_EMBED, an object's members are written without its braces.
+static void write_piece(Report *report, const char *before, json_t *value, size_t flags) {
+    fputs(before, report->out);
+    const bool written = value && json_dumpf(value, report->out,
+                                             JSON_INDENT(2) | JSON_REAL_PRECISION(6) | flags) == 0;
+    json_decref(value);
+    if (!written && !ferror(report->out)) gs_raise(&report->arena, GSIM_FAILED, "out of memory");
+}
+
+static json_t *head_json(const Results *results) {
     json_t *root = with_counts(json_object(), results, &results->total);
     root = with(root, "cold", json_boolean(results->cold));
     if (results->sample_width > 0)
@@ -220,14 +211,36 @@ void gs_write_json(Report *report) {
     root = with(root, "repeatable", json_boolean(results->is_repeatable));
     root = with(root, "warnings", warnings_json(results));
     if (results->stray_write) root = with(root, "stray_write", gs_json_text(results->stray_write));
-    root = with(root, "config", config_json(results));
-    root = with(root, "kernels", kernels);
-    root = with(root, "copies", copies_json(results));
-    if (results->has_detail) root = with(root, "listings", listings_json(results, merged));
-    root = with(root, "host", host_json(results));
-    const bool written =
-        root && json_dumpf(root, report->out, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
-    json_decref(root);
-    if (!written && !ferror(report->out)) gs_raise(&report->arena, GSIM_FAILED, "out of memory");
-    fputc('\n', report->out);
+    return with(root, "config", config_json(results));
+}
+
+// One at a time, since all of them as JSON would take many times their own memory.
+static void write_kernels(Report *report) {
+    const Results *results = report->results;
+    const KernelGroups groups = gs_group_kernels(results, &report->arena);
+    for (KernelGroup *group = groups.all.items; group < groups.all.items + groups.all.count;
+         group++)
+        group->label = gs_short_label(group->label, &report->arena);
+    fputs(",\"kernels\": [", report->out);
+    for (uint32_t i = 0; i < results->kernels.count; i++) {
+        const KernelResult *kernel = &results->kernels.items[i];
+        const char *label =
+            groups.all.items[gs_names_find(&groups.by_name, gs_slice(kernel->name))].label;
+        write_piece(report, i ? ", " : "", kernel_json(results, kernel, label), 0);
+    }
+    fputc(']', report->out);
+}
+
+void gs_write_json(Report *report) {
+    const Results *results = report->results;
+    MergedLines *merged = NEW(&report->arena, MergedLines, results->listings.count + 1);
+    for (uint32_t i = 0; i < results->listings.count; i++)
+        merged[i] = (MergedLines){gs_source_lines(&results->listings.items[i], &report->arena),
+                                  gs_ptx_lines(&results->listings.items[i], &report->arena)};
+    write_piece(report, "{", head_json(results), JSON_EMBED);
+    write_kernels(report);
+    json_t *tail = with(json_object(), "copies", copies_json(results));
+    if (results->has_detail) tail = with(tail, "listings", listings_json(results, merged));
+    write_piece(report, ",", with(tail, "host", host_json(results)), JSON_EMBED);
+    fputs("}\n", report->out);
 }

@@ -49,7 +49,9 @@ Resources gs_resources(const Results *results, const KernelGroup *group) {
     const uint64_t launching = min_u64(launch_cycles(results, group->longest) * group->launches,
                                        group->sum.cycles),
                    cycles = group->sum.cycles - launching;
-    const uint64_t sm_cycles = cycles * config->gpu_sms,
+    const uint64_t lost =
+                       (uint64_t)(ratio(c->throttled_cycles, group->sum.cycles) * (double)cycles),
+                   sm_cycles = (cycles - min_u64(lost, cycles)) * config->gpu_sms,
                    subcore_cycles = sm_cycles * config->sm_subcores;
     const double l2_clock = ratio(config->clock_l2, config->clock_core),
                  icnt_clock = ratio(config->clock_icnt, config->clock_core);

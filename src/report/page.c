@@ -1,6 +1,6 @@
 // One self-contained page about a run.
 #include "report/beside.h"
-#include "report/chart.h"
+#include "report/energy.h"
 #include "report/figures.h"
 #include "report/lines.h"
 #include "report/metrics.h"
@@ -47,7 +47,7 @@ static void write_groups(Report *report, const KernelGroups *groups, bool are_ke
     fprintf(out,
             "<div class=scroll><table><tr><th "
             "class=text>%s<th>Launches<th>Cycles<th>Share<th>TFLOP/s<th>IPC<th>Occupancy<th>L1 "
-            "hit<th>L2 hit<th>DRAM%s\n",
+            "hit<th>L2 hit<th>DRAM<th>Energy<th>Watts%s\n",
             are_kernels ? "Kernel" : "NVTX range", are_kernels ? "<th class=text>Bound by" : "");
     for (const KernelGroup *group = groups->all.items;
          group < groups->all.items +
@@ -59,10 +59,10 @@ static void write_groups(Report *report, const KernelGroups *groups, bool are_ke
         fprintf(out, "<td>%u<td>%s%" PRIu64, group->launches, group->sum.skipped_blocks ? "~" : "",
                 group->sum.cycles);
         write_share(group->sum.cycles, all, out);
-        fprintf(out, "<td>%s<td>%.2f<td>%.0f%%<td>%.0f%%<td>%.0f%%<td>%.0f%%",
+        fprintf(out, "<td>%s<td>%.2f<td>%.0f%%<td>%.0f%%<td>%.0f%%<td>%.0f%%<td>%s<td>%.0f",
                 gs_tflops_text(metrics.tflops).text, metrics.ipc, 100 * metrics.achieved_occupancy,
                 100 * metrics.l1_hit_rate, 100 * metrics.l2_hit_rate,
-                100 * metrics.dram_utilisation);
+                100 * metrics.dram_utilisation, gs_joules_text(metrics.joules).text, metrics.watts);
         if (are_kernels)
             write_cell(group->sum.failure ? "text failed" : "text",
                        group->sum.failure ? group->sum.failure : gs_verdict(results, group).kind,
@@ -184,9 +184,19 @@ static void write_section(Report *report, const KernelGroup *group, const Kernel
     gs_draw_resources(report, group, before);
     gs_draw_traffic(report, group);
     gs_draw_latencies(report, group, before);
+    gs_draw_energy(report, group, before);
     fputs("</div>\n", out);
     if (listing) write_listing(report, listing, group->sum.counters.warp_cycles);
     fputs("</details>\n", out);
+}
+
+static void write_energy(Report *report) {
+    const Metrics metrics = gs_metrics(&report->results->config, &report->results->total);
+    const char *clock = gs_clock_text(report->results, &report->arena);
+    if (metrics.joules > 0)
+        fprintf(report->out, "<p class=note>The board takes %s, at %.0f W%s%s.</p>\n",
+                gs_joules_text(metrics.joules).text, metrics.watts, clock ? "; " : "",
+                clock ? clock : "");
 }
 
 // It holds nothing of the host, so it is the same for any number of threads.
@@ -208,6 +218,7 @@ void gs_write_page(Report *report) {
             config->gpu_sms, config->clock_core, ratio(config->l2_size, MIB),
             dram_bytes_per_cycle(config) * (double)config->clock_core / 1000,
             results->cold ? "emptied before each kernel" : "kept between kernels");
+    write_energy(report);
     if (results->sample_width > 0)
         fprintf(out, "<p class=note>Sampled: %s.</p>\n", gs_sampling_text(results, &report->arena));
     for (uint32_t i = 0; i < results->warnings.count; i++) {

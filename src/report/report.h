@@ -25,7 +25,12 @@ bool gs_report(Writer writer, Report report, gsim_error *error);
 // The file appears under its name only once it is whole.
 bool gs_report_to_file(Writer writer, Report report, const char *path, gsim_error *error);
 
-bool gs_check_baseline(const Results *results, const Results *baseline, double tolerance,
+typedef struct BaselineCheck {
+    double tolerance;
+    bool is_of_energy; // or of cycles
+} BaselineCheck;
+
+bool gs_check_baseline(const Results *results, const Results *baseline, BaselineCheck check,
                        gsim_error *error);
 
 // Markdown tables.

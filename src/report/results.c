@@ -1,6 +1,7 @@
 // What results say of their config, and their kernels taken together by name.
 #include "report/results.h"
 
+#include "base/bits.h"
 #include "base/demangle.h"
 #include "report/escape.h"
 
@@ -153,8 +154,13 @@ const char *gs_sampling_text(const Results *results, Arena *arena) {
 double gs_rate(const Results *results, Rate rate, uint32_t first, uint32_t last) {
     const Sample before = first ? results->samples.items[first - 1] : (Sample){0},
                  after = results->samples.items[last];
-    const double per_cycle =
-        ratio(after.sums[rate] - before.sums[rate], after.cycle - before.cycle);
-    return rate == RATE_IPC ? per_cycle / (double)results->config.gpu_sms
-                            : per_cycle * (double)results->config.clock_core / 1000;
+    const double per_cycle = ratio(after.sums[rate] - min_u64(before.sums[rate], after.sums[rate]),
+                                   after.cycle - before.cycle),
+                 megahertz = (double)results->config.clock_core;
+    switch (rate) {
+    case RATE_IPC: return per_cycle / (double)results->config.gpu_sms;
+    case RATE_WATTS: return per_cycle * megahertz / 1e6;
+    case RATE_CLOCK: return (1 - per_cycle) * megahertz;
+    default: return per_cycle * megahertz / 1000;
+    }
 }

@@ -69,11 +69,11 @@ typedef struct Listing {
     LineResults lines; // in order
 } Listing;
 
-typedef enum Rate { RATE_IPC, RATE_L2, RATE_DRAM, RATE_COUNT } Rate;
+typedef enum Rate { RATE_IPC, RATE_L2, RATE_DRAM, RATE_WATTS, RATE_CLOCK, RATE_COUNT } Rate;
 
 typedef struct Sample {
     uint64_t cycle;
-    uint64_t sums[RATE_COUNT]; // of instructions or bytes, until then
+    uint64_t sums[RATE_COUNT]; // of instructions, bytes, picojoules or throttled cycles, until then
 } Sample;
 
 typedef struct BlockStay {
@@ -146,7 +146,7 @@ KernelGroups gs_ranges_by_cycles(const Results *results, Arena *arena);
 void gs_add_to_group(KernelGroup *group, const KernelResult *kernel, uint32_t launches);
 // How much was timed, and the interval, as a sentence without its end.
 const char *gs_sampling_text(const Results *results, Arena *arena);
-// Over those samples: instructions for each cycle and SM, or GB/s.
+// Over those samples: instructions for each cycle and SM, GB/s, watts or MHz.
 double gs_rate(const Results *results, Rate rate, uint32_t first, uint32_t last);
 // Into results that are all zeroes.
 bool gs_results_read(Results *results, const char *path, gsim_error *error);

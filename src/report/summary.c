@@ -1,5 +1,5 @@
 // Results for a person to read in a terminal.
-#include "report/chart.h"
+#include "report/energy.h"
 #include "report/labels.h"
 #include "report/lines.h"
 #include "report/metrics.h"
@@ -16,11 +16,12 @@ static void print_row(Report *report, const char *first, const KernelResult *ker
     char cycles[32];
     snprintf(cycles, sizeof cycles, "%s%" PRIu64, kernel->skipped_blocks ? "~" : "",
              kernel->cycles);
-    fprintf(
-        report->out, "%8s %11s %10.2f %13" PRIu64 " %5.2f %8.0f%% %5.0f%% %5.0f%% %4.0f%% %7s%s",
-        first, cycles, metrics.microseconds, kernel->counters.warp_instructions, metrics.ipc,
-        100 * metrics.achieved_occupancy, 100 * metrics.l1_hit_rate, 100 * metrics.l2_hit_rate,
-        100 * metrics.dram_utilisation, gs_tflops_text(metrics.tflops).text, *label ? "  " : "");
+    fprintf(report->out,
+            "%8s %11s %10.2f %13" PRIu64 " %5.2f %8.0f%% %5.0f%% %5.0f%% %4.0f%% %7s %8s %5.0f%s",
+            first, cycles, metrics.microseconds, kernel->counters.warp_instructions, metrics.ipc,
+            100 * metrics.achieved_occupancy, 100 * metrics.l1_hit_rate, 100 * metrics.l2_hit_rate,
+            100 * metrics.dram_utilisation, gs_tflops_text(metrics.tflops).text,
+            gs_joules_text(metrics.joules).text, metrics.watts, *label ? "  " : "");
     gs_print_label(label, report->out);
     if (kernel->stand_in)
         fprintf(report->out, " (stand-in for %s)",
@@ -31,8 +32,9 @@ static void print_row(Report *report, const char *first, const KernelResult *ker
 }
 
 static void print_header(Report *report, const char *first, const char *last) {
-    fprintf(report->out, "%8s %11s %10s %13s %5s %9s %6s %6s %5s %7s  %s\n", first, "cycles", "us",
-            "instructions", "IPC", "occupancy", "L1 hit", "L2 hit", "DRAM", "TFLOP/s", last);
+    fprintf(report->out, "%8s %11s %10s %13s %5s %9s %6s %6s %5s %7s %8s %5s  %s\n", first,
+            "cycles", "us", "instructions", "IPC", "occupancy", "L1 hit", "L2 hit", "DRAM",
+            "TFLOP/s", "energy", "watts", last);
 }
 
 static void print_ranges(Report *report) {
@@ -77,6 +79,18 @@ static void print_table(Report *report, const KernelGroups *groups) {
         print_row(report, first, &rest.sum, label);
     }
     print_row(report, "total", &results->total, "");
+}
+
+static void print_energy(Report *report) {
+    const EnergyParts parts = gs_energy_parts(&report->results->total.counters);
+    const char *clock = gs_clock_text(report->results, &report->arena);
+    if (!parts.count) return;
+    fputs("\nenergy:  ", report->out);
+    for (uint32_t i = 0; i < parts.count && parts.items[i].share >= 0.005; i++)
+        fprintf(report->out, "%s %s %.0f%%", i ? "," : "", parts.items[i].name,
+                100 * parts.items[i].share);
+    fputc('\n', report->out);
+    if (clock) fprintf(report->out, "clock:    %s\n", clock);
 }
 
 typedef struct KindSum {
@@ -215,6 +229,7 @@ void gs_write_summary(Report *report) {
     print_table(report, &groups);
     if (report->results->sample_width > 0)
         fprintf(report->out, "\nsampled: %s\n", gs_sampling_text(report->results, &report->arena));
+    print_energy(report);
     print_ranges(report);
     print_copies(report);
     if (report->results->host.threads) print_host(report);

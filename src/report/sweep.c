@@ -1,12 +1,27 @@
 #include "report/sweep.h"
 
-#include "report/chart.h"
+#include "report/energy.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum { MOST_PLOTS = 60, MOST_ROWS = 2000 };
+enum { MOST_PLOTS = 180, MOST_ROWS = 2000 };
+
+typedef struct Measure {
+    const char *unit;
+    uint32_t metric;
+    double scale;
+} Measure;
+
+// Time, since cycles mislead when the core's clock is varied.
+static const Measure measures[] = {{"µs", METRIC_INDEX_microseconds, 1},
+                                   {"mJ", METRIC_INDEX_joules, 1e3},
+                                   {"mJ × µs", METRIC_INDEX_joule_seconds, 1e9}};
+
+static double measured(const SweepRow *row, const Measure *measure) {
+    return row->metrics.values[measure->metric] * measure->scale;
+}
 
 const char *gs_describe_point(const SweepTable *table, size_t point, const Variation *left_out,
                               Arena *arena) {
@@ -76,30 +91,37 @@ void gs_write_sweep_csv(Report *report) {
         write_csv_row(report, point, counters);
 }
 
-// In time, since cycles mislead when the core's clock is varied.
-static void draw_series(Report *report, const Plot *plot, const Variation *along, uint32_t first,
-                        const char *colour) {
+typedef struct Series {
+    const Variation *along;
+    const Measure *measure;
+    uint32_t first; // of its points
+    const char *colour;
+} Series;
+
+static void draw_series(Report *report, const Plot *plot, Series series) {
+    const Variation *along = series.along;
     const SweepTable *table = report->subject;
     double *points = NEW(&report->arena, double, 2 * (size_t)along->values.count), *end = points;
     for (uint32_t step = 0; step < along->values.count; step++) {
-        const uint32_t point = first + step * along->stride;
+        const uint32_t point = series.first + step * along->stride;
         if (table->rows[point].failure) continue;
         *end++ = step;
-        *end++ = table->rows[point].metrics.microseconds;
-        gs_plot_mark(plot, end[-2], end[-1], colour, false,
+        *end++ = measured(&table->rows[point], series.measure);
+        gs_plot_mark(plot, end[-2], end[-1], series.colour, false,
                      gs_describe_point(table, point, NULL, &report->arena));
     }
-    gs_plot_line(plot, points, (uint32_t)(end - points) / 2, colour, false);
+    gs_plot_line(plot, points, (uint32_t)(end - points) / 2, series.colour, false);
 }
 
 // A line for each combination of the other options, or for some that are evenly spread.
-static void draw_plot(Report *report, uint32_t trace, const Variation *along) {
+static void draw_plot(Report *report, uint32_t trace, const Variation *along,
+                      const Measure *measure) {
     const SweepTable *table = report->subject;
     const uint32_t all = table->points_per_trace / along->values.count,
                    count = min_u32(all, CHART_COLOURS);
     Plot plot = {report->out,
                  {along->key, .most = along->values.count - 1, .categories = along->values.items},
-                 {.title = "µs"},
+                 {.title = measure->unit},
                  540,
                  250};
     const char *legend[CHART_COLOURS];
@@ -112,14 +134,14 @@ static void draw_plot(Report *report, uint32_t trace, const Variation *along) {
         legend[i] = gs_describe_point(table, firsts[i], along, &report->arena);
         for (uint32_t step = 0; step < along->values.count; step++)
             plot.y.most = fmax(plot.y.most,
-                               table->rows[firsts[i] + step * along->stride].metrics.microseconds);
+                               measured(&table->rows[firsts[i] + step * along->stride], measure));
     }
     char title[400];
     snprintf(title, sizeof title, count < all ? "%.300s (%u of %u lines)" : "%.300s",
              table->traces[trace], count, all);
     gs_plot_begin(&plot, title);
     for (uint32_t i = 0; i < count; i++)
-        draw_series(report, &plot, along, firsts[i], gs_colours[i]);
+        draw_series(report, &plot, (Series){along, measure, firsts[i], gs_colours[i]});
     gs_plot_end(&plot, legend, table->variations.count > 1 ? count : 0);
 }
 
@@ -127,7 +149,8 @@ static void write_table(Report *report) {
     const SweepTable *table = report->subject;
     FILE *out = report->out;
     fputs("<div class=scroll><table><tr><th class=text>Trace<th "
-          "class=text>Options<th>Cycles<th>µs<th>L2 hit<th>DRAM<th class=text>Bound by\n",
+          "class=text>Options<th>Cycles<th>µs<th>Energy<th>Watts<th>mJ × µs<th>L2 hit<th>DRAM<th "
+          "class=text>Bound by\n",
           out);
     for (uint32_t point = 0; point < min_u32(table->point_count, MOST_ROWS); point++) {
         const SweepRow *row = &table->rows[point];
@@ -136,14 +159,17 @@ static void write_table(Report *report) {
         fputs("<td class=text>", out);
         gs_print_html(gs_describe_point(table, point, NULL, &report->arena), out);
         if (row->failure)
-            fputs("<td colspan=5 class='text failed'>", out);
+            fputs("<td colspan=8 class='text failed'>", out);
         else
-            fprintf(out, "<td>%" PRIu64 "<td>%.2f<td>%.0f%%<td>%.0f%%<td class=text>", row->cycles,
-                    row->metrics.microseconds, 100 * row->metrics.l2_hit_rate,
-                    100 * row->metrics.dram_utilisation);
+            fprintf(
+                out,
+                "<td>%" PRIu64 "<td>%.2f<td>%s<td>%.0f<td>%.4g<td>%.0f%%<td>%.0f%%<td class=text>",
+                row->cycles, row->metrics.microseconds, gs_joules_text(row->metrics.joules).text,
+                row->metrics.watts, 1e9 * row->metrics.joule_seconds,
+                100 * row->metrics.l2_hit_rate, 100 * row->metrics.dram_utilisation);
         gs_print_html(row->failure ? row->failure : row->bottleneck, out);
         for (uint32_t i = 0; i < row->warnings.count; i++) {
-            fputs("\n<tr><td><td colspan=6 class='text failed'>Warning: ", out);
+            fputs("\n<tr><td><td colspan=9 class='text failed'>Warning: ", out);
             gs_print_html(row->warnings.items[i], out);
         }
         fputc('\n', out);
@@ -168,8 +194,9 @@ void gs_write_sweep_page(Report *report) {
     fputs("<div class=grid>\n", report->out);
     for (uint32_t trace = 0; table->traces[trace]; trace++)
         for (uint32_t i = 0; i < table->variations.count; i++)
-            if (table->variations.items[i].values.count > 1 && plots++ < MOST_PLOTS)
-                draw_plot(report, trace, &table->variations.items[i]);
+            for (size_t which = 0; which < COUNT_OF(measures); which++)
+                if (table->variations.items[i].values.count > 1 && plots++ < MOST_PLOTS)
+                    draw_plot(report, trace, &table->variations.items[i], &measures[which]);
     fputs("</div>\n", report->out);
     if (plots > MOST_PLOTS)
         fprintf(report->out, "<p class=note>These are the first %d of %u plots.</p>\n", MOST_PLOTS,

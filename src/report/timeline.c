@@ -79,9 +79,10 @@ static void emit_kernels(Timeline *timeline, const char **labels) {
         rows->free_at[row] = kernel->start_cycle + kernel->cycles;
         emit_span(timeline, "kernel", labels[i], STREAMS_PROCESS, thread,
                   (double)kernel->start_cycle, kernel->cycles,
-                  json_pack("{sI sI sI so*}", "launch", (json_int_t)i, "cycles",
+                  json_pack("{sI sI sI sf so*}", "launch", (json_int_t)i, "cycles",
                             (json_int_t)kernel->cycles, "blocks",
-                            (json_int_t)kernel->counters.blocks, "estimated",
+                            (json_int_t)kernel->counters.blocks, "joules",
+                            joules_of(&kernel->counters), "estimated",
                             kernel->skipped_blocks ? json_true() : NULL));
     }
 }
@@ -128,7 +129,8 @@ static void emit_blocks(Timeline *timeline, const char **labels) {
 }
 
 static void emit_counters(Timeline *timeline) {
-    static const char *const names[RATE_COUNT] = {"IPC per SM", "L2 GB/s", "DRAM GB/s"};
+    static const char *const names[RATE_COUNT] = {"IPC per SM", "L2 GB/s", "DRAM GB/s",
+                                                  "Board watts", "SM clock MHz"};
     const Results *results = timeline->report->results;
     for (uint32_t i = 0; results->samples.count && i <= results->samples.count; i++)
         for (Rate rate = 0; rate < RATE_COUNT; rate++)

@@ -99,8 +99,9 @@ static Verdict judge_latency(const Evidence *evidence) {
     const Counters *c = evidence->counters;
     const KernelResult *longest = evidence->group->longest;
     const uint64_t sms = evidence->config->gpu_sms;
-    const double active = ratio(c->active_cycles, evidence->group->sum.cycles * sms) /
-                          (1 - evidence->resources.launch_share);
+    const double active =
+        ratio(c->active_cycles, (evidence->group->sum.cycles - c->throttled_cycles) * sms) /
+        (1 - evidence->resources.launch_share);
     if (active < 0.5 && longest->counters.blocks < sms)
         return verdict_of("small_grid", "its small grid: %" PRIu64 " block%s for %" PRIu64 " SMs",
                           longest->counters.blocks, longest->counters.blocks == 1 ? "" : "s", sms);

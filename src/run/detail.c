@@ -123,7 +123,9 @@ void gs_take_sample(Results *results, uint64_t cycle, bool is_last) {
     while (results->samples.count && LAST(results->samples).cycle >= cycle)
         results->samples.count--;
     APPEND(&results->arena, results->samples,
-           (Sample){cycle, {sum->stall_selected, l2_traffic(sum), dram_traffic(sum)}});
+           (Sample){cycle,
+                    {sum->stall_selected, l2_traffic(sum), dram_traffic(sum),
+                     (uint64_t)llround(joules_of(sum) * 1e12), sum->throttled_cycles}});
     if (results->samples.count < MOST_SAMPLES || is_last) return;
     results->samples.count /= 2;
     for (uint32_t i = 0; i < results->samples.count; i++)

@@ -118,6 +118,8 @@ static void on_started(void *user, Task *task) {
     if (!simulation->has_origin) {
         simulation->has_origin = true;
         simulation->origin = simulation->last_end = start;
+        simulation->at_origin = simulation->at_last_end =
+            gs_card_read(&simulation->processor.card, task->started_at);
         for (uint32_t i = 0; i < results->copies.count; i++)
             results->copies.items[i].start_cycle -= (int64_t)start;
     }
@@ -162,7 +164,9 @@ static void on_ended(void *user, const Task *task) {
         simulation->results->copies.items[task->row - 1].cycles = cycles;
     if (task->command.kind != COMMAND_LAUNCH) return;
     kernel_of(simulation, task)->cycles = cycles;
-    simulation->last_end = max_u64(simulation->last_end, end);
+    if (end < simulation->last_end) return;
+    simulation->last_end = end;
+    simulation->at_last_end = gs_card_read(&simulation->processor.card, task->ended_at);
 }
 
 static void on_retired(void *user, const Task *task) {
@@ -192,10 +196,31 @@ static Cycle chip_cycle(const Simulation *simulation) {
     return simulation->has_origin ? max_u64(cycle, simulation->origin) - simulation->origin : 0;
 }
 
+static bool has_launches_to_come(const Simulation *simulation) {
+    return simulation->ended_launches < simulation->results->kernels.count;
+}
+
 Cycle gs_tally_cycle(const Simulation *simulation) {
-    return simulation->ended_launches < simulation->results->kernels.count
-               ? chip_cycle(simulation)
-               : simulation->last_end - simulation->origin;
+    return has_launches_to_come(simulation) ? chip_cycle(simulation)
+                                            : simulation->last_end - simulation->origin;
+}
+
+// The board's energy is taken up to the chip's present time, or to the end of the last launch.
+static void update_launches(Simulation *simulation, bool is_to_present) {
+    const CommandProcessor *processor = &simulation->processor;
+    KernelResult *total = &simulation->results->total;
+    total->cycles = gs_tally_cycle(simulation);
+    total->counters = simulation->ended;
+    FOR_EACH_BIT (slot, processor->gpu.used_slots) {
+        KernelResult *kernel = kernel_of(simulation, processor->in_slot[slot]);
+        kernel->cycles = max_u64(total->cycles, kernel->start_cycle) - kernel->start_cycle;
+        kernel->counters = gs_card_launch_so_far(&processor->card, (uint32_t)slot);
+        gs_counters_add(&total->counters, &kernel->counters);
+    }
+    const BoardReading last = is_to_present && simulation->has_origin
+                                  ? gs_card_read(&processor->card, gs_commands_gpu_time(processor))
+                                  : simulation->at_last_end;
+    gs_add_board(&total->counters, &simulation->at_origin, &last);
 }
 
 void gs_tally_update(Simulation *simulation) {
@@ -204,8 +229,6 @@ void gs_tally_update(Simulation *simulation) {
     const Ledger *ledger =
         has_failed(processor) ? &(Ledger){0} : gs_engine_ledger(processor->gpu.engine);
     results->is_repeatable = processor->is_repeatable;
-    results->total.cycles = gs_tally_cycle(simulation);
-    results->total.counters = simulation->ended;
     results->total.margin = (uint64_t)ceil(gs_classes_margin(&processor->sampler.classes));
     results->parts.count = 0;
     for (uint32_t i = 0; i < simulation->lost_parts.count; i++)
@@ -219,13 +242,7 @@ void gs_tally_update(Simulation *simulation) {
         FOR_EACH_BIT (slot, processor->gpu.used_slots)
             gs_counters_add(&results->parts.items[i].counters, &account->slots[slot]);
     }
-    FOR_EACH_BIT (slot, processor->gpu.used_slots) {
-        KernelResult *kernel = kernel_of(simulation, processor->in_slot[slot]);
-        kernel->cycles = max_u64(results->total.cycles, kernel->start_cycle) - kernel->start_cycle;
-        kernel->counters =
-            gs_sampler_counters_so_far(&processor->sampler, &processor->gpu, (uint32_t)slot);
-        gs_counters_add(&results->total.counters, &kernel->counters);
-    }
+    update_launches(simulation, has_launches_to_come(simulation));
 }
 
 // Blocks that have been skipped count as the launch's average.
@@ -255,7 +272,7 @@ void gs_tally_limit_step(Simulation *simulation) {
 
 static void take_sample(void *context) {
     Simulation *simulation = context;
-    gs_tally_update(simulation);
+    update_launches(simulation, true);
     gs_take_sample(simulation->results, chip_cycle(simulation), false);
 }
 

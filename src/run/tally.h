@@ -15,7 +15,8 @@ struct Simulation {
     EngineOptions asked; // with the caller's own observer
     bool keeps_blocks, has_origin;
     Cycle origin, last_end; // of the first launch and the last, on the chip's clock
-    Cycle stop_cycle;       // of the results: no step goes past it
+    BoardReading at_origin, at_last_end;
+    Cycle stop_cycle; // of the results: no step goes past it
     uint32_t submitted_launches, ended_launches, refused_launches;
     uint32_t row_in_slot[KERNEL_SLOTS]; // from 0; write-backs are seen after their launch has gone
     Counters ended;                     // of the launches that have

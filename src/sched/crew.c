@@ -8,7 +8,7 @@
 enum { CROWD = 32 }; // units
 
 void gs_unit_fail(const Unit *unit, Worker *worker, Cycle now, const gsim_error *error) {
-    const Time time = now * unit->period;
+    const Time time = time_of_tick(unit->beat, now);
     if (time > worker->failed_at || (time == worker->failed_at && unit->id >= worker->failed_unit))
         return;
     worker->failed_at = time;
@@ -37,7 +37,7 @@ static void run_seat(const Engine *engine, Crew *crew, Seat *seat) {
                        crew->due_count >= CROWD,    worker};
     if (turn.has_mail) seat->mail_at = NEVER;
     const Cycle next = worker->profiling ? run_profiled(seat, &turn) : unit->type->run(unit, &turn);
-    seat->wake_at = next == NEVER ? NEVER : next * unit->period;
+    seat->wake_at = next == NEVER ? NEVER : time_of_tick(unit->beat, next);
     crew->earliest = min_u64(crew->earliest, min_u64(seat->wake_at, seat->mail_at));
 }
 

@@ -40,7 +40,7 @@ typedef struct Window {
 struct Engine {
     Arena *arena;
     EngineOptions options;
-    Time periods[CLOCK_COUNT];
+    Beat beats[CLOCK_COUNT];
     uint64_t link_buffer;
     Time lookahead, longest_link;
     VECTOR(Seat) seats;

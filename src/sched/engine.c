@@ -8,8 +8,11 @@ Engine *gs_engine_create(const Config *config, const EngineOptions *options, Are
     *engine = (Engine){
         .arena = arena,
         .options = *options,
-        .periods = {period_of(config->clock_core), period_of(config->clock_icnt),
-                    period_of(config->clock_l2), period_of(config->clock_dram)},
+        .beats = {[CLOCK_CORE].period = period_of(config->clock_core),
+                  [CLOCK_SM].period = period_of(config->clock_core),
+                  [CLOCK_ICNT].period = period_of(config->clock_icnt),
+                  [CLOCK_L2].period = period_of(config->clock_l2),
+                  [CLOCK_DRAM].period = period_of(config->clock_dram)},
         .link_buffer = config->icnt_buffer,
         .lookahead = NEVER,
         // Within one cycle, moving a unit's state to another CPU costs more than running it.
@@ -22,7 +25,7 @@ Engine *gs_engine_create(const Config *config, const EngineOptions *options, Are
 }
 
 void gs_engine_add(Engine *engine, Unit *unit, const UnitType *type, double place) {
-    *unit = (Unit){.type = type, .id = engine->seats.count, .period = engine->periods[type->clock]};
+    *unit = (Unit){.type = type, .id = engine->seats.count, .beat = engine->beats[type->clock]};
     APPEND(engine->arena, engine->seats,
            (Seat){unit, type, place, .mail_at = NEVER, .id = unit->id});
 }
@@ -83,6 +86,26 @@ void gs_engine_stop(Engine *engine) {
     gs_bytes_free(&engine->sightings);
     for (uint32_t i = 0; engine->crews && i < engine->options.threads; i++)
         gs_bytes_free(&engine->crews[i].worker.sightings);
+}
+
+Beat gs_engine_sm_beat(const Engine *engine) {
+    return engine->beats[CLOCK_SM];
+}
+
+// A unit has worked out its next tick from the times on its links, so each must look again.
+void gs_engine_set_sm_period(Engine *engine, Time period) {
+    const Time now = gs_engine_time(engine);
+    Beat *beat = &engine->beats[CLOCK_SM];
+    *beat = (Beat){period, now - tick_from(*beat, now) * period};
+    engine->last_activity = now;
+    engine->earliest = min_u64(engine->earliest, now);
+    engine->window.end = now;
+    for (Crew *crew = engine->crews; crew < engine->crews + engine->options.threads; crew++)
+        for (Seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++) {
+            if (seat->type->clock != CLOCK_SM) continue;
+            seat->unit->beat = *beat;
+            seat->wake_at = seat->mail_at = now;
+        }
 }
 
 Time gs_engine_lookahead(const Engine *engine) {

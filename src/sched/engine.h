@@ -78,6 +78,10 @@ void gs_engine_wake(Engine *engine, const Unit *unit);
 // The same from a commit, or between runs, for a time that it has not passed.
 void gs_engine_wake_at(Engine *engine, const Unit *unit, Time time);
 
+Beat gs_engine_sm_beat(const Engine *engine);
+// Between runs. The SMs' next tick is then at the present time.
+void gs_engine_set_sm_period(Engine *engine, Time period);
+
 // `seconds` is the wall time of the whole run. What a worker spent on nothing else, it waited.
 WorkerProfile gs_engine_profile(const Engine *engine, uint32_t worker, double seconds);
 Projection gs_engine_projection(const Engine *engine, double seconds);

@@ -84,3 +84,7 @@ static inline const void *link_foresee(LinkEnd *copy, Time end) {
 static inline Cycle tick_at(Time time, Time period) {
     return time == NEVER ? NEVER : divide_up(time, period);
 }
+
+static inline Cycle beat_at(Time time, Beat beat) {
+    return time == NEVER ? NEVER : tick_from(beat, time);
+}

@@ -16,5 +16,7 @@ PolicyUnit *gs_policy_unit(Engine *engine, const Config *config, uint64_t choice
                         gs_first_policy_counter(config, choice),
                         (uint32_t)choice,
                         gs_engine_wrong_answers(engine)};
+    if (own->policy->leakage)
+        gs_engine_ledger(engine)->policy_watts += (double)own->policy->leakage(&own->unit) / 1e6;
     return own;
 }

@@ -20,6 +20,7 @@ PolicyUnit *gs_policy_unit(Engine *engine, const Config *config, uint64_t choice
 // What to hand to a hook.
 static inline gsim_unit *policy_at(PolicyUnit *own, uint32_t slot, Cycle now) {
     own->unit.counters = &own->counters[slot].of_policies[own->first_counter];
+    own->unit.femtojoules = &own->counters[slot].policy_femtojoules;
     own->unit.cycle = now;
     return &own->unit;
 }

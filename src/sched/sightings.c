@@ -10,8 +10,9 @@ typedef struct Sighting {
 } Sighting;
 
 void gs_sight(Worker *worker, const Unit *unit, Cycle now, const gsim_event *event) {
-    const Sighting sighting = {now * unit->period, (uint64_t)unit->id << 32 | event->unit,
-                               worker->sightings.size, *event};
+    const Sighting sighting = {time_of_tick(unit->beat, now),
+                               (uint64_t)unit->id << 32 | event->unit, worker->sightings.size,
+                               *event};
     put_bytes(&worker->sightings, &sighting, sizeof sighting);
 }
 

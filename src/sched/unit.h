@@ -9,16 +9,32 @@
 
 // Femtoseconds. Each clock has a whole period, so the ratios between clocks never drift.
 typedef uint64_t Time;
-// Ticks of one clock; tick n is at n periods.
+// Ticks of one clock; tick n is at n periods, but for the SMs' clock, whose period can change.
 typedef uint64_t Cycle;
 
 #define NEVER UINT64_MAX
 #define NANOSECOND UINT64_C(1000000)
 
-typedef enum Clock { CLOCK_CORE, CLOCK_ICNT, CLOCK_L2, CLOCK_DRAM, CLOCK_COUNT } Clock;
+// CLOCK_SM starts out as CLOCK_CORE.
+typedef enum Clock { CLOCK_CORE, CLOCK_SM, CLOCK_ICNT, CLOCK_L2, CLOCK_DRAM, CLOCK_COUNT } Clock;
 
 static inline Time period_of(uint64_t megahertz) {
     return (1000 * NANOSECOND + megahertz / 2) / megahertz;
+}
+
+// When a clock ticks. It holds for the ticks since its period last changed.
+typedef struct Beat {
+    Time period;
+    Time origin; // where tick 0 would have been, which may lie before time 0, and then wraps
+} Beat;
+
+static inline Time time_of_tick(Beat beat, Cycle tick) {
+    return beat.origin + tick * beat.period;
+}
+
+// The first at or after a time that is not NEVER.
+static inline Cycle tick_from(Beat beat, Time time) {
+    return (int64_t)(time - beat.origin) > 0 ? divide_up(time - beat.origin, beat.period) : 0;
 }
 
 // What a worker lends to the units that it runs.
@@ -65,7 +81,10 @@ typedef struct UnitType {
 struct Unit {
     const UnitType *type;
     uint32_t id;
-    Time period;
+    union {
+        Beat beat;
+        Time period; // which is enough for a clock that never changes
+    };
     Counters *counters; // per kernel slot, if it counts anything itself
 };
 

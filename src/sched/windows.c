@@ -11,7 +11,7 @@
 static Time window_length(Engine *engine) {
     enum { STEPS = 1024 };
     const Time longest = engine->options.barrier_every_cycle
-                             ? min_u64(engine->lookahead, engine->periods[CLOCK_CORE])
+                             ? min_u64(engine->lookahead, engine->beats[CLOCK_CORE].period)
                              : engine->lookahead;
     if (!engine->options.shuffle_seed) return longest;
     return divide_up(longest * (1 + random_below(&engine->random, STEPS)), STEPS);
@@ -25,8 +25,8 @@ static void place_window(Engine *engine, Time start, Time stop_at) {
         window->end = min_u64(window->end, engine->commit_at);
     }
     for (int clock = 0; clock < CLOCK_COUNT; clock++) {
-        window->first_tick[clock] = divide_up(start, engine->periods[clock]);
-        window->end_tick[clock] = divide_up(window->end, engine->periods[clock]);
+        window->first_tick[clock] = tick_from(engine->beats[clock], start);
+        window->end_tick[clock] = tick_from(engine->beats[clock], window->end);
     }
 }
 
@@ -110,8 +110,8 @@ static bool deliver_sightings(Engine *engine, gsim_error *error) {
         own->size = 0;
     }
     if (engine->sightings.failed) return FAIL_NO_MEMORY(error);
-    gs_deliver_sightings(&engine->sightings, engine->periods[CLOCK_CORE], engine->options.observer,
-                         engine->options.observer_user);
+    gs_deliver_sightings(&engine->sightings, engine->beats[CLOCK_CORE].period,
+                         engine->options.observer, engine->options.observer_user);
     return true;
 }
 

@@ -37,4 +37,15 @@ static inline uint64_t dram_traffic(const Counters *counters) {
     return counters->dram_read_bytes + counters->dram_write_bytes;
 }
 
+enum {
+    FIRST_ENERGY = COUNTER_INDEX_energy_idle,
+    ENERGY_COUNT = COUNTER_INDEX_stall_selected - FIRST_ENERGY
+};
+
+static inline double joules_of(const Counters *counters) {
+    double picojoules = 0;
+    for (int i = 0; i < ENERGY_COUNT; i++) picojoules += (double)counters->values[FIRST_ENERGY + i];
+    return picojoules / 1e12;
+}
+
 void gs_counters_add(Counters *sum, const Counters *part);

@@ -17,6 +17,7 @@ typedef struct Account {
 
 typedef struct Ledger {
     VECTOR(Account) accounts;
+    double policy_watts; // that policies say their structures leak
 } Ledger;
 
 // Returns the part's counters, one for each kernel slot.

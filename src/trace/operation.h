@@ -130,6 +130,10 @@ static inline uint8_t bank_reads(const uint32_t all[2], const uint32_t uncached[
                      min_u32(uncached[1], 3) << 6);
 }
 
+static inline uint32_t uncached_reads(uint8_t reads) {
+    return (reads >> 4 & 3U) + (reads >> 6 & 3U);
+}
+
 // Values live in numbered slots, one slot whatever their width.
 typedef struct Operation {
     uint16_t kind, flags;

@@ -91,12 +91,17 @@ static LaunchOutcome close_replay(WarpSource *source) {
     return replay->outcome;
 }
 
+static bool may_skip(const WarpSource *source) {
+    bool may = !((const Replay *)source)->depends_on_timing;
+    for (uint32_t i = 0; i < source->program->operations.count; i++)
+        may &= !(source->program->operations.items[i].flags & OP_WAITS);
+    return may;
+}
+
 static bool rehearse(WarpSource *source, Rehearsal plan, Effort *effort) {
     const uint32_t size = shape_cluster_blocks(&source->shape);
     Survey survey = {0};
-    bool is_known = !((const Replay *)source)->depends_on_timing;
-    for (uint32_t i = 0; i < source->program->operations.count; i++)
-        is_known &= !(source->program->operations.items[i].flags & OP_WAITS);
+    bool is_known = may_skip(source);
     for (uint32_t i = 0; is_known && i < plan.clusters; i++) {
         const uint32_t first = plan.first_block + i * plan.stride * size;
         is_known =
@@ -109,7 +114,8 @@ static bool rehearse(WarpSource *source, Rehearsal plan, Effort *effort) {
 WarpSource *gs_source_of_trace(const Trace *trace, const Command *command, Allowance *allowance,
                                Arena *arena) {
     static const WarpSourceType type = {
-        start_block, supply, end_block, listing, close_replay, rehearse, .skip = gs_survey_streams};
+        start_block,  supply,   end_block, listing,
+        close_replay, may_skip, rehearse,  .skip = gs_survey_streams};
     Replay *replay = NEW(arena, Replay, 1);
     Launch *launch = &replay->launch;
     gs_launch_open(launch, trace, command, arena);

@@ -16,6 +16,7 @@ typedef struct Moment {
     uint64_t warps;       // the places in the SM of the block's warps, in their order
     const Bytes *signals; // a uint32_t for each of the block's mbarriers, as far as it has any
     gsim_error *error;
+    int64_t lost_nanoseconds; // by the SM's clock, while it was lowered
 } Moment;
 
 typedef enum Demand {
@@ -73,8 +74,9 @@ typedef struct WarpSourceType {
     // Lines as write_listed_line puts them. It raises on the arena.
     ByteReader (*listing)(const WarpSource *source, Arena *arena);
     LaunchOutcome (*close)(WarpSource *source);
-    // For sampling, while the engine is paused. The first finds what some clusters would do, and
-    // leaves no trace. It gives false if that cannot be known, or the launch depends on timing.
+    // For sampling, while the engine is paused. False once the launch has depended on timing.
+    bool (*may_skip)(const WarpSource *source);
+    // Finds what some clusters would do, and leaves no trace. False if that cannot be known.
     bool (*rehearse)(WarpSource *source, Rehearsal plan, Effort *effort);
     // Does the work of blocks that no SM is going to get.
     bool (*skip)(WarpSource *source, BlockSpan blocks, Survey *survey, gsim_error *error);

@@ -39,7 +39,7 @@ expect 1 "$job" cycles.json --set launch.latency=2000 "$sample"
 has err 'more than 2% slower' 'count_bytes.*cycles against'
 has out 'launch.latency was 1220, and is 2000'
 expect 0 gsim-run --beside cycles.json "$traces/saxpy.gtrace"
-has out 'new  saxpy' 'gone  count_bytes'
+has out 'new +-  saxpy' 'gone +-  count_bytes'
 refused 'percentage' gsim-run --baseline cycles.json --tolerance 0.02 "$sample"
 echo '{"cycles": 5}' >other.json
 refused 'other.json is not from gsim-run' gsim-run --baseline other.json "$sample"

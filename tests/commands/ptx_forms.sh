@@ -60,3 +60,5 @@ gives 5 $'# 1 "a.ptx"\n#line 2 "a.ptx"' 'mov.u32 x, 5;'
 
 target=sm_120 status_wanted=2 gives 0 '' ''
 has err 'kernel.ptx, line 2: it is for sm_120'
+target=sm_90 status_wanted=2 gives 0 '' 'mma.sync.aligned.m16n8k8.row.col.bf16.bf16.bf16.bf16 {x, y}, {x, y}, {i}, {x, y};'
+has err 'types that do not go with each other'

@@ -3,6 +3,7 @@
 #include "support/random.h"
 
 #include <gsim/observer.h>
+#include <stdlib.h>
 
 enum { KERNELS = 3 };
 
@@ -81,6 +82,8 @@ static gsim_results *run(gsim_sim *sim, Way way) {
     return results;
 }
 
+static uint32_t throttled_runs;
+
 static void check_seed(uint32_t seed) {
     // Threads that meet very often take most of the time, so only some seeds have them.
     const Way ways[] = {{seed % 16 == 5 ? 8 : 2, .sync = GSIM_SYNC_WINDOW},
@@ -100,6 +103,7 @@ static void check_seed(uint32_t seed) {
     gsim_sim_set_detail(sim, seed % 3 == 0);
     gsim_results *serial = run(sim, (Way){.threads = 1});
     check_conservation(serial, loops);
+    throttled_runs += serial->total.counters.throttled_cycles != 0;
     Seen seen;
     uint64_t digest = 0;
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
@@ -123,6 +127,7 @@ static void check_seed(uint32_t seed) {
 
 static void every_way_gives_the_same_results(void) {
     for_each_seed(check_seed, 40);
+    if (!getenv("GSIM_TEST_SEEDS")) EXPECT_WITHIN(throttled_runs, 8, 32);
 }
 
 TEST_MAIN(TEST(every_way_gives_the_same_results))

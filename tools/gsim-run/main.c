@@ -102,7 +102,9 @@ static int check_results(const Options *options, const gsim_results *results) {
         gsim_results_check_launches(results, &error) &&
         (!options->checks_baseline ||
          gsim_results_check_baseline(results, options->baseline,
-                                     options->tolerance < 0 ? 0 : options->tolerance, &error));
+                                     options->tolerance < 0 ? 0 : options->tolerance, &error)) &&
+        (options->energy_tolerance < 0 ||
+         gsim_results_check_energy(results, options->baseline, options->energy_tolerance, &error));
     return passes ? EXIT_DONE : report(&error);
 }
 

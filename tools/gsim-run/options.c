@@ -30,7 +30,8 @@ static const char help[] =
     "  --timeline FILE        write kernels, blocks and rates for Perfetto; implies --detail\n"
     "  --beside FILE          set the results beside an earlier run's JSON\n"
     "  --baseline FILE        the same, and exit 1 if any kernel or the total has got slower\n"
-    "  --tolerance N%         by more than this; default: 0%\n\n"
+    "  --tolerance N%         by more than this; default: 0%\n"
+    "  --energy-tolerance N%  also exit 1 if any takes more energy, by more than this\n\n"
     PROGRAM_HELP "\n"
     "To test that results are exact:\n"
     "  --shuffle SEED         random window lengths and order of units\n"
@@ -56,7 +57,8 @@ enum {
     OPTION_TIMELINE,
     OPTION_BESIDE,
     OPTION_BASELINE,
-    OPTION_TOLERANCE
+    OPTION_TOLERANCE,
+    OPTION_ENERGY_TOLERANCE
 };
 
 static void take_option(Options *options, int option, char *const *argv) {
@@ -84,6 +86,9 @@ static void take_option(Options *options, int option, char *const *argv) {
     case OPTION_BASELINE: options->checks_baseline = true; // fall through
     case OPTION_BESIDE: options->beside = optarg; break;
     case OPTION_TOLERANCE: options->tolerance = parse_percent("--tolerance", optarg); break;
+    case OPTION_ENERGY_TOLERANCE:
+        options->energy_tolerance = parse_percent("--energy-tolerance", optarg);
+        break;
     case OPTION_DETAIL: options->detail = true; break;
     case OPTION_CSV: options->csv = optarg; break;
     case OPTION_HTML: options->html = optarg; break;
@@ -124,8 +129,9 @@ Options parse_options(int argc, char **argv) {
         {"beside", required_argument, NULL, OPTION_BESIDE},
         {"baseline", required_argument, NULL, OPTION_BASELINE},
         {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
+        {"energy-tolerance", required_argument, NULL, OPTION_ENERGY_TOLERANCE},
         {0}};
-    Options options = {.tolerance = -1};
+    Options options = {.tolerance = -1, .energy_tolerance = -1};
     for (int option; (option = getopt_long(argc, argv, "-h", known, NULL)) != -1;)
         take_option(&options, option, argv);
     options.command = optind < argc ? argv + optind : NULL;
@@ -138,6 +144,8 @@ Options parse_options(int argc, char **argv) {
         fail_usage("--code needs a program or a launch file, and not a trace");
     if (options.tolerance >= 0 && !options.checks_baseline)
         fail_usage("--tolerance needs --baseline");
+    if (options.energy_tolerance >= 0 && !options.checks_baseline)
+        fail_usage("--energy-tolerance needs --baseline");
     const char *outputs[] = {prints_json(&options) ? NULL : options.json, options.csv, options.html,
                              options.timeline};
     const Words paths = {outputs, sizeof outputs / sizeof outputs[0]};

@@ -12,7 +12,7 @@ typedef struct Options {
     const char *json, *csv, *html, *timeline, *trace, *beside;
     bool checks_baseline;
     double sample_width;
-    double tolerance; // negative if it is not given
+    double tolerance, energy_tolerance; // negative if not given
     char **command;
     gsim_results *baseline;
 } Options;

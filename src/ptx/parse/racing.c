@@ -41,11 +41,17 @@ static void trace_back(Origins *origins, const Instruction *instruction) {
     for (uint32_t i = 0; i < telling; i++) note_origin(origins, instruction->sources[i]);
 }
 
+static bool listens(const Instruction *instruction) {
+    return acts_in_time(instruction) && instruction->form.space != MOD_SHARED &&
+           (is_load(instruction) || (is_atomic(instruction) && instruction->result_is_read));
+}
+
 // A kernel that waits for others is taken to be in order with what it reads of theirs.
 void gs_find_racing_loads(Code *code) {
     Origins origins = {NEW(&code->arena, bool, code->register_count), .has_grown = true};
-    bool writes = false, waits = code->has_polls;
+    bool writes = false, waits = code->listens_to_other_blocks = code->has_polls;
     FOR_EACH_INSTRUCTION (code, block, instruction) {
+        code->listens_to_other_blocks |= listens(instruction);
         writes |=
             accesses_memory(instruction) && !is_load(instruction) && may_be_global(instruction);
         waits |= instruction->opcode == PTX_GRID_WAIT;

@@ -64,6 +64,7 @@ struct Executor {
     Allocation *last_allocations; // per event
     uint64_t writes;              // to memory that other threads can see
     uint64_t cycle;
+    int64_t lost_nanoseconds; // as in a Moment
     View *view; // that has what it writes to global memory: its SM's, its draft's, or NULL
 
     // In a live run; otherwise NULL, and memory is accessed directly.
@@ -216,7 +217,7 @@ static inline int host_rounding(Modifier rounding) {
 
 // handlers.c
 Handler gs_choose_handler(const Instruction *instruction);
-// lanewise.c: NULL unless it has a vector loop for that form.
+// lanewise_loops.c: NULL unless it has a vector loop for that form.
 Handler gs_lanewise_loop(const Instruction *instruction);
 
 // Those that are defined by FAST_HANDLER.

@@ -1,4 +1,4 @@
-// Loads, stores and atomics. Most are plain, and have all their lanes in one extent: those take a
+// Loads and stores. Most are plain, and have all their lanes in one extent: those take a
 // short way, and the others go by the place of each lane.
 #include "ptx/run/draft.h"
 #include "ptx/run/locate.h"

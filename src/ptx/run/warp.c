@@ -43,9 +43,10 @@ HANDLER(read_clock) {
     const uint64_t cycles = executor->cycle;
     need_real_memory(executor);
     gs_run_note_execution(executor, instruction);
-    const uint64_t value = source_value(executor, instruction, 1, 0)
-                               ? cycles * 1000 / executor->machine->megahertz
-                               : cycles;
+    const uint64_t value =
+        source_value(executor, instruction, 1, 0)
+            ? cycles * 1000 / executor->machine->megahertz + (uint64_t)executor->lost_nanoseconds
+            : cycles;
     FOR_EACH_BIT (lane, executor->mask)
         write_element(executor->registers, instruction, 0, lane,
                       value >> source_value(executor, instruction, 0, 0));

@@ -1,0 +1,137 @@
+#include "gpu/card.h"
+
+enum {
+    STEPS_PER_WINDOW = 16,
+    // While no SM issues anything, steps grow to this many times their length.
+    MOST_GROWTH = 1024,
+};
+
+void gs_card_fit_chip(Card *card, Time now) {
+    Meter *meter = &card->meter;
+    if (!meter->config)
+        *meter = (Meter){card->gpu->memory->config, card->gpu->memory->config->clock_core,
+                         .policy_watts = gs_engine_ledger(card->gpu->engine)->policy_watts};
+    gs_meter_set_clock(meter, meter->config->clock_core, now);
+    card->has_launched = false;
+    card->step_at = NEVER;
+}
+
+void gs_card_lose_chip(Card *card, Time now) {
+    gs_meter_drop_launches(&card->meter, now);
+    FOR_EACH_BIT (path, card->gpu->copier->moving | card->gpu->copier->ended)
+        gs_card_end_copy(card, (CopyPath)path);
+}
+
+static Time shortest_step(const Card *card) {
+    return max_u64(card->meter.config->power_window * NANOSECOND / STEPS_PER_WINDOW,
+                   2 * gs_engine_lookahead(card->gpu->engine));
+}
+
+void gs_card_end_copy(Card *card, CopyPath path) {
+    const Copier *copier = card->gpu->copier;
+    card->copied_bytes[copier->engines[path].kind] += gs_copier_moved_bytes(copier, path);
+}
+
+// Copies send packets only beside kernels, so they go by their bytes: each is read from DRAM, or
+// written to it, or both.
+static void count_copies(const Card *card, Meter *meter) {
+    const Copier *copier = card->gpu->copier;
+    uint64_t bytes[COPY_KIND_COUNT];
+    memcpy(bytes, card->copied_bytes, sizeof bytes);
+    FOR_EACH_BIT (path, copier ? copier->moving | copier->ended : 0)
+        bytes[copier->engines[path].kind] += gs_copier_moved_bytes(copier, (CopyPath)path);
+    const uint64_t read = bytes[COPY_TO_HOST] + bytes[COPY_IN_DEVICE],
+                   written = bytes[COPY_TO_DEVICE] + bytes[COPY_IN_DEVICE] + bytes[COPY_FILL];
+    gs_meter_count(meter, BILL_OF_COPIES,
+                   &(Counters){.l2_read_bytes = read,
+                               .l2_write_bytes = written,
+                               .host_bytes = bytes[COPY_TO_DEVICE] + bytes[COPY_TO_HOST],
+                               .dram_read_bytes = read,
+                               .dram_write_bytes = written,
+                               .dram_activates = (read + written) / meter->config->dram_row_size});
+}
+
+static void count_all(const Card *card, Meter *meter) {
+    count_copies(card, meter);
+    FOR_EACH_BIT (slot, card->gpu->used_slots) {
+        const Counters counters =
+            gs_sampler_counters_so_far(card->sampler, card->gpu, (uint32_t)slot);
+        gs_meter_count(meter, (uint32_t)slot, &counters);
+    }
+}
+
+void gs_card_start_launch(Card *card, uint32_t slot, Time time) {
+    gs_meter_start_launch(&card->meter, slot, time);
+    if (!card->has_launched) {
+        count_copies(card, &card->meter);
+        card->average = gs_average_start(&card->meter, time);
+    }
+    card->has_launched = true;
+    card->step = shortest_step(card);
+    card->step_at = min_u64(card->step_at, max_u64(time, card->average.at) + card->step);
+}
+
+// A policy's counters and energy belong to a launch, so it is only asked while one runs.
+static uint64_t choose_clock(const Card *card, Time now) {
+    const Config *config = card->meter.config;
+    const Recent *last = &card->average.last;
+    const uint64_t allowed = card->ignores_limit
+                                 ? config->clock_core
+                                 : gs_allowed_clock(&card->average.faded, &card->meter);
+    PolicyUnit *own = card->gpu->governor;
+    if (!card->gpu->used_slots) return allowed;
+    const double cycles = last->microseconds * (double)config->clock_core;
+    const gsim_power seen = {(uint32_t)card->meter.megahertz,
+                             (uint32_t)least_clock(config),
+                             (uint32_t)config->clock_core,
+                             (uint32_t)allowed,
+                             gs_recent_watts(&card->average.faded),
+                             last->activity.instructions / last->sm_cycles /
+                                 (double)config->gpu_sms,
+                             last->activity.dram_bytes / cycles / dram_bytes_per_cycle(config)};
+    const uint32_t chosen = own->policy->choose_clock(
+        policy_at(own, lowest_bit(card->gpu->used_slots), now / period_of(config->clock_core)),
+        &seen);
+    return policy_answered(own, chosen >= seen.least_mhz && chosen <= seen.most_mhz)
+               ? min_u64(chosen, allowed)
+               : allowed;
+}
+
+void gs_card_step(Card *card) {
+    const Time now = card->step_at, shortest = shortest_step(card);
+    count_all(card, &card->meter);
+    gs_average_step(&card->average, &card->meter, now);
+    const uint64_t megahertz = choose_clock(card, now);
+    if (megahertz != card->meter.megahertz) {
+        gs_meter_set_clock(&card->meter, megahertz, now);
+        gs_engine_set_sm_period(card->gpu->engine, period_of(megahertz));
+    }
+    card->step = card->average.last.activity.instructions > 0
+                     ? shortest
+                     : min_u64(card->step + card->step / 4, MOST_GROWTH * shortest);
+    card->step_at = now + card->step;
+}
+
+Counters gs_card_launch_so_far(const Card *card, uint32_t slot) {
+    Meter meter = card->meter;
+    Counters counters = gs_sampler_counters_so_far(card->sampler, card->gpu, slot);
+    gs_meter_end_launch(&meter, slot, gs_engine_time(card->gpu->engine), &counters);
+    return counters;
+}
+
+BoardReading gs_card_read(const Card *card, Time time) {
+    Meter meter = card->meter;
+    count_copies(card, &meter);
+    return (BoardReading){gs_meter_upkeep(&meter, time), meter.bills[BILL_OF_COPIES].spent};
+}
+
+PowerState gs_card_state(const Card *card, Time time) {
+    Meter meter = card->meter;
+    Average average = card->average;
+    count_all(card, &meter);
+    if (card->has_launched) gs_average_step(&average, &meter, max_u64(time, average.at + 1));
+    return (PowerState){(gs_meter_upkeep(&meter, time).idle + meter.activity.spent) / 1e12,
+                        card->has_launched ? gs_recent_watts(&average.faded)
+                                           : gs_meter_idle_watts(&meter, meter.megahertz),
+                        meter.megahertz};
+}
