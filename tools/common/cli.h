@@ -36,7 +36,7 @@ enum {
     {"host-clock", no_argument, NULL, OPTION_HOST_CLOCK}, {"code", required_argument, NULL, OPTION_CODE}
 
 #define DEVICE_HELP \
-    "  --config FILE|NAME     the hardware: h100 (default), h100-pcie, h200, a100, a10 or rtx3080;\n" \
+    "  --config FILE|NAME     the hardware: h100 (default), h100-pcie, h200, gh200, a100, a10 or rtx3080;\n" \
     "                         h100-base and its like have a profiler's locked clocks\n" \
     "  --set KEY=VALUE        change one option, such as l2.size=25MiB; repeatable\n" \
     "  --plugin FILE.so       load policies of your own, which options can then name; repeatable\n"
