@@ -59,11 +59,6 @@ static void note_delays(Sm *sm, const Warp *warp, Cycle of_branch) {
     own->miss_from = warp->issue_at + of_branch;
 }
 
-static void add_for_lanes(uint64_t *restrict sums, const uint32_t *restrict per_lane,
-                          uint32_t lanes) {
-    for (int i = 0; i < LANE_COUNTS; i++) sums[i] += (uint64_t)per_lane[i] * lanes;
-}
-
 bool gs_sm_next_segment(Sm *sm, uint32_t number, Cycle now) {
     const Config *config = sm->config;
     Warp *warp = &sm->warps[number];
@@ -84,9 +79,7 @@ bool gs_sm_next_segment(Sm *sm, uint32_t number, Cycle now) {
     else
         fetch_roughly(sm, warp, segment, earliest);
     warp->counters->warp_instructions += segment.count;
-    const uint32_t *per_lane = warp->kernel->counts[use.number].per_lane,
-                   lanes = count_bits(warp->cursor.mask);
-    add_for_lanes(&warp->counters->values[COUNTER_INDEX_fp16_flops], per_lane, lanes);
+    warp->kernel->lanes[sm->worker->number][use.number] += count_bits(warp->cursor.mask);
     return true;
 }
 

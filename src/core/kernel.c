@@ -185,6 +185,5 @@ void gs_kernel_load(Kernel *kernel, WarpSource *source, const Config *config, Ar
     kernel->sm_of_block = kernel->cluster_blocks > 1
                               ? NEW_PADDED(arena, uint16_t, shape_blocks(&source->shape))
                               : NULL;
-    kernel->counts = gs_count_lanes(kernel->program, arena);
     time_program(kernel, config, arena);
 }

@@ -53,28 +53,6 @@ typedef struct TimedOperation {
     const uint16_t *more;                  // the further results, then the further waits
 } TimedOperation;
 
-// What is counted for each lane, in the order of the counters from fp16_flops on.
-typedef enum LaneCount {
-    LANES_ALU = FLOP_KIND_COUNT - FLOPS_FP16,
-    LANES_IMAD,
-    LANES_FP32,
-    LANES_FP64,
-    LANES_SFU,
-    LANES_LSU,
-    LANES_REGISTERS,
-    LANES_PRODUCTS,
-    LANES_FP64_PRODUCTS,
-    LANE_COUNTS
-} LaneCount;
-
-_Static_assert(COUNTER_INDEX_fp16_flops + LANES_FP64_PRODUCTS ==
-                   COUNTER_INDEX_tensor_fp64_multiply_adds,
-               "a counter for each");
-
-typedef struct SegmentCounts {
-    uint32_t per_lane[LANE_COUNTS];
-} SegmentCounts;
-
 typedef struct Kernel {
     WarpSource *source;
     // Of the source, kept at hand.
@@ -88,8 +66,10 @@ typedef struct Kernel {
     uint32_t warps_per_block, cluster_blocks;
     uint16_t *sm_of_block; // if it has clusters; the dispatcher fills in each before it sends it
     uint32_t slot_count;
-    const TimedOperation *operations; // in the program's order
-    const SegmentCounts *counts;      // by segment
+    const TimedOperation *operations;     // in the program's order
+    const struct SegmentCounts *per_lane; // by segment
+    uint64_t **lanes;                     // for each worker, that have entered each segment
+    uint32_t workers;
 
     LineCounts *line_counts; // in detail: for each worker, for each operation
 } Kernel;
@@ -97,5 +77,7 @@ typedef struct Kernel {
 // Raises on failure.
 void gs_kernel_load(Kernel *kernel, WarpSource *source, const Config *config, Arena *arena);
 
-// lane_counts.c. It raises.
-const SegmentCounts *gs_count_lanes(const Program *program, Arena *arena);
+// lane_counts.c. The first raises.
+void gs_lanes_prepare(Kernel *kernel, uint32_t workers, Arena *arena);
+// Adds the FLOPs, and all else that goes by lanes.
+void gs_lanes_count(const Kernel *kernel, Counters *counters);

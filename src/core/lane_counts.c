@@ -1,5 +1,28 @@
-// What one lane does in each segment of a program, so that an SM can count a segment at a time.
+// What is counted for each lane. The SMs only count the lanes that enter each segment of a program,
+// which is quick, and the rest follows from what one lane does there.
 #include "core/kernel.h"
+
+// In the order of the counters from fp16_flops on.
+typedef enum LaneCount {
+    LANES_ALU = FLOP_KIND_COUNT - FLOPS_FP16,
+    LANES_IMAD,
+    LANES_FP32,
+    LANES_FP64,
+    LANES_SFU,
+    LANES_LSU,
+    LANES_REGISTERS,
+    LANES_PRODUCTS,
+    LANES_FP64_PRODUCTS,
+    LANE_COUNTS
+} LaneCount;
+
+_Static_assert(COUNTER_INDEX_fp16_flops + LANES_FP64_PRODUCTS ==
+                   COUNTER_INDEX_tensor_fp64_multiply_adds,
+               "a counter for each");
+
+typedef struct SegmentCounts {
+    uint32_t of[LANE_COUNTS];
+} SegmentCounts;
 
 // A product's amount counts its multiply-adds as if of 16-bit numbers, or of doubles.
 static uint32_t flops_for_lane(const Operation *operation) {
@@ -52,13 +75,29 @@ static void count_operation(uint32_t *per_lane, const Operation *operation) {
     }
 }
 
-const SegmentCounts *gs_count_lanes(const Program *program, Arena *arena) {
-    SegmentCounts *all = NEW_PADDED(arena, SegmentCounts, program->segments.count);
+void gs_lanes_prepare(Kernel *kernel, uint32_t workers, Arena *arena) {
+    const Program *program = kernel->program;
+    SegmentCounts *per_lane = NEW(arena, SegmentCounts, program->segments.count);
     for (uint32_t number = 0; number < program->segments.count; number++) {
         const Segment segment = program->segments.items[number];
         for (uint32_t i = 0; i < segment.count; i++)
-            count_operation(all[number].per_lane,
+            count_operation(per_lane[number].of,
                             &program->operations.items[segment.first_operation + i]);
     }
-    return all;
+    kernel->per_lane = per_lane;
+    kernel->workers = workers;
+    kernel->lanes = NEW_PADDED(arena, uint64_t *, workers);
+    for (uint32_t worker = 0; worker < workers; worker++)
+        kernel->lanes[worker] = NEW_PADDED(arena, uint64_t, program->segments.count);
+}
+
+void gs_lanes_count(const Kernel *kernel, Counters *counters) {
+    for (uint32_t number = 0; number < kernel->program->segments.count; number++) {
+        uint64_t lanes = 0;
+        for (uint32_t worker = 0; worker < kernel->workers; worker++)
+            lanes += kernel->lanes[worker][number];
+        for (int i = 0; lanes && i < LANE_COUNTS; i++)
+            counters->values[COUNTER_INDEX_fp16_flops + i] +=
+                lanes * kernel->per_lane[number].of[i];
+    }
 }

@@ -4,6 +4,8 @@ enum {
     STEPS_PER_WINDOW = 16,
     // While no SM issues anything, steps grow to this many times their length.
     MOST_GROWTH = 1024,
+    // After the limit first holds, the clock takes about this many windows to find its level.
+    SETTLING_WINDOWS = 3,
 };
 
 void gs_card_fit_chip(Card *card, Time now) {
@@ -65,6 +67,7 @@ void gs_card_start_launch(Card *card, uint32_t slot, Time time) {
     if (!card->has_launched) {
         count_copies(card, &card->meter);
         card->average = gs_average_start(&card->meter, time);
+        card->limit_from = time + card->meter.config->power_window * NANOSECOND;
     }
     card->has_launched = true;
     card->step = shortest_step(card);
@@ -72,12 +75,9 @@ void gs_card_start_launch(Card *card, uint32_t slot, Time time) {
 }
 
 // A policy's counters and energy belong to a launch, so it is only asked while one runs.
-static uint64_t choose_clock(const Card *card, Time now) {
+static uint64_t ask_governor(const Card *card, uint64_t allowed, Time now) {
     const Config *config = card->meter.config;
     const Recent *last = &card->average.last;
-    const uint64_t allowed = card->ignores_limit
-                                 ? config->clock_core
-                                 : gs_allowed_clock(&card->average.faded, &card->meter);
     PolicyUnit *own = card->gpu->governor;
     if (!card->gpu->used_slots) return allowed;
     const double cycles = last->microseconds * (double)config->clock_core;
@@ -97,11 +97,24 @@ static uint64_t choose_clock(const Card *card, Time now) {
                : allowed;
 }
 
+static uint64_t next_clock(Card *card, Time now) {
+    const Config *config = card->meter.config;
+    const uint64_t top = config->clock_core,
+                   allowed = card->ignores_limit
+                                 ? top
+                                 : gs_allowed_clock(&card->average.faded, &card->meter),
+                   estimated = gs_sampler_clock(card->sampler, card->gpu, card->meter.megahertz);
+    const Time settled_at = card->limit_from + SETTLING_WINDOWS * config->power_window * NANOSECOND;
+    gs_sampler_expect_clock(card->sampler, card->gpu, now < settled_at && allowed < top);
+    return estimated ? max_u64(estimated, least_clock(config))
+                     : ask_governor(card, now < card->limit_from ? top : allowed, now);
+}
+
 void gs_card_step(Card *card) {
     const Time now = card->step_at, shortest = shortest_step(card);
     count_all(card, &card->meter);
     gs_average_step(&card->average, &card->meter, now);
-    const uint64_t megahertz = choose_clock(card, now);
+    const uint64_t megahertz = next_clock(card, now);
     if (megahertz != card->meter.megahertz) {
         gs_meter_set_clock(&card->meter, megahertz, now);
         gs_engine_set_sm_period(card->gpu->engine, period_of(megahertz));

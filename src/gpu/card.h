@@ -10,11 +10,12 @@
 // Start from zeroes, but for the first three members.
 typedef struct Card {
     Gpu *gpu;
-    const Sampler *sampler;
+    Sampler *sampler;
     bool ignores_limit;
     Meter meter;
     Average average;
     bool has_launched;
+    Time limit_from;    // a window after the first launch, before which there is no average to hold
     Time step, step_at; // the second is NEVER before the first launch
     uint64_t copied_bytes[COPY_KIND_COUNT];
 } Card;

@@ -233,8 +233,8 @@ static void finish_launch(CommandProcessor *processor, Task *task, Time time) {
         outcome.thread_operations - outcome.dropped_thread_operations;
     task->command.launch.depends_on_timing |= outcome.depends_on_timing;
     task->command.launch.contents = outcome.contents;
-    if (is_sampling(processor)) gs_sampler_finish(&processor->sampler, gpu, task, &counters);
     gs_meter_end_launch(&processor->card.meter, task->slot, time, &counters);
+    if (is_sampling(processor)) gs_sampler_finish(&processor->sampler, gpu, task, &counters);
     watcher->counted(watcher->user, task, &counters);
     task->state = TASK_OUTRUN;
     if (!task->primaries) gs_end_task(processor, task, time, NULL);

@@ -83,6 +83,7 @@ static void launch(void *context) {
     gs_kernel_load(kernel, load->source, gpu->memory->config, arena);
     gs_memory_set_aside(gpu->memory, load->slot, &load->source->hints);
     const EngineOptions *options = gs_engine_options(gpu->engine);
+    gs_lanes_prepare(kernel, options->threads, arena);
     if (options->detail)
         kernel->line_counts = NEW_PADDED(
             arena, LineCounts, (size_t)options->threads * kernel->program->operations.count);
@@ -110,6 +111,7 @@ Counters gs_gpu_counted(const Gpu *gpu, uint32_t slot) {
     Counters counters = gs_ledger_sum(gs_engine_ledger(gpu->engine), slot);
     for (uint32_t i = 0; i < gpu->clusters.count; i++)
         counters.active_cycles += gs_cluster_uncounted_cycles(gpu->clusters.items[i], slot, now);
+    gs_lanes_count(&gpu->kernels[slot], &counters);
     return counters;
 }
 
@@ -122,6 +124,7 @@ static LaunchOutcome unload_kernel(Gpu *gpu, uint64_t slot) {
 
 Counters gs_gpu_finish(Gpu *gpu, uint32_t slot, LaunchOutcome *outcome) {
     Counters counters = gs_ledger_close(gs_engine_ledger(gpu->engine), slot);
+    gs_lanes_count(&gpu->kernels[slot], &counters);
     gpu->dispatcher->ended &= ~bit_at(slot);
     gpu->dispatcher->marked &= ~bit_at(slot);
     gpu->dispatcher->triggered &= ~bit_at(slot);

@@ -1,6 +1,7 @@
 #include "gpu/sampler.h"
 
 #include "base/digest.h"
+#include "power/limit.h"
 
 enum {
     // A launch's class is told by one cluster in this many, and by a few at most.
@@ -104,8 +105,8 @@ bool gs_sampler_start(Sampler *sampler, Gpu *gpu, const Task *task, bool is_alon
         sampler->launches[other].has_company |= launch->has_company;
     if (kernel->is_cold) sampler->survey.trail.size = 0;
     if (launch->class == NOT_FOUND) return warm_l2(sampler, gpu, slot, error);
-    launch->is_estimated =
-        !launch->has_company && !gs_class_needs_sample(&sampler->classes, launch->class);
+    launch->is_estimated = !launch->has_company && !sampler->clock_will_fall &&
+                           !gs_class_needs_sample(&sampler->classes, launch->class);
     if (launch->is_estimated) {
         sampler->skip_slot = slot;
         sampler->skip_left = launch->waves.blocks;
@@ -185,7 +186,9 @@ static void take_mark(Sampler *sampler, Gpu *gpu, uint32_t slot) {
         return;
     }
     uint32_t skipped = 0;
-    if (has_the_gpu(gpu, slot) && source->type->may_skip(source))
+    const bool is_too_fast = launch->too_fast_at > before.cycles + (double)grid->send_at;
+    if (has_the_gpu(gpu, slot) && !is_too_fast && !sampler->clock_will_fall &&
+        source->type->may_skip(source))
         skipped = gs_waves_pass(&launch->waves,
                                 (Lap){now.blocks - before.blocks, now.cycles - before.cycles,
                                       now.issued - before.issued, now.turnover - before.turnover,
@@ -197,6 +200,20 @@ static void take_mark(Sampler *sampler, Gpu *gpu, uint32_t slot) {
         sampler->skip_slot = slot, sampler->skip_left = skipped;
     else
         follow_next_wave(launch, gpu, slot);
+}
+
+void gs_sampler_expect_clock(Sampler *sampler, const Gpu *gpu, bool will_fall) {
+    FOR_EACH_BIT (slot, will_fall || sampler->clock_will_fall ? gpu->used_slots : 0)
+        sampler->launches[slot].too_fast_at = (double)present_cycle(gpu);
+    sampler->clock_will_fall = will_fall;
+}
+
+uint64_t gs_sampler_clock(const Sampler *sampler, const Gpu *gpu, uint64_t present) {
+    const uint32_t slot = gpu->dispatcher->stretched;
+    if (slot == KERNEL_SLOTS || !gpu->dispatcher->grids[slot].added_cycles) return 0;
+    if (!sampler->launches[slot].is_estimated) return present;
+    const LaunchClass *class = &sampler->classes.all.items[sampler->launches[slot].class];
+    return (uint64_t)llround(fmax(1, class->clock_share * (double)gpu->memory->config->clock_core));
 }
 
 void gs_sampler_take_marks(Sampler *sampler, Gpu *gpu) {
@@ -252,7 +269,8 @@ static double growth(uint64_t from, uint64_t to) {
 static Counters scaled(const Counters *counters, const Effort *from, const Effort *to) {
     Counters result;
     for (size_t i = 0; i < COUNT_OF(result.values); i++) {
-        const bool is_below_sms = i < COUNTER_COUNT && gs_counters[i].part != GSIM_PART_SM;
+        const bool is_below_sms = i >= COUNTER_INDEX_l2_read_bytes && i < COUNTER_COUNT &&
+                                  gs_counters[i].part != GSIM_PART_SM;
         result.values[i] =
             (uint64_t)llround((double)counters->values[i] *
                               (is_below_sms ? growth(from->sectors, to->sectors)
@@ -306,19 +324,29 @@ void gs_sampler_finish(Sampler *sampler, const Gpu *gpu, Task *task, const Count
     const DispatchedGrid *grid = &gpu->dispatcher->grids[task->slot];
     Classes *classes = &sampler->classes;
     const double cycles = (double)(grid->ended_at - grid->send_at);
-    if (launch->class == NOT_FOUND) {
+    if (launch->class == NOT_FOUND || (launch->too_fast_at > 0 && !grid->skipped)) {
         classes->cycles += cycles;
         return;
     }
     classes->families.items[classes->all.items[launch->class].family].is_always_timed |=
         launch->has_company || task->command.launch.depends_on_timing ||
         !(launch->is_estimated || launch->is_followed);
+    const double clock_share =
+        1 - (double)counters->throttled_cycles / (double)(grid->ended_at - grid->plan.terms.start);
+    // A lowered clock goes to and fro between two steps, and an estimate has only seen one.
+    const double clock_margin =
+        counters->throttled_cycles
+            ? (double)grid->added_cycles * CLOCK_STEP / 2 /
+                  fmax(CLOCK_STEP, clock_share * (double)gpu->memory->config->clock_core)
+            : 0;
+    classes->clock_margin += clock_margin;
     if (!launch->is_estimated) {
         const Effort effort = gs_waves_effort(&launch->waves);
         gs_class_add_sample(classes, launch->class, (Estimate){cycles, launch->estimate.margin},
                             (double)grid->added_cycles, &effort, counters);
+        classes->all.items[launch->class].clock_share = clock_share;
     }
     task->skipped_blocks = grid->skipped;
-    task->margin =
-        (Cycle)ceil(hypot(launch->estimate.margin, BIAS_MARGIN * (double)grid->added_cycles));
+    task->margin = (Cycle)ceil(hypot(hypot(launch->estimate.margin, clock_margin),
+                                     BIAS_MARGIN * (double)grid->added_cycles));
 }

@@ -8,10 +8,11 @@
 #include "sample/waves.h"
 
 typedef struct SampledLaunch {
-    uint32_t class;    // or NOT_FOUND, for one that is simply timed
-    bool is_followed;  // no rehearsal of its blocks has failed
-    bool is_estimated; // as a whole
-    bool has_company;  // another launch has been under way with it
+    uint32_t class;     // or NOT_FOUND, for one that is simply timed
+    bool is_followed;   // no rehearsal of its blocks has failed
+    bool is_estimated;  // as a whole
+    bool has_company;   // another launch has been under way with it
+    double too_fast_at; // the last cycle at which its clock was yet to fall, or 0
     Waves waves;
     Lap reading;           // from its start to its last mark
     Estimate estimate;     // for the blocks that were skipped
@@ -25,6 +26,7 @@ typedef struct Sampler {
     uint64_t last_kind;            // a hash of the launch before
     Survey survey;                 // its trail is what the L2 has yet to be warmed with
     uint32_t skip_slot, skip_left; // the blocks that must execute before the engine runs on
+    bool clock_will_fall;
     SampledLaunch launches[KERNEL_SLOTS];
 } Sampler;
 
@@ -35,6 +37,11 @@ bool gs_sampler_start(Sampler *sampler, Gpu *gpu, const Task *task, bool is_alon
                       gsim_error *error);
 // When the engine must pause for the next mark that has been passed, or NEVER.
 Time gs_sampler_next_mark(const Gpu *gpu);
+// What is timed while the power limit is yet to act stands for nothing else.
+void gs_sampler_expect_clock(Sampler *sampler, const Gpu *gpu, bool will_fall);
+// In cycles that stand for skipped blocks: the SMs' clock, in MHz, that those were estimated at.
+// Otherwise 0.
+uint64_t gs_sampler_clock(const Sampler *sampler, const Gpu *gpu, uint64_t present);
 void gs_sampler_take_marks(Sampler *sampler, Gpu *gpu);
 // While it has blocks to skip: executes some of them.
 bool gs_sampler_skip(Sampler *sampler, Gpu *gpu, gsim_error *error);

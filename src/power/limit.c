@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-enum { CLOCK_STEP = 15 }; // MHz, as on NVIDIA's cards
-
 Average gs_average_start(const Meter *meter, Time time) {
     return (Average){time, gs_meter_upkeep(meter, time), .activity = meter->activity};
 }

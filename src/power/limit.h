@@ -3,8 +3,9 @@
 
 #include "power/meter.h"
 
-// Sums in which the past fades over power.window. They start with the first launch, so a short run
-// has the average that it would have if it were repeated.
+enum { CLOCK_STEP = 15 }; // MHz, as on NVIDIA's cards
+
+// Sums in which the past fades over power.window. They start with the first launch.
 typedef struct Recent {
     double microseconds, sm_cycles, idle;
     Activity activity;

@@ -124,7 +124,7 @@ Estimate gs_class_estimate(Classes *classes, uint32_t number, const Effort *effo
 // A class's launches have the same waves timed, so those margins add up in full.
 double gs_classes_margin(const Classes *classes) {
     const double bias = BIAS_MARGIN * classes->estimated_cycles;
-    double squares = bias * bias;
+    double squares = bias * bias + classes->clock_margin * classes->clock_margin;
     for (uint32_t i = 0; i < classes->all.count; i++) {
         const LaunchClass *class = &classes->all.items[i];
         const double margin = sample_margin(class->variation, PRIOR_DEVIATION);

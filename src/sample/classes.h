@@ -24,8 +24,9 @@ typedef struct LaunchClass {
     bool has_dropped_first;
     double sample_sum, last_sample, wave_margin; // the last is relative
     Variation variation;
-    Effort effort; // these two of the last sample
+    Effort effort; // these three of the last sample
     Counters counters;
+    double clock_share; // of clock.core, that the SMs had
 
     double cycles, estimated_cycles;
     double weight_squares; // what the variance of one sample is multiplied by in their sum
@@ -39,6 +40,7 @@ typedef struct Classes {
     VECTOR(Family) families;
     VECTOR(LaunchClass) all;
     double cycles, estimated_cycles; // of all launches, at both levels
+    double clock_margin;             // of those that were estimated under a lowered clock
 } Classes;
 
 // Both raise on the arena.

@@ -31,7 +31,7 @@ has sweep/results.csv ',joules,watts,joule_seconds,'
 has sweep/index.html 'mJ × µs'
 
 # The board is made hungry, so that a short run takes many millijoules.
-small=(--set gpu.sms=4 --set power.board=2000 --set 'energy.fp32=2 nJ' --set 'power.window=40 us')
+small=(--set gpu.sms=4 --set power.board=2000 --set 'energy.fp32=2 nJ' --set 'power.window=20 us')
 measure() {
     passes self_measuring around "${small[@]}" "$@"
     jq --argjson seen "$(grep '^{' err)" '.seen = $seen' out >both.json && mv both.json out
@@ -41,7 +41,7 @@ holds '(.seen.millijoules / 1000 / .joules - 1 | fabs) < 0.1 and (.seen.busy / 1
 holds '.seen | .idle / 1000 < 2100 and .limit == 10000000 and .megahertz == 1980 and .reasons == 0'
 holds '.joules > ([.kernels[].joules] | add) and .repeatable and (.warnings | length) == 2'
 measure --set power.limit=3000 --compare
-holds '.host.identical and .watts < 3100 and .seen.megahertz < 1800 and .seen.reasons == 4'
+holds '.host.identical and .kernels[-1].watts < 3100 and .seen.megahertz < 1800 and .seen.reasons == 4'
 holds '(.seen.kernel_megahertz / .kernels[-1].sm_megahertz - 1 | fabs) < 0.02'
 expect 0 gsim-run "${small[@]}" --set power.limit=3000 -- "$programs/self_measuring" unwatched
 has out "^clock: +power.limit lowered the SMs' clock from 1980 to"

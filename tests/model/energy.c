@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define SMALL_GPU "gpu.sms=4\nl2.slices=4\ndram.channels=2\n"
-#define HUNGRY SMALL_GPU "energy.fp32=50pJ\npower.window=2us\n"
+#define HUNGRY SMALL_GPU "energy.fp32=50pJ\npower.window=1us\n"
 #define LIMITED HUNGRY "power.limit=70W\n"
 #define EXPECT_NEAR(value, expected, share)                                                       \
     EXPECT_WITHIN((uint64_t)llround(1e6 * (value) / (expected)), (uint64_t)(1e6 * (1 - (share))), \
@@ -95,6 +95,9 @@ static void the_limit_lowers_the_clock_until_it_holds(void) {
     EXPECT_WITHIN((uint64_t)unlimited.metrics.watts, 90, 110);
     EXPECT_NEAR(limited.metrics.watts, 70, 0.03);
     EXPECT_WITHIN(limited.cycles, unlimited.cycles * 11 / 10, unlimited.cycles * 2);
+    EXPECT_EQUAL(run(&computing, HUNGRY "power.limit=70W\npower.least_clock=1980").cycles,
+                 unlimited.cycles);
+    EXPECT_EQUAL(run(&computing, SMALL_GPU "power.limit=1W").counters.throttled_cycles, 0);
     // The SMs need as many cycles of their own.
     EXPECT_NEAR((double)limited.counters.active_cycles, (double)unlimited.counters.active_cycles,
                 0.001);
@@ -102,7 +105,7 @@ static void the_limit_lowers_the_clock_until_it_holds(void) {
                 (double)unlimited.cycles, 0.02);
     EXPECT_NEAR(
         run(&computing, SMALL_GPU "power.window=200ns\npower.limit=1W").metrics.sm_megahertz, 345,
-        0.01);
+        0.02);
 }
 
 static void launches_that_overlap_share_the_idle_power(void) {

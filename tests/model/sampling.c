@@ -1,8 +1,9 @@
 // Sampled runs of made-up traces, against whole ones.
 #include "support/script.h"
 
-static const char small_gpu[] = "gpu.sms = 4\ngpu.gpcs = 2\nsm.max_blocks = 4\nl2.slices = "
-                                "4\ndram.channels = 4\nl2.size = 1 MiB\n";
+#define SMALL_GPU \
+    "gpu.sms=4\ngpu.gpcs=2\nsm.max_blocks=4\nl2.slices=4\ndram.channels=4\nl2.size=1MiB\n"
+static const char *settings = SMALL_GPU;
 enum { WAVE = 16, LINE = 128 };
 
 static Loop arithmetic(uint32_t waves, uint32_t trips) {
@@ -29,7 +30,7 @@ static Loop stream(uint32_t waves, OperationKind kind, uint64_t base) {
 
 static Results *run(const gsim_trace *trace, double width, uint32_t threads, uint64_t shuffle) {
     gsim_error error;
-    gsim_config *config = config_with(small_gpu);
+    gsim_config *config = config_with(settings);
     gsim_sim *sim = gsim_sim_create(config, trace, &error);
     REQUIRE(sim, &error);
     gsim_sim_set_sampling(sim, width);
@@ -147,7 +148,26 @@ static void a_launch_behind_a_sampled_one_waits_for_its_estimate(void) {
     gsim_results_free(results);
 }
 
-TEST_MAIN(TEST(most_waves_of_a_long_launch_are_skipped), TEST(a_narrow_width_times_more),
+static void what_runs_before_the_power_limit_acts_stands_for_nothing(void) {
+    enum { LAUNCHES = 200 };
+    static Loop loops[LAUNCHES];
+    for (int i = 0; i < LAUNCHES; i++) loops[i] = arithmetic(2, 100);
+    const Loop one = arithmetic(400, 100);
+    settings = SMALL_GPU "energy.sfu=500pJ\npower.limit=45W\npower.window=40us";
+    Results *all[] = {sample(trace_of_loops(&one, 1), 0.02),
+                      sample(trace_of_loops(loops, LAUNCHES), 0.02)};
+    settings = SMALL_GPU;
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        const KernelResult *total = &all[i]->total;
+        EXPECT_WITHIN(100 * total->counters.throttled_cycles / total->cycles, 10, 70);
+        EXPECT_WITHIN(100 * total->skipped_blocks / total->counters.blocks, 30, 99);
+        EXPECT_WITHIN((uint64_t)gsim_results_watts(all[i], GSIM_TOTAL), 43, 48);
+        gsim_results_free(all[i]);
+    }
+}
+
+TEST_MAIN(TEST(what_runs_before_the_power_limit_acts_stands_for_nothing),
+          TEST(most_waves_of_a_long_launch_are_skipped), TEST(a_narrow_width_times_more),
           TEST(a_short_or_cooperative_launch_is_timed_whole),
           TEST(launches_stand_only_for_those_that_do_the_same_work),
           TEST(a_timed_launch_finds_in_the_l2_what_a_skipped_one_has_read),
