@@ -336,7 +336,7 @@ void gs_sampler_finish(Sampler *sampler, const Gpu *gpu, Task *task, const Count
     // A lowered clock goes to and fro between two steps, and an estimate has only seen one.
     const double clock_margin =
         counters->throttled_cycles
-            ? (double)grid->added_cycles * CLOCK_STEP / 2 /
+            ? (double)grid->added_cycles * CLOCK_STEP /
                   fmax(CLOCK_STEP, clock_share * (double)gpu->memory->config->clock_core)
             : 0;
     classes->clock_margin += clock_margin;
