@@ -23,6 +23,8 @@ extern "C" {
 #define GSIM_NONE UINT32_MAX
 
 GSIM_API const char *gsim_version(void);
+/* The CPUs that this process may use. */
+GSIM_API uint32_t gsim_host_cpus(void);
 
 /* ---- The hardware ---- */
 

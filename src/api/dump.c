@@ -51,7 +51,7 @@ static void print_operation(const Program *program, const Operation *operation, 
     if (operation->stall) fprintf(stream, " stall %u", operation->stall);
     for (uint32_t i = 0; i < (uint32_t)operation->result_count + operation->source_count; i++)
         fprintf(stream, "%s v%u", i == operation->result_count ? " <-" : "",
-                program->slots.items[operation->first_slot + i]);
+                program->cells.items[operation->first_cell + i]);
     fprintf(stream, "  # PTX line %u\n", operation->ptx_line);
 }
 
@@ -76,17 +76,17 @@ static void print_access(Access access, FILE *stream) {
     if (lanes->at_home) fputs(", at home", stream);
 }
 
-static void print_events(Dump *dump, bool are_waits) {
-    EventUses uses;
-    gs_events_read(&dump->cursor.stream, are_waits, bytes_left(&dump->source->events), &uses);
-    for (const EventUse *use = uses.items; use < uses.items + uses.count; use++) {
-        if (!dump->source->events.at[use->event]) continue;
+static void print_handoffs(Dump *dump, bool are_waits) {
+    HandoffUses uses;
+    gs_handoffs_read(&dump->cursor.stream, are_waits, bytes_left(&dump->source->handoffs), &uses);
+    for (const HandoffUse *use = uses.items; use < uses.items + uses.count; use++) {
+        if (!dump->source->handoffs.at[use->handoff]) continue;
         if (!are_waits)
-            fprintf(dump->stream, ", signals event %u", use->event);
+            fprintf(dump->stream, ", signals event %u", use->handoff);
         else if (use->writes == WAIT_FOR_LOCK)
-            fprintf(dump->stream, ", locks event %u", use->event);
+            fprintf(dump->stream, ", locks event %u", use->handoff);
         else
-            fprintf(dump->stream, ", waits for signal %u of event %u", use->writes, use->event);
+            fprintf(dump->stream, ", waits for signal %u of event %u", use->writes, use->handoff);
     }
 }
 
@@ -127,7 +127,7 @@ static void print_payload(Dump *dump, const Operation *operation) {
         Lanes scratch;
         print_access(cursor_access(&dump->cursor, dump->source->patterns, &scratch), dump->stream);
         if (operation->flags & (OP_WAITS | OP_SIGNALS))
-            print_events(dump, operation->flags & OP_WAITS);
+            print_handoffs(dump, operation->flags & OP_WAITS);
     } else if (info->payload == PAYLOAD_SIGNALS || info->payload == PAYLOAD_WAITS) {
         print_phases(dump, info->payload == PAYLOAD_WAITS);
     } else if (info->payload == PAYLOAD_COPIES) {

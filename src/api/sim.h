@@ -1,8 +1,8 @@
 // A simulation's settings, which each run copies.
 #pragma once
 
-#include "api/protocol.h"
-#include "api/repeated_input.h"
+#include "api/program/protocol.h"
+#include "api/program/repeated_input.h"
 #include "report/results.h"
 #include "sched/engine.h"
 #include "trace/reader.h"

@@ -1,5 +1,5 @@
 // Runs again with each main resource doubled, and ranks the gains.
-#include "api/recorder.h"
+#include "api/program/recorder.h"
 #include "api/sim.h"
 
 enum { MOST_KEYS = 8 };

@@ -31,3 +31,7 @@ void gs_error_append(gsim_error *error, const char *format, ...) {
     vsnprintf(error->message + used, sizeof error->message - used, format, values);
     va_end(values);
 }
+
+bool gs_is_out_of_memory(const gsim_error *error) {
+    return error->status == GSIM_FAILED && strstr(error->message, OUT_OF_MEMORY.message);
+}

@@ -21,19 +21,23 @@
         (__typeof__(&function))address;                                        \
     }))
 
-// readings.c
+// real.c
 void *gs_find_real(const char *name);
 // In nanoseconds, like all times here; negative if there is no such clock.
 int64_t gs_real_time(clockid_t clock);
 
-// wall_time.c
+// hooks.c
 bool gs_is_in_gsim(void);
+
+// wall_time.c
+// The time stands still while there are callers in gsim, unless gsim has handed over to the
+// program.
+void gs_count_in_gsim(int32_t more_callers, int32_t more_handovers);
+void gs_restart_wall_time(bool is_caller); // in a forked child
 bool gs_is_wall_clock(clockid_t clock);
 int64_t gs_shown_wall_time(clockid_t clock);
 bool gs_clocks_stand_still(void);
 int64_t gs_simulated_time(void);
-// For a thread that gsim has created, from its start to its end.
-void gs_begin_own_thread(void);
 
 // cpu_time.c. The CPU time between the first two is gsim's.
 void gs_begin_hiding_cpu(void);

@@ -3,9 +3,7 @@
 // out.
 #include "clock/clock.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 enum { MOST_THREADS = 4096 }; // in gsim at once; the time of any more is not hidden
 
@@ -74,30 +72,4 @@ int64_t gs_shown_process_time(void) {
 
 int64_t gs_shown_thread_time(void) {
     return gs_real_time(CLOCK_THREAD_CPUTIME_ID) + correction;
-}
-
-typedef struct ThreadStart {
-    void *(*function)(void *);
-    void *argument;
-} ThreadStart;
-
-static void *run_own_thread(void *context) {
-    const ThreadStart start = *(ThreadStart *)context;
-    free(context);
-    gs_begin_own_thread();
-    gs_begin_hiding_cpu();
-    void *result = start.function(start.argument);
-    gs_end_hiding_cpu(0);
-    return result;
-}
-
-EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                            void *(*function)(void *), void *argument) {
-    if (!gs_is_in_gsim()) return REAL(pthread_create)(thread, attributes, function, argument);
-    ThreadStart *start = malloc(sizeof *start);
-    if (!start) return EAGAIN;
-    *start = (ThreadStart){function, argument};
-    const int code = REAL(pthread_create)(thread, attributes, run_own_thread, start);
-    if (code) free(start);
-    return code;
 }

@@ -19,11 +19,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int32_t callers;   // threads of the program that are in gsim
 static int32_t handovers; // host functions that run, and waits for the program
 
-static PER_THREAD uint32_t depth;
-static PER_THREAD int64_t simulated_on_entry;
-static PER_THREAD bool is_caller;
-
-static void change(int32_t more_callers, int32_t more_handovers) {
+void gs_count_in_gsim(int32_t more_callers, int32_t more_handovers) {
     pthread_mutex_lock(&mutex);
     callers += more_callers;
     handovers += more_handovers;
@@ -37,11 +33,10 @@ static void change(int32_t more_callers, int32_t more_handovers) {
 }
 
 // Of the parent's threads, only the one that forked is left.
-static void start_child(void) {
+void gs_restart_wall_time(bool is_caller) {
     mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     callers = is_caller;
-    change(0, 0);
-    gs_forget_cpu_time();
+    gs_count_in_gsim(0, 0);
 }
 
 static void compare_clocks(void) {
@@ -66,7 +61,6 @@ static void compare_clocks(void) {
 
 __attribute__((constructor)) static void start(void) {
     pthread_once(&once, compare_clocks);
-    pthread_atfork(NULL, NULL, start_child);
 }
 
 bool gs_is_wall_clock(clockid_t clock) {
@@ -82,10 +76,6 @@ int64_t gs_shown_wall_time(clockid_t clock) {
     return raise_to(&latest_shown, shown) + ahead_of_monotonic[clock];
 }
 
-bool gs_is_in_gsim(void) {
-    return depth != 0;
-}
-
 bool gs_clocks_stand_still(void) {
     return !is_running(atomic_load(&real_part));
 }
@@ -94,46 +84,6 @@ int64_t gs_simulated_time(void) {
     return atomic_load(&simulated);
 }
 
-void gs_begin_own_thread(void) {
-    depth = 1;
-}
-
-void gs_clock_enter(void) {
-    if (depth++) return;
-    is_caller = true;
-    change(1, 0);
-    simulated_on_entry = atomic_load(&simulated);
-    gs_begin_hiding_cpu();
-}
-
-void gs_clock_leave(void) {
-    if (depth == 1) {
-        gs_end_hiding_cpu(atomic_load(&simulated) - simulated_on_entry);
-        change(-1, 0);
-        is_caller = false;
-    }
-    depth--;
-}
-
 void gs_clock_reach(uint64_t nanoseconds) {
     raise_to(&simulated, (int64_t)nanoseconds);
-}
-
-uint32_t gs_clock_suspend(void) {
-    const uint32_t suspended = depth;
-    if (suspended) gs_end_hiding_cpu(is_caller ? atomic_load(&simulated) - simulated_on_entry : 0);
-    change(0, 1);
-    depth = 0;
-    return suspended;
-}
-
-void gs_clock_resume(uint32_t suspended) {
-    depth = suspended;
-    change(0, -1);
-    simulated_on_entry = atomic_load(&simulated);
-    if (suspended) gs_begin_hiding_cpu();
-}
-
-void gs_clock_idle(bool is_idle) {
-    change(0, is_idle ? 1 : -1);
 }

@@ -6,6 +6,7 @@
 #include <gsim/mechanism.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)
@@ -72,6 +73,13 @@ static inline bool names_policies(const Option *option) {
     return option->unit == UNIT_POLICY || option->unit == UNIT_MECHANISMS;
 }
 
+// A bit for each place in Config.policies that this value of the option names.
+static inline uint64_t policies_in(const Option *option, uint64_t value) {
+    return option->unit == UNIT_POLICY       ? UINT64_C(1) << value
+           : option->unit == UNIT_MECHANISMS ? value
+                                             : 0;
+}
+
 static inline uint64_t option_value(const Config *config, const Option *option) {
     return *(const uint64_t *)((const char *)config + option->offset);
 }
@@ -110,11 +118,19 @@ uint32_t gs_first_policy_counter(const Config *config, uint64_t choice);
 enum { PLACE_COUNT = GSIM_IN_MMU + 1 };
 // With an article: "an SM".
 const char *gs_place_name(gsim_place place);
+uint32_t gs_places_of(const Config *config, gsim_place place);
 bool gs_check_mechanism(const gsim_policy *mechanism, gsim_error *error);
 // That no two of those which are turned on make one decision.
 bool gs_check_decisions(const Config *config, gsim_error *error);
 // NULL if it has no unit there.
 const gsim_hooks *gs_hooks_in(const gsim_policy *mechanism, gsim_place place);
+
+// `offset` is that of a hook in gsim_hooks. `hooks` may be NULL.
+static inline bool has_hook(const gsim_hooks *hooks, size_t offset) {
+    void (*hook)(void) = NULL;
+    if (hooks) memcpy((void *)&hook, (const char *)hooks + offset, sizeof hook);
+    return hook != NULL;
+}
 
 // From a launch's start to its first block. A profiler launches a graph's nodes as any others.
 static inline uint64_t launch_nanoseconds(const Config *config, bool is_cold, bool is_in_graph) {

@@ -54,10 +54,15 @@ const char *gs_place_name(gsim_place place) {
     return names[place];
 }
 
-static bool has_hook(const gsim_hooks *hooks, const HookRule *rule) {
-    void (*hook)(void) = NULL;
-    if (hooks) memcpy((void *)&hook, (const char *)hooks + rule->offset, sizeof hook);
-    return hook != NULL;
+uint32_t gs_places_of(const Config *config, gsim_place place) {
+    switch (place) {
+    case GSIM_IN_SM:
+    case GSIM_BELOW_L1: return (uint32_t)config->gpu_sms;
+    case GSIM_IN_SLICE:
+    case GSIM_BELOW_L2: return (uint32_t)config->l2_slices;
+    case GSIM_IN_CHANNEL: return (uint32_t)config->dram_channels;
+    default: return 1;
+    }
 }
 
 const gsim_hooks *gs_hooks_in(const gsim_policy *mechanism, gsim_place place) {
@@ -78,7 +83,7 @@ static bool check_unit(const gsim_hooks *hooks, uint64_t *places, gsim_error *er
         return FAIL(error, GSIM_BAD_INPUT, "in %s it asks for more than %d MiB, or 1 KiB per set",
                     place, (int)most);
     for (const HookRule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
-        if (has_hook(hooks, rule) && !(rule->places & bit_at(hooks->place)))
+        if (has_hook(hooks, rule->offset) && !(rule->places & bit_at(hooks->place)))
             return FAIL(error, GSIM_BAD_INPUT, "%s is never called in %s", rule->name, place);
     if ((hooks->touch_way || hooks->set_bytes) && !hooks->choose_victim)
         return FAIL(error, GSIM_BAD_INPUT, "touch_way and set_bytes need choose_victim");
@@ -111,7 +116,7 @@ static bool check_decision(const Config *config, const HookRule *rule, gsim_plac
     const gsim_policy *decider = NULL;
     FOR_EACH_BIT (choice, config->gpu_mechanisms) {
         const gsim_policy *mechanism = chosen_policy(config, choice);
-        if (!has_hook(gs_hooks_in(mechanism, place), rule)) continue;
+        if (!has_hook(gs_hooks_in(mechanism, place), rule->offset)) continue;
         if (decider)
             return FAIL(error, GSIM_BAD_INPUT,
                         "the mechanisms '%s' and '%s' do not go together: both have %s in %s",

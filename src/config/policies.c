@@ -134,10 +134,7 @@ bool gs_config_load_plugin(Config *config, const char *path, gsim_error *error) 
 }
 
 uint64_t gs_named_policies(const Config *config, const Option *option) {
-    const uint64_t value = option_value(config, option);
-    return option->unit == UNIT_POLICY       ? bit_at(value)
-           : option->unit == UNIT_MECHANISMS ? value
-                                             : 0;
+    return policies_in(option, option_value(config, option));
 }
 
 static uint64_t chosen_policies(const Config *config) {

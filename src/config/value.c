@@ -146,8 +146,7 @@ bool gs_value_parse(const Config *config, const Option *option, const char *text
 
 ValueText gs_value_text(const Config *config, const Option *option, uint64_t value) {
     ValueText out;
-    if (names_policies(option))
-        return names_of(config, option->unit == UNIT_POLICY ? bit_at(value) : value, "+");
+    if (names_policies(option)) return names_of(config, policies_in(option, value), "+");
     snprintf(out.text, sizeof out.text, "%" PRIu64, value);
     for (const struct Suffix *suffix = suffixes; suffix < suffixes + COUNT_OF(suffixes); suffix++) {
         const bool fits = suffix->factor == 1 || (value && value % suffix->factor == 0);

@@ -1,63 +1,9 @@
 // The sub-cores: scoreboard, pipes, and one in-order issue a cycle each.
 #include "base/vectors.h"
 #include "core/issue_stalls.h"
+#include "core/warps.h"
 #include "policy/greedy_youngest.h"
 #include "sched/observations.h"
-
-// Puts the warp on the wheel, for when the operands of its next operation are ready.
-ALWAYS_INLINE void schedule(Sm *sm, uint32_t number, Cycle now) {
-    const Warp *warp = &sm->warps[number];
-    const TimedOperation *operation = warp->next;
-    Cycle due = max_u64(max_u64(warp->issue_at, now + 1),
-                        sm->subcores[warp->subcore].pipe_free_at[operation->pipe]);
-    for (int i = 0; i < INLINE_WAITS; i++)
-        due = max_u64(due, warp->scoreboard[operation->waits[i]]);
-    for (uint32_t i = 0; i < operation->more_waits; i++)
-        due = max_u64(due, warp->scoreboard[operation->more[operation->more_results + i]]);
-    if (operation->has_payload && due != NEVER && cursor_needs_refill(&warp->cursor) &&
-        !gs_sm_supply_ahead(sm, number, now)) {
-        sm->wants[operation->pipe] &= ~warp_bit(number);
-        return;
-    }
-    sm->wants[operation->pipe] |= warp_bit(number);
-    if (due == NEVER)
-        sm->awaiting_data |= warp_bit(number);
-    else
-        warp_wheel_add(&sm->wheel, warp_bit(number), due, now);
-}
-
-ALWAYS_INLINE void advance(Sm *sm, uint32_t number, Cycle issue_at, Cycle now) {
-    Warp *warp = &sm->warps[number];
-    warp->issue_at = issue_at;
-    if (warp->next != warp->segment_end || gs_sm_next_segment(sm, number, now))
-        schedule(sm, number, now);
-}
-
-void gs_sm_resume(Sm *sm, Warps warps, Cycle issue_at, Cycle now) {
-    FOR_EACH_WARP (number, sm->stalls ? warps : 0) sm->stalls->warps[number].resumed_at = now + 1;
-    FOR_EACH_WARP (number, warps) advance(sm, (uint32_t)number, issue_at, now);
-}
-
-static void set_results(Warp *warp, const TimedOperation *operation, Cycle ready_at) {
-    warp->scoreboard[operation->result] = ready_at;
-    for (uint32_t i = 0; i < operation->more_results; i++)
-        warp->scoreboard[operation->more[i]] = ready_at;
-}
-
-void gs_sm_finish_load(Sm *sm, uint32_t number, Cycle now) {
-    if (--sm->warps[number].loads == 0 && (sm->exiting & warp_bit(number)))
-        gs_sm_exit_warp(sm, number, now);
-}
-
-void gs_sm_deliver(Sm *sm, uint32_t number, const TimedOperation *operation, Cycle ready_at,
-                   Cycle now) {
-    set_results(&sm->warps[number], operation, ready_at);
-    if (sm->awaiting_data & warp_bit(number)) {
-        sm->awaiting_data &= ~warp_bit(number);
-        schedule(sm, number, now);
-    }
-    gs_sm_finish_load(sm, number, now);
-}
 
 // The constant cache answers one address at a time. Returns the cycles that this and misses add.
 static Cycle read_constants(Sm *sm, Subcore *subcore, Warp *warp, const TimedOperation *operation,
@@ -119,8 +65,8 @@ static __attribute__((noinline)) void issue_special(Sm *sm, Subcore *subcore, ui
     } else if (operation->kind == OP_FENCE && (operation->flags & OP_GPU_SCOPE) && warp->stores) {
         sm->awaiting_stores |= warp_bit(number);
     } else if ((operation->flags & (OP_WAITS | OP_SIGNALS)) && !warp->kernel->source->is_live &&
-               gs_sm_report_events(sm, number, operation)) {
-        sm->awaiting_events |= warp_bit(number);
+               gs_sm_report_handoffs(sm, number, operation)) {
+        sm->awaiting_handoffs |= warp_bit(number);
     } else {
         advance(sm, number, issue_at, now);
     }
@@ -198,7 +144,7 @@ ALWAYS_INLINE void issue_by_default(Sm *sm, Subcore *subcore, bool has_detail, C
     }
 }
 
-static void sight_issue(Sm *sm, uint32_t number, Cycle now) {
+static void observe_issue(Sm *sm, uint32_t number, Cycle now) {
     const Warp *warp = &sm->warps[number];
     const uint32_t place = (uint32_t)(warp->next - warp->kernel->operations);
     const Operation *operation = &warp->kernel->program->operations.items[place];
@@ -211,22 +157,23 @@ static void sight_issue(Sm *sm, uint32_t number, Cycle now) {
 // Returns GSIM_NONE if it declines.
 static uint32_t ask_scheduler(Sm *sm, Subcore *subcore, Warps ready, Cycle now) {
     enum { MOST_DECLINED = 1 << 18 };
-    const uint32_t index = (uint32_t)(subcore - sm->subcores), is_wide = SEAT_TABLES > 1;
+    const uint32_t index = (uint32_t)(subcore - sm->subcores), is_wide = AGE_TABLES > 1;
     const Warps waiting = sm->awaiting_data | sm->awaiting_async | sm->at_barrier | ~sm->resident;
-    const gsim_warps warps = {seats_of(sm, ready), seats_of(sm, ready & sm->wants[PIPE_LSU]),
-                              seats_of(sm, is_wide ? waiting & subcore->warps : waiting),
+    const gsim_warps warps = {scheduler_mask(sm, ready),
+                              scheduler_mask(sm, ready & sm->wants[PIPE_LSU]),
+                              scheduler_mask(sm, is_wide ? waiting & subcore->warps : waiting),
                               sm->younger[is_wide * index], index};
     PolicyUnit *own = subcore->policy;
-    const uint32_t seat =
+    const uint32_t position =
         own->policy->pick_warp(policy_at(own, sm->warps[first_warp(ready)].slot, now), &warps);
-    subcore->declined = seat == GSIM_NONE ? subcore->declined + 1 : 0;
+    subcore->declined = position == GSIM_NONE ? subcore->declined + 1 : 0;
     if (subcore->declined >= MOST_DECLINED)
         gs_complain(own, "pick_warp returned GSIM_NONE for the %dth time in a row", MOST_DECLINED);
-    if (seat == GSIM_NONE) return seat;
-    if (!policy_answered(own, seat < 64 && (warps.ready & bit_at(seat)), "pick_warp", seat,
-                         "a ready warp"))
+    if (position == GSIM_NONE) return position;
+    if (!policy_answered(own, position < 64 && (warps.ready & bit_at(position)), "pick_warp",
+                         position, "a ready warp"))
         return first_warp(ready);
-    return is_wide ? index + seat * sm->subcore_count : seat;
+    return is_wide ? index + position * sm->subcore_count : position;
 }
 
 // A policy is shown only the warps that can issue, so that its choice is final.
@@ -239,7 +186,7 @@ static void issue_with_hooks(Sm *sm, Subcore *subcore, Cycle now) {
     const Warps ready = sm->ready & subcore->warps;
     const uint32_t number = ready ? ask_scheduler(sm, subcore, ready, now) : GSIM_NONE;
     if (number == GSIM_NONE) return;
-    if (sm->worker->observed & GSIM_ISSUE) sight_issue(sm, number, now);
+    if (sm->worker->observed & GSIM_ISSUE) observe_issue(sm, number, now);
     if (sm->stalls)
         issue_and_account(sm, subcore, number, now);
     else
@@ -275,7 +222,7 @@ static void issue_by_policy(Sm *sm, Cycle now) {
 void gs_sm_choose_issue(Sm *sm) {
     static void (*const versions[2][VECTOR_KINDS])(Sm *, Cycle) = {HOST_VERSIONS(issue_plainly),
                                                                    HOST_VERSIONS(issue_in_detail)};
-    sm->issue = SEAT_TABLES > 1 || sm->subcores[0].policy
+    sm->issue = AGE_TABLES > 1 || sm->subcores[0].policy
                     ? issue_by_policy
                     : versions[sm->stalls != NULL][host_vectors()];
 }

@@ -52,14 +52,14 @@ ALWAYS_INLINE void charge_operands(Bill *bill, const Warp *warp, const uint8_t *
     const TimedOperation *operation = warp->next;
     Cycle latest = 0, latest_long = 0, latest_short = 0;
     for (uint32_t i = 0; i < INLINE_WAITS + (uint32_t)operation->more_waits; i++) {
-        const uint16_t slot = i < INLINE_WAITS
+        const uint16_t cell = i < INLINE_WAITS
                                   ? operation->waits[i]
                                   : operation->more[operation->more_results + i - INLINE_WAITS];
-        const Cycle ready_at = warp->scoreboard[slot];
+        const Cycle ready_at = warp->scoreboard[cell];
         latest = max_u64(latest, ready_at);
-        latest_long = max_u64(latest_long, producers[slot] == STALL_LONG_SCOREBOARD ? ready_at : 0);
+        latest_long = max_u64(latest_long, producers[cell] == STALL_LONG_SCOREBOARD ? ready_at : 0);
         latest_short =
-            max_u64(latest_short, producers[slot] == STALL_SHORT_SCOREBOARD ? ready_at : 0);
+            max_u64(latest_short, producers[cell] == STALL_SHORT_SCOREBOARD ? ready_at : 0);
     }
     charge_until(bill, STALL_LONG_SCOREBOARD, latest_long);
     charge_until(bill, STALL_SHORT_SCOREBOARD, latest_short);
@@ -81,7 +81,7 @@ ALWAYS_INLINE uint64_t stalls_before_issue(Sm *sm, uint32_t number, Cycle now) {
         charge_until(&bill, STALL_NO_INSTRUCTION, warp->issue_at);
         own->jump_from = NEVER;
     }
-    if (operation->waits[0] != SLOT_ALWAYS_READY) charge_operands(&bill, warp, own->producers);
+    if (operation->waits[0] != CELL_ALWAYS_READY) charge_operands(&bill, warp, own->producers);
     pass_over(sm, warp->subcore, operation->pipe);
     stalls->passed_over &= ~warp_bit(number);
     const uint64_t throttled =

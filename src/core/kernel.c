@@ -123,7 +123,7 @@ static bool is_fma(uint32_t pipe) {
 static bool crosses_pipes(const Program *program, const TimedOperation *timed, uint32_t writer) {
     enum { FURTHEST_READER = 8 };
     const Operation *operations = program->operations.items;
-    const uint16_t *slots = program->slots.items;
+    const uint16_t *cells = program->cells.items;
     const uint32_t pipe = timed[writer].pipe,
                    end = min_u32(program->operations.count, writer + 1 + FURTHEST_READER);
     if (!has_short_latency(pipe) || (timed[writer].flags & OP_GUARD) ||
@@ -131,8 +131,8 @@ static bool crosses_pipes(const Program *program, const TimedOperation *timed, u
         return false;
     for (uint32_t reader = writer + 1; reader < end; reader++)
         for (uint32_t i = 0; i < operations[reader].source_count; i++)
-            if (slots[operations[reader].first_slot + operations[reader].result_count + i] ==
-                slots[operations[writer].first_slot])
+            if (cells[operations[reader].first_cell + operations[reader].result_count + i] ==
+                cells[operations[writer].first_cell])
                 return timed[reader].pipe != pipe && !(is_fma(timed[reader].pipe) && is_fma(pipe));
     return false;
 }
@@ -171,7 +171,7 @@ static void time_program(Kernel *kernel, const Config *config, Arena *arena) {
     for (uint32_t i = 0; i < program->operations.count; i++)
         if (crosses_pipes(program, timed, i))
             timed[i].latency += (uint16_t)config->sm_crossing_latency;
-    kernel->slot_count = gs_wire(program, timed, arena);
+    kernel->cell_count = gs_wire(program, timed, arena);
     kernel->operations = timed;
 }
 

@@ -31,12 +31,12 @@ static inline bool has_short_latency(Pipe pipe) {
 _Static_assert(COUNTER_INDEX_alu_cycles + PIPE_LSU == COUNTER_INDEX_lsu_cycles,
                "a counter for each pipe");
 
-// Two slots come before the program's own, so that issuing needs no branch per operand.
-enum { SLOT_ALWAYS_READY, SLOT_DISCARD, FIRST_PROGRAM_SLOT };
+// Two cells come before the program's own, so that issuing needs no branch per operand.
+enum { CELL_ALWAYS_READY, CELL_DISCARD, FIRST_PROGRAM_CELL };
 enum { INLINE_WAITS = 2 };
 
 typedef struct TimedOperation {
-    uint16_t waits[INLINE_WAITS]; // slots that must be ready
+    uint16_t waits[INLINE_WAITS]; // cells that must be ready
     uint16_t result;
     uint16_t latency; // until the results are ready; of a wgmma, its arithmetic
     uint16_t interval;
@@ -71,7 +71,7 @@ typedef struct Kernel {
     Occupancy occupancy;
     uint32_t warps_per_block, cluster_blocks;
     uint16_t *sm_of_block; // if it has clusters; the dispatcher fills in each before it sends it
-    uint32_t slot_count;
+    uint32_t cell_count;
     const TimedOperation *operations;     // in the program's order
     const struct SegmentCounts *per_lane; // by segment
     uint64_t **lanes;                     // for each worker, that have entered each segment

@@ -23,7 +23,7 @@ void gs_sm_add_l1_hooks(Sm *sm) {
 }
 
 // The kernel does not end before it is back.
-static void prefetch_line(Sm *sm, Packet request, Cycle now) {
+void gs_sm_prefetch_line(Sm *sm, Packet request, Cycle now) {
     Cache *cache = &sm->l1.cache;
     gs_cache_begin(cache, l1_set(&sm->l1, request.line), &request, sm->number, GSIM_PREFETCH, now);
     const uint32_t sectors = gs_l1_prefetch(&sm->l1, &request, now);
@@ -32,7 +32,7 @@ static void prefetch_line(Sm *sm, Packet request, Cycle now) {
     sm->residents[request.kernel].unfinished++;
 }
 
-static L1Outcome look_up(Sm *sm, const Packet *request, L1Use use, Cycle now) {
+L1Outcome gs_sm_look_up(Sm *sm, const Packet *request, L1Use use, Cycle now) {
     if (request->kind == PACKET_PREFETCH && !l1_priority(request->hints))
         return gs_l1_access(&sm->l1, request, L1_UNSEEN, now);
     Cache *cache = &sm->l1.cache;
@@ -56,7 +56,7 @@ static L1Outcome look_up(Sm *sm, const Packet *request, L1Use use, Cycle now) {
     const uint32_t count = gs_ask_prefetches(cache, ahead);
     for (uint32_t i = 0; i < count; i++) {
         ahead[i].asker = request->asker;
-        prefetch_line(sm, ahead[i], now);
+        gs_sm_prefetch_line(sm, ahead[i], now);
     }
     return outcome;
 }
@@ -70,7 +70,7 @@ static L1Outcome enter_gate(Sm *sm, const Packet *request, L1Use use, Cycle now)
         view_of_packet(sm->plugins, request, sm->number, l1_priority(request->hints));
     const gsim_fate fate = ask_fate(gate->keeper, &access, request->kernel, now);
     if (!fate.answers && !fate.delay && !fate.key && !(access.must_pass && gate->requests.count)) {
-        const L1Outcome outcome = look_up(sm, request, use, now);
+        const L1Outcome outcome = gs_sm_look_up(sm, request, use, now);
         if (outcome != L1_REFUSED) return outcome;
         gate->is_blocked = true;
     }
@@ -80,44 +80,5 @@ static L1Outcome enter_gate(Sm *sm, const Packet *request, L1Use use, Cycle now)
 }
 
 L1Outcome gs_sm_hooked_access(Sm *sm, const Packet *request, L1Use use, Cycle now) {
-    return (sm->gate ? enter_gate : look_up)(sm, request, use, now);
-}
-
-static void answer_here(Sm *sm, const Packet *request, Cycle now) {
-    const Packet reply = answer_to(request);
-    gs_lsu_answer(sm, &reply, now);
-}
-
-// Once the L1 has room for a miss it refuses nothing. The tags take as many of these in a cycle as
-// they do of any.
-static bool leave_gate(Sm *sm, Gate *gate, Cycle now) {
-    uint64_t passed = 0;
-    for (; passed < sm->config->l1_tags && delay_next(&gate->requests) <= now; passed++) {
-        gate->is_blocked = !l1_can_miss(&sm->l1);
-        if (gate->is_blocked) break;
-        const Delayed due = gs_delay_pop(&gate->requests);
-        const Packet *request = (const Packet *)&due.message;
-        if (look_up(sm, request, due.mark, now) == L1_HIT) answer_here(sm, request, now);
-        sm->lsu.refused = false;
-    }
-    for (; delay_next(&gate->answers) <= now; passed++) {
-        const Delayed due = gs_delay_pop(&gate->answers);
-        answer_here(sm, (const Packet *)&due.message, now);
-    }
-    return passed;
-}
-
-bool gs_sm_pass_requests(Sm *sm, Cycle now) {
-    bool has_moved = sm->gate && leave_gate(sm, sm->gate, now);
-    for (Packet request; take_added_prefetch(sm->site, &request); has_moved = true)
-        if (sm->residents[request.kernel].blocks) prefetch_line(sm, request, now);
-    return has_moved;
-}
-
-// What unblocks the gate happens in a tick of the L1.
-Cycle gs_sm_next_request(const Sm *sm) {
-    const Gate *gate = sm->gate;
-    return !gate ? NEVER
-                 : min_u64(gate->is_blocked ? NEVER : delay_next(&gate->requests),
-                           delay_next(&gate->answers));
+    return (sm->gate ? enter_gate : gs_sm_look_up)(sm, request, use, now);
 }

@@ -26,10 +26,11 @@ typedef struct SegmentCounts {
 
 // A product's amount counts its multiply-adds as if of 16-bit numbers, or of doubles.
 static uint32_t flops_for_lane(const Operation *operation) {
-    if (operation->flops < FLOPS_TENSOR_8) return operation->amount;
-    return operation->amount / (operation->flops == FLOPS_TENSOR_8      ? 8
-                                : operation->flops == FLOPS_TENSOR_TF32 ? 32
-                                                                        : 16);
+    static const uint8_t divisors[FLOP_KIND_COUNT] = {
+        [FLOPS_FP16] = 1,        [FLOPS_FP32] = 1,       [FLOPS_FP64] = 1,
+        [FLOPS_TENSOR_8] = 8,    [FLOPS_TENSOR_16] = 16, [FLOPS_TENSOR_TF32] = 32,
+        [FLOPS_TENSOR_FP64] = 16};
+    return operation->amount / divisors[operation->flops];
 }
 
 // LANE_COUNTS for one that its warp does once, whatever its lanes.

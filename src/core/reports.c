@@ -1,12 +1,8 @@
-// What an SM and the dispatcher tell each other: of blocks, and of the events that warps wait for.
+// What an SM and the dispatcher tell each other: of blocks, and of the handoffs that warps wait
+// for.
 #include "core/sm.h"
 
-void gs_sm_report(Sm *sm, Packet report) {
-    put_bytes(&sm->unsent, &report, sizeof report);
-    sm->exchange_at = 0;
-}
-
-// The poll that sees an event makes one more trip to where its address lives.
+// The poll that sees a handoff makes one more trip to where its address lives.
 static uint32_t poll_latency(const Sm *sm) {
     const Config *config = sm->config;
     const Lsu *lsu = &sm->lsu;
@@ -17,22 +13,22 @@ static uint32_t poll_latency(const Sm *sm) {
     return (uint32_t)(config->l1_latency + trip / sm->tpc->period);
 }
 
-bool gs_sm_report_events(Sm *sm, uint32_t number, const TimedOperation *operation) {
+bool gs_sm_report_handoffs(Sm *sm, uint32_t number, const TimedOperation *operation) {
     Warp *warp = &sm->warps[number];
     const bool waits = operation->flags & OP_WAITS;
-    const ByteReader in_use = warp->kernel->source->events;
-    EventUses uses;
-    gs_events_read(&warp->cursor.stream, waits, bytes_left(&in_use), &uses);
+    const ByteReader in_use = warp->kernel->source->handoffs;
+    HandoffUses uses;
+    gs_handoffs_read(&warp->cursor.stream, waits, bytes_left(&in_use), &uses);
     uint32_t count = 0;
     for (uint32_t i = 0; i < uses.count; i++)
-        if (in_use.at[uses.items[i].event]) uses.items[count++] = uses.items[i];
+        if (in_use.at[uses.items[i].handoff]) uses.items[count++] = uses.items[i];
     for (uint32_t i = 0; i < count; i++)
-        gs_sm_report(sm, (Packet){.kind = waits ? PACKET_WAIT : PACKET_SIGNAL,
-                                  .event = uses.items[i].event,
-                                  .writes = uses.items[i].writes,
-                                  .tag = (uint16_t)number,
-                                  .kernel = warp->slot,
-                                  .is_last = i + 1 == count});
+        sm_report(sm, (Packet){.kind = waits ? PACKET_WAIT : PACKET_SIGNAL,
+                               .handoff = uses.items[i].handoff,
+                               .writes = uses.items[i].writes,
+                               .tag = (uint16_t)number,
+                               .kernel = warp->slot,
+                               .is_last = i + 1 == count});
     if (waits) warp->poll_latency = poll_latency(sm);
     return waits && count;
 }
@@ -52,14 +48,14 @@ static void obey(Sm *sm, Packet command, Cycle now) {
     }
     const Warp *warp = &sm->warps[command.tag];
     warp->counters->event_waits += command.was_parked;
-    sm->awaiting_events &= ~warp_bit(command.tag);
+    sm->awaiting_handoffs &= ~warp_bit(command.tag);
     gs_sm_resume(sm, warp_bit(command.tag), now + (command.was_parked ? warp->poll_latency : 1),
                  now);
 }
 
 // Another SM may yet signal an mbarrier, and so may anything that a warp has in flight.
 static bool is_stalled(const Sm *sm) {
-    const Warps others = sm->live & ~(sm->awaiting_events | sm->at_barrier);
+    const Warps others = sm->live & ~(sm->awaiting_handoffs | sm->at_barrier);
     if (!others || (others & ~sm->awaiting_async)) return !others;
     FOR_EACH_WARP (warp, sm->live)
         if (sm->warps[warp].loads || sm->warps[warp].kernel->cluster_blocks > 1) return false;
@@ -70,14 +66,14 @@ static void report_state(Sm *sm) {
     FOR_EACH_BIT (slot, sm->draining) {
         ResidentKernel *resident = &sm->residents[slot];
         if (resident->unfinished) continue;
-        gs_sm_report(sm, (Packet){.kind = PACKET_BLOCKS_DRAINED,
-                                  .block_count = resident->undrained_blocks,
-                                  .kernel = (uint8_t)slot});
+        sm_report(sm, (Packet){.kind = PACKET_BLOCKS_DRAINED,
+                               .block_count = resident->undrained_blocks,
+                               .kernel = (uint8_t)slot});
         resident->undrained_blocks = 0;
         sm->draining &= ~bit_at(slot);
     }
-    if (!sm->awaiting_events || sm->has_reported_stall || !is_stalled(sm)) return;
-    gs_sm_report(sm, (Packet){.kind = PACKET_STALLED, .commands_seen = sm->commands_seen});
+    if (!sm->awaiting_handoffs || sm->has_reported_stall || !is_stalled(sm)) return;
+    sm_report(sm, (Packet){.kind = PACKET_STALLED, .commands_seen = sm->commands_seen});
     sm->has_reported_stall = true;
 }
 
@@ -96,7 +92,7 @@ Cycle gs_sm_exchange(Sm *sm, Cycle now) {
         link_send(&sm->reports, (const Packet *)(sm->unsent.data + sm->sent_bytes), time,
                   sm->worker);
     if (sm->sent_bytes == sm->unsent.size) sm->sent_bytes = sm->unsent.size = 0;
-    return beat_at(min_u64(link_arrival_time(&sm->commands),
+    return tick_at(min_u64(link_arrival_time(&sm->commands),
                            sm->unsent.size ? link_credit_time(&sm->reports) : NEVER),
                    beat);
 }

@@ -11,19 +11,19 @@
 #include "exec/home_access.h"
 #include "mem/l1.h"
 #include "trace/cursor.h"
-#include "trace/events.h"
+#include "trace/handoffs.h"
 
 enum { CONSTANT_LINE_BYTES = 64, FETCH_RUN = 32 };
 
-// A scheduler knows a warp by its seat, which is below 64. That is its number; or in a wide SM, its
-// place among its sub-core's warps.
-enum { SEAT_TABLES = WARP_WORDS == 1 ? 1 : MAX_SUBCORES };
+// A scheduler knows a warp by its position, which is below 64. That is its number; or in a wide SM,
+// its place among its sub-core's warps.
+enum { AGE_TABLES = WARP_WORDS == 1 ? 1 : MAX_SUBCORES };
 
 // What every issue needs is in its first line of the host's cache.
 typedef struct Warp {
     _Alignas(HOST_LINE_BYTES) const TimedOperation *next;
     const TimedOperation *segment_end;
-    Cycle *scoreboard; // when each slot is ready; NEVER while memory owes it
+    Cycle *scoreboard; // when each cell is ready; NEVER while memory owes it
     Cycle issue_at;    // the earliest, operands aside
     const Kernel *kernel;
     Counters *counters;
@@ -33,7 +33,7 @@ typedef struct Warp {
     uint8_t block, slot; // its place in the SM, and its kernel's
     uint8_t subcore;
     WarpCursor cursor;
-    uint32_t poll_latency; // while it waits for an event: of the poll that will see it
+    uint32_t poll_latency; // while it waits for a handoff: of the poll that will see it
 } Warp;
 
 typedef struct Barrier {
@@ -146,7 +146,7 @@ typedef struct Gate {
 
 typedef struct Sm {
     _Alignas(HOST_LINE_PAIR) Warps ready;
-    Warps awaiting_data, awaiting_queue, awaiting_stores, awaiting_events, awaiting_async,
+    Warps awaiting_data, awaiting_queue, awaiting_stores, awaiting_handoffs, awaiting_async,
         awaiting_stream, at_barrier, exiting, resident;
     Warps live;              // resident, and not yet exited
     Warps wants[PIPE_COUNT]; // by each warp's next operation
@@ -181,7 +181,7 @@ typedef struct Sm {
     L1 l1;
     Subcore subcores[MAX_SUBCORES];
     WarpWheel wheel;
-    uint64_t younger[SEAT_TABLES][64]; // by seat, the seats of the warps that started after it
+    uint64_t younger[AGE_TABLES][64]; // for each position, a mask of the warps that started later
     Warp warps[SM_WARPS];
     Block *blocks;
     ResidentKernel residents[KERNEL_SLOTS];
@@ -196,33 +196,56 @@ typedef struct Sm {
     Gate *gate;
 } Sm;
 
-// blocks.c
-SM_FUNCTION void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t block, Cycle now);
-SM_FUNCTION bool gs_sm_next_segment(Sm *sm, uint32_t warp, Cycle now);
+// fetch.c
+// The warp must have more of its stream, or of a segment that it has fetched in part.
+SM_FUNCTION void gs_sm_next_segment(Sm *sm, Warp *warp);
 // Instructions are counted a segment at a time. These are the launch's that are still to issue.
 SM_FUNCTION uint64_t gs_sm_unissued(const Sm *sm, uint32_t slot);
-SM_FUNCTION void gs_sm_exit_warp(Sm *sm, uint32_t warp, Cycle now);
-SM_FUNCTION void gs_sm_arrive(Sm *sm, uint32_t warp, BarrierUse use, bool waits, Cycle now);
+
+// blocks.c
+// Gives it the first free place. Returns NULL if the run has failed.
+SM_FUNCTION Block *gs_sm_admit_block(Sm *sm, uint8_t slot, uint32_t block, Cycle now);
+// Takes the last of its warps to exit.
+SM_FUNCTION void gs_sm_retire_block(Sm *sm, const Warp *warp, Cycle now);
+SM_FUNCTION void gs_sm_report_if_triggered(Sm *sm, Block *block);
 // For a dependent launch, which may start once every warp of every block has done this or exited.
 SM_FUNCTION void gs_sm_trigger(Sm *sm, uint32_t warp);
 SM_FUNCTION void gs_sm_run_out_of_memory(Sm *sm, Cycle now);
 
-// supply.c. The first four are for a warp whose stream is used up. Those that return false leave it
-// waiting, or ended.
-SM_FUNCTION bool gs_sm_supply_segment(Sm *sm, uint32_t warp, Cycle now);
+// supply.c. The first four are for a warp whose stream is used up. If they get no more of it, the
+// warp is left waiting.
+SM_FUNCTION Supply gs_sm_supply_segment(Sm *sm, uint32_t warp, Cycle now);
 // Its next operation has a payload, and its operands are on their way.
 SM_FUNCTION bool gs_sm_supply_ahead(Sm *sm, uint32_t warp, Cycle now);
 SM_FUNCTION void gs_sm_supply_at_issue(Sm *sm, uint32_t warp, Cycle now);
 // It has issued a wait at mbarriers. Returns whether the stream now says what for.
 SM_FUNCTION bool gs_sm_supply_wait(Sm *sm, uint32_t warp, Cycle now);
-SM_FUNCTION Cycle gs_supply_tick(Sm *sm, Cycle now);
 // Between windows: what one of its warps polls has changed.
 SM_FUNCTION void gs_sm_wake_sleepers(Sm *sm, Cycle now);
 // For an access that is marked `at_home`. NULL unless the run is live.
 SM_FUNCTION HomeAccess *gs_sm_take_access(Sm *sm, uint32_t warp, const Access *access,
                                           uint32_t line_count);
-SM_FUNCTION void gs_sm_answer_access(Sm *sm, const Packet *answer, Cycle now);
 SM_FUNCTION Moment gs_sm_moment(const Sm *sm, const Block *block, Cycle now, gsim_error *error);
+
+// warps.c
+// Moves warps on from the operation that they last issued, no sooner than `issue_at`.
+SM_FUNCTION void gs_sm_resume(Sm *sm, Warps warps, Cycle issue_at, Cycle now);
+// Moves on those of these warps whose asynchronous wait is over.
+SM_FUNCTION void gs_sm_wake(Sm *sm, Warps warps, Cycle now);
+// `place` is the sending block's in the SM.
+SM_FUNCTION void gs_sm_signal(Sm *sm, uint32_t place, PhaseUse use, Cycle now);
+SM_FUNCTION void gs_block_count_signal(Sm *sm, Block *block, uint32_t barrier, Cycle now);
+SM_FUNCTION void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t block, Cycle now);
+SM_FUNCTION void gs_sm_arrive(Sm *sm, uint32_t warp, BarrierUse use, bool waits, Cycle now);
+SM_FUNCTION void gs_sm_deliver(Sm *sm, uint32_t warp, const TimedOperation *operation,
+                               Cycle ready_at, Cycle now);
+SM_FUNCTION void gs_sm_finish_load(Sm *sm, uint32_t warp, Cycle now);
+SM_FUNCTION Cycle gs_supply_tick(Sm *sm, Cycle now);
+SM_FUNCTION void gs_sm_answer_access(Sm *sm, const Packet *answer, Cycle now);
+// Gets more of a stream that is used up. Returns false if the warp now waits, or has exited.
+SM_FUNCTION bool gs_sm_refill(Sm *sm, uint32_t warp, Cycle now);
+// Of the asynchronous operation that it last issued.
+SM_FUNCTION bool gs_sm_wait_is_over(Sm *sm, uint32_t warp, Cycle now);
 
 // prefetch.c. Each step reads what the one before has asked the host for.
 SM_FUNCTION void gs_sm_prefetch(const Sm *sm);
@@ -245,18 +268,12 @@ SM_FUNCTION void gs_sm_explain_wait(const Sm *sm, gsim_error *report);
 // reports.c
 // Takes the dispatcher's commands and sends it reports. Returns when to do so again.
 SM_FUNCTION Cycle gs_sm_exchange(Sm *sm, Cycle now);
-SM_FUNCTION void gs_sm_report(Sm *sm, Packet report);
-// Passes on the events of the access that the warp has just queued. Returns whether it must wait.
-SM_FUNCTION bool gs_sm_report_events(Sm *sm, uint32_t warp, const TimedOperation *operation);
+// Passes on the handoffs of the access that the warp has just queued. Returns whether it must wait.
+SM_FUNCTION bool gs_sm_report_handoffs(Sm *sm, uint32_t warp, const TimedOperation *operation);
 
 // issue.c
 // Sets its `issue`, once it has its hooks.
 SM_FUNCTION void gs_sm_choose_issue(Sm *sm);
-// Moves warps on from the operation that they last issued, no sooner than `issue_at`.
-SM_FUNCTION void gs_sm_resume(Sm *sm, Warps warps, Cycle issue_at, Cycle now);
-SM_FUNCTION void gs_sm_deliver(Sm *sm, uint32_t warp, const TimedOperation *operation,
-                               Cycle ready_at, Cycle now);
-SM_FUNCTION void gs_sm_finish_load(Sm *sm, uint32_t warp, Cycle now);
 
 // lsu.c
 SM_FUNCTION void gs_lsu_init(Lsu *lsu, const Config *config, Arena *arena);
@@ -272,6 +289,11 @@ SM_FUNCTION void gs_lsu_answer(Sm *sm, const Packet *reply, Cycle now);
 // l1_hooks.c
 SM_FUNCTION void gs_sm_add_l1_hooks(Sm *sm);
 SM_FUNCTION L1Outcome gs_sm_hooked_access(Sm *sm, const Packet *request, L1Use use, Cycle now);
+// The same, once a request is past the gate.
+SM_FUNCTION L1Outcome gs_sm_look_up(Sm *sm, const Packet *request, L1Use use, Cycle now);
+SM_FUNCTION void gs_sm_prefetch_line(Sm *sm, Packet request, Cycle now);
+
+// l1_gate.c
 // Deals with the requests that mechanisms have put off or added. Returns whether there were any.
 SM_FUNCTION bool gs_sm_pass_requests(Sm *sm, Cycle now);
 SM_FUNCTION Cycle gs_sm_next_request(const Sm *sm);
@@ -283,19 +305,28 @@ SM_FUNCTION void gs_sm_withhold(Sm *sm, Cycle now);
 SM_FUNCTION void gs_sm_review_holds(Sm *sm, Cycle now);
 SM_FUNCTION void gs_sm_tell_of_block(Sm *sm, const Block *block, bool starts, Cycle now);
 
-// waits.c
-// Returns when the warp may issue again, or NEVER if it now waits.
-SM_FUNCTION Cycle gs_sm_issue_async(Sm *sm, uint32_t warp, const TimedOperation *operation,
-                                    Cycle now);
-// Moves on those of these warps whose asynchronous wait is over.
-SM_FUNCTION void gs_sm_wake(Sm *sm, Warps warps, Cycle now);
+// groups.c
 // Counts an operation in the warp's open group of that kind, and returns the group for it to leave.
 SM_FUNCTION uint8_t gs_group_join(Sm *sm, uint32_t warp, uint32_t kind);
 SM_FUNCTION void gs_group_leave(Sm *sm, uint32_t warp, uint32_t kind, uint8_t group, Cycle ready_at,
                                 Cycle now);
-// `place` is the sending block's in the SM.
-SM_FUNCTION void gs_sm_signal(Sm *sm, uint32_t place, PhaseUse use, Cycle now);
-SM_FUNCTION void gs_block_count_signal(Sm *sm, Block *block, uint32_t barrier, Cycle now);
+// Returns false if the group has to stay open.
+SM_FUNCTION bool gs_group_commit(Groups *groups);
+SM_FUNCTION void gs_sm_send_signals(Sm *sm, uint32_t warp, bool after_loads, Cycle now);
+
+// issue_async.c
+// Returns when the warp may issue again, or NEVER if it now waits.
+SM_FUNCTION Cycle gs_sm_issue_async(Sm *sm, uint32_t warp, const TimedOperation *operation,
+                                    Cycle now);
+
+// peer_requests.c
+// To a block of the same cluster. Returns false, and sends nothing, if that is the block itself.
+SM_FUNCTION bool gs_peer_send(Sm *sm, const Block *block, uint32_t rank, Packet packet);
+// For a line in SPACE_CLUSTER. The block's own memory is a hit.
+SM_FUNCTION L1Outcome gs_peer_access(Sm *sm, const Block *block, const Packet *request);
+SM_FUNCTION void gs_peer_push(Sm *sm, Packet packet);
+// For which the packet takes up the port.
+SM_FUNCTION Cycle gs_peer_cycles(const Sm *sm, const Packet *packet);
 
 // tensor.c, tma.c and peers.c. Each tick returns when it needs the next.
 SM_FUNCTION void gs_tensor_enqueue(Sm *sm, uint32_t warp, const TimedOperation *operation);
@@ -304,11 +335,13 @@ SM_FUNCTION Cycle gs_tensor_tick(Sm *sm, Cycle now);
 SM_FUNCTION bool gs_tma_enqueue(Sm *sm, uint32_t warp, Cycle now);
 SM_FUNCTION void gs_tma_answer(Sm *sm, uint16_t tag, Cycle now);
 SM_FUNCTION Cycle gs_tma_tick(Sm *sm, Cycle now);
-// To a block of the same cluster. Returns false, and sends nothing, if that is the block itself.
-SM_FUNCTION bool gs_peer_send(Sm *sm, const Block *block, uint32_t rank, Packet packet);
-// For a line in SPACE_CLUSTER. The block's own memory is a hit.
-SM_FUNCTION L1Outcome gs_peer_access(Sm *sm, const Block *block, const Packet *request);
 SM_FUNCTION Cycle gs_peers_tick(Sm *sm, Cycle now);
+
+// Queues it for the dispatcher.
+static inline void sm_report(Sm *sm, Packet report) {
+    put_bytes(&sm->unsent, &report, sizeof report);
+    sm->exchange_at = 0;
+}
 
 // Returns when these passes through the banks are done.
 static inline Cycle take_banks(Lsu *lsu, uint32_t passes, Cycle now) {
@@ -325,11 +358,11 @@ static inline uint32_t place_in_block(const Block *block, uint32_t warp) {
 }
 
 // Of some warps of one table.
-static inline uint64_t seats_of(const Sm *sm, Warps warps) {
-    uint64_t seats = 0;
-    if (SEAT_TABLES == 1) return (uint64_t)warps;
-    FOR_EACH_WARP (warp, warps) seats |= bit_at(warp / sm->subcore_count);
-    return seats;
+static inline uint64_t scheduler_mask(const Sm *sm, Warps warps) {
+    uint64_t positions = 0;
+    if (AGE_TABLES == 1) return (uint64_t)warps;
+    FOR_EACH_WARP (warp, warps) positions |= bit_at(warp / sm->subcore_count);
+    return positions;
 }
 
 // Around a call to a source of warps, for the profile.

@@ -2,9 +2,9 @@
 
 void gs_stalls_start_warp(Sm *sm, uint32_t number, Cycle now) {
     const Warp *warp = &sm->warps[number];
-    const uint32_t slots = warp->kernel->slot_count;
+    const uint32_t cells = warp->kernel->cell_count;
     sm->stalls->warps[number] = (WarpStalls){
-        now, .jump_from = NEVER, .producers = memset(warp->scoreboard + slots, STALL_WAIT, slots),
+        now, .jump_from = NEVER, .producers = memset(warp->scoreboard + cells, STALL_WAIT, cells),
         .after_issue = STALL_MISC};
 }
 

@@ -20,7 +20,7 @@ typedef struct WarpStalls {
     _Alignas(HOST_LINE_BYTES) Cycle accounted_to;
     Cycle resumed_at, jump_from, miss_from; // since its last issue
     Throttle seen;                          // its pipe's, when it was first passed over
-    uint8_t *producers;                     // a Stall for each slot of its scoreboard
+    uint8_t *producers;                     // a Stall for each cell of its scoreboard
     uint32_t last_operation;
     uint8_t after_issue; // the Stall that goes with that operation
 } WarpStalls;

@@ -59,10 +59,10 @@ static void explain_block(const Sm *sm, const Block *block, gsim_error *report) 
             gs_error_append(report, " for signal %u of mbarrier %u", LAST(own->phases).signals,
                             LAST(own->phases).barrier);
     }
-    const Warps on_events = sm->awaiting_events & block->warps;
-    if (on_events)
+    const Warps on_handoffs = sm->awaiting_handoffs & block->warps;
+    if (on_handoffs)
         gs_error_append(report, "\n  SM %u, block %u: %u warps wait for other warps' writes",
-                        sm->number, block->number, count_warps(on_events));
+                        sm->number, block->number, count_warps(on_handoffs));
 }
 
 void gs_sm_explain_wait(const Sm *sm, gsim_error *report) {

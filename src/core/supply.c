@@ -53,13 +53,10 @@ void gs_sm_wake_sleepers(Sm *sm, Cycle now) {
     sm->due = min_u64(sm->due, now);
 }
 
-bool gs_sm_supply_segment(Sm *sm, uint32_t number, Cycle now) {
+Supply gs_sm_supply_segment(Sm *sm, uint32_t number, Cycle now) {
     const Supply supply = ask(sm, number, DEMAND_AHEAD, now);
-    if (supply == SUPPLY_END)
-        gs_sm_exit_warp(sm, number, now);
-    else if (supply != SUPPLY_READY)
-        hold(sm, number, supply, now);
-    return supply == SUPPLY_READY;
+    if (supply != SUPPLY_END && supply != SUPPLY_READY) hold(sm, number, supply, now);
+    return supply;
 }
 
 bool gs_sm_supply_ahead(Sm *sm, uint32_t number, Cycle now) {
@@ -94,26 +91,6 @@ bool gs_sm_supply_wait(Sm *sm, uint32_t number, Cycle now) {
     return supply == SUPPLY_READY;
 }
 
-static void try_again(Sm *sm, Warps warps, Cycle now) {
-    sm->awaiting_stream &= ~warps;
-    sm->has_timer &= ~warps;
-    FOR_EACH_WARP (number, warps)
-        gs_sm_resume(sm, warp_bit(number), sm->warps[number].issue_at, now);
-}
-
-Cycle gs_supply_tick(Sm *sm, Cycle now) {
-    if (now < sm->timers_at) return sm->timers_at;
-    Warps overdue = 0;
-
-    FOR_EACH_WARP (number, sm->has_timer)
-        overdue |= sm->async_warps[number].timer < now ? warp_bit(number) : 0;
-    try_again(sm, overdue & sm->awaiting_stream, now);
-    gs_sm_wake(sm, overdue, now);
-    Cycle next = NEVER;
-    FOR_EACH_WARP (number, sm->has_timer) next = min_u64(next, sm->async_warps[number].timer + 1);
-    return sm->timers_at = next;
-}
-
 HomeAccess *gs_sm_take_access(Sm *sm, uint32_t number, const Access *access, uint32_t line_count) {
     const Warp *warp = &sm->warps[number];
     const Block *block = &sm->blocks[warp->block];
@@ -127,12 +104,4 @@ HomeAccess *gs_sm_take_access(Sm *sm, uint32_t number, const Access *access, uin
     FOR_EACH_BIT (lane, access->lanes->mask) taken->lines[lane] = line_of(access->base + *offset++);
     taken->unanswered = line_count;
     return taken;
-}
-
-void gs_sm_answer_access(Sm *sm, const Packet *answer, Cycle now) {
-    if (--answer->access->unanswered) return;
-    WarpSource *source = sm->kernels[answer->kernel].source;
-    source->type->finish_access(answer->access,
-                                &(Moment){sm->number, sm->worker->number, .cycle = now}, source);
-    try_again(sm, sm->awaiting_stream & ~sm->has_timer, now);
 }

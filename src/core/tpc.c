@@ -24,7 +24,7 @@ ALWAYS_INLINE void step(Sm *sm, Cycle now, bool skips_nothing) {
         sm->async_at = tick_async(sm, now);
         sm->lsu_at = lsu_next(sm, now);
     }
-    if (sm->exchange_at <= now || (sm->draining | sm->awaiting_events))
+    if (sm->exchange_at <= now || (sm->draining | sm->awaiting_handoffs))
         sm->exchange_at = gs_sm_exchange(sm, now);
 }
 
@@ -159,7 +159,7 @@ static void add_hooks(Sm *sm, Arena *arena) {
     }
     PolicyUnit *decider = SITE_DECIDER(sm->site, pick_warp);
     const bool has_issue_hooks =
-        decider || SEAT_TABLES > 1 || (options->observed & GSIM_ISSUE) ||
+        decider || AGE_TABLES > 1 || (options->observed & GSIM_ISSUE) ||
         chosen_policy(config, config->sm_scheduler) != &gs_policy_greedy_youngest;
     for (uint32_t i = 0; has_issue_hooks && i < sm->subcore_count; i++)
         sm->subcores[i].policy =

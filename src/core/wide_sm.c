@@ -3,10 +3,15 @@
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "core/blocks.c"
+#include "core/fetch.c"
+#include "core/groups.c"
 #include "core/holds.c"
 #include "core/issue.c"
+#include "core/issue_async.c"
+#include "core/l1_gate.c"
 #include "core/l1_hooks.c"
 #include "core/lsu.c"
+#include "core/peer_requests.c"
 #include "core/peers.c"
 #include "core/prefetch.c"
 #include "core/reports.c"
@@ -16,5 +21,5 @@
 #include "core/tensor.c"
 #include "core/tma.c"
 #include "core/tpc.c"
-#include "core/waits.c"
+#include "core/warps.c"
 // NOLINTEND(bugprone-suspicious-include)

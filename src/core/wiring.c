@@ -3,7 +3,7 @@
 #define UNKNOWN_TIME UINT64_MAX
 enum { NO_WAIT = UINT32_MAX >> 1, EARLIER_SEGMENT = NO_WAIT - 1 };
 
-// One mention of a slot in Program.slots.
+// One mention of a cell in Program.cells.
 typedef struct Mention {
     uint32_t waits_for; // the mention that wrote the value, or one of the two above
     bool is_awaited;    // of a result: within its segment
@@ -11,38 +11,38 @@ typedef struct Mention {
     uint16_t wire;
 } Mention;
 
-typedef struct SlotState {
+typedef struct CellState {
     uint32_t segment; // plus one: where the next three hold
     uint32_t writer;
     uint64_t ready_at; // at the latest, on a clock that counts only the stalls; 0 once awaited
     bool is_late;      // memory writes it somewhere, so a result must wait for the one before
     bool escapes;
     uint16_t wire;
-} SlotState;
+} CellState;
 
 typedef struct Wiring {
     const Program *program;
     TimedOperation *timed;
     Arena *arena;
     Mention *mentions;
-    SlotState *slots;
+    CellState *cells;
     uint32_t next_wire;
     VECTOR(uint16_t) spare;
 } Wiring;
 
-static SlotState *slot_at(const Wiring *wiring, uint32_t place) {
-    return &wiring->slots[wiring->program->slots.items[place]];
+static CellState *cell_at(const Wiring *wiring, uint32_t place) {
+    return &wiring->cells[wiring->program->cells.items[place]];
 }
 
 static uint32_t first_source(const Operation *operation) {
-    return operation->first_slot + operation->result_count;
+    return operation->first_cell + operation->result_count;
 }
 static uint32_t end_of(const Operation *operation) {
     return first_source(operation) + operation->source_count;
 }
 
 static bool may_wait(const Wiring *wiring, const Operation *operation, uint32_t place) {
-    return place >= first_source(operation) || slot_at(wiring, place)->is_late;
+    return place >= first_source(operation) || cell_at(wiring, place)->is_late;
 }
 
 // Waiting for the operation just before is the same as that one stalling for its latency.
@@ -50,11 +50,11 @@ static void fold_into_stall(Wiring *wiring, uint32_t number, uint32_t segment) {
     const Operation *operation = &wiring->program->operations.items[number],
                     *before = operation - 1;
     TimedOperation *timed = &wiring->timed[number - 1];
-    for (uint32_t place = operation->first_slot; timed->plain && place < end_of(operation);
+    for (uint32_t place = operation->first_cell; timed->plain && place < end_of(operation);
          place++) {
-        const SlotState *slot = slot_at(wiring, place);
-        if (may_wait(wiring, operation, place) && slot->segment == segment && slot->ready_at &&
-            slot->writer >= before->first_slot)
+        const CellState *cell = cell_at(wiring, place);
+        if (may_wait(wiring, operation, place) && cell->segment == segment && cell->ready_at &&
+            cell->writer >= before->first_cell)
             timed->stall = (uint16_t)max_u32(timed->stall, timed->latency);
     }
 }
@@ -62,25 +62,25 @@ static void fold_into_stall(Wiring *wiring, uint32_t number, uint32_t segment) {
 static void find_waits(Wiring *wiring, uint32_t number, uint32_t segment, uint64_t now) {
     const Operation *operation = &wiring->program->operations.items[number];
     const TimedOperation *timed = &wiring->timed[number];
-    for (uint32_t place = operation->first_slot; place < end_of(operation); place++) {
-        SlotState *slot = slot_at(wiring, place);
+    for (uint32_t place = operation->first_cell; place < end_of(operation); place++) {
+        CellState *cell = cell_at(wiring, place);
         uint32_t *waits_for = &wiring->mentions[place].waits_for;
         *waits_for = NO_WAIT;
         if (!may_wait(wiring, operation, place)) continue;
-        if (slot->segment != segment) {
+        if (cell->segment != segment) {
             *waits_for = EARLIER_SEGMENT;
-        } else if (slot->ready_at > now) {
-            *waits_for = slot->writer;
-            wiring->mentions[slot->writer].is_awaited = true;
+        } else if (cell->ready_at > now) {
+            *waits_for = cell->writer;
+            wiring->mentions[cell->writer].is_awaited = true;
         }
-        slot->segment = segment;
-        slot->ready_at = 0;
+        cell->segment = segment;
+        cell->ready_at = 0;
     }
-    for (uint32_t place = operation->first_slot; place < first_source(operation); place++) {
-        SlotState *slot = slot_at(wiring, place);
-        slot->segment = segment;
-        slot->writer = place;
-        slot->ready_at = timed->plain ? now + timed->latency : UNKNOWN_TIME;
+    for (uint32_t place = operation->first_cell; place < first_source(operation); place++) {
+        CellState *cell = cell_at(wiring, place);
+        cell->segment = segment;
+        cell->writer = place;
+        cell->ready_at = timed->plain ? now + timed->latency : UNKNOWN_TIME;
     }
 }
 
@@ -99,22 +99,22 @@ static void follow_segment(Wiring *wiring, uint32_t number) {
         find_waits(wiring, i, number + 1, now);
     }
     now += least_stall(&wiring->timed[last]);
-    for (uint32_t place = operations[first].first_slot; place < end_of(&operations[last]);
+    for (uint32_t place = operations[first].first_cell; place < end_of(&operations[last]);
          place++) {
-        SlotState *slot = slot_at(wiring, place);
-        if (slot->segment == number + 1 && slot->ready_at > now)
-            slot->escapes = wiring->mentions[slot->writer].escapes = true;
+        CellState *cell = cell_at(wiring, place);
+        if (cell->segment == number + 1 && cell->ready_at > now)
+            cell->escapes = wiring->mentions[cell->writer].escapes = true;
     }
 }
 
-static uint16_t lasting_wire(Wiring *wiring, SlotState *slot) {
-    return slot->wire ? slot->wire : (slot->wire = (uint16_t)wiring->next_wire++);
+static uint16_t lasting_wire(Wiring *wiring, CellState *cell) {
+    return cell->wire ? cell->wire : (cell->wire = (uint16_t)wiring->next_wire++);
 }
 
 static uint16_t wire_of_result(Wiring *wiring, uint32_t place) {
     Mention *result = &wiring->mentions[place];
-    if (result->escapes) return lasting_wire(wiring, slot_at(wiring, place));
-    if (!result->is_awaited) return SLOT_DISCARD;
+    if (result->escapes) return lasting_wire(wiring, cell_at(wiring, place));
+    if (!result->is_awaited) return CELL_DISCARD;
     return result->wire = wiring->spare.count ? wiring->spare.items[--wiring->spare.count]
                                               : (uint16_t)wiring->next_wire++;
 }
@@ -122,25 +122,25 @@ static uint16_t wire_of_result(Wiring *wiring, uint32_t place) {
 // A value is awaited once, so its wire is then free for another.
 static uint16_t wire_of_wait(Wiring *wiring, uint32_t place) {
     const uint32_t writer = wiring->mentions[place].waits_for;
-    if (writer == NO_WAIT) return SLOT_ALWAYS_READY;
+    if (writer == NO_WAIT) return CELL_ALWAYS_READY;
     if (writer == EARLIER_SEGMENT)
-        return slot_at(wiring, place)->escapes ? lasting_wire(wiring, slot_at(wiring, place))
-                                               : SLOT_ALWAYS_READY;
+        return cell_at(wiring, place)->escapes ? lasting_wire(wiring, cell_at(wiring, place))
+                                               : CELL_ALWAYS_READY;
     APPEND(wiring->arena, wiring->spare, wiring->mentions[writer].wire);
     return LAST(wiring->spare);
 }
 
 static void wire_operation(Wiring *wiring, const Operation *operation, TimedOperation *timed) {
-    uint16_t waits[2 * MAX_OPERATION_SLOTS], more[3 * MAX_OPERATION_SLOTS];
+    uint16_t waits[2 * MAX_OPERATION_CELLS], more[3 * MAX_OPERATION_CELLS];
     uint32_t wait_count = 0;
-    for (uint32_t place = operation->first_slot; place < end_of(operation); place++)
-        wait_count += (waits[wait_count] = wire_of_wait(wiring, place)) != SLOT_ALWAYS_READY;
-    timed->result = SLOT_DISCARD;
-    for (uint32_t place = operation->first_slot; place < first_source(operation); place++) {
+    for (uint32_t place = operation->first_cell; place < end_of(operation); place++)
+        wait_count += (waits[wait_count] = wire_of_wait(wiring, place)) != CELL_ALWAYS_READY;
+    timed->result = CELL_DISCARD;
+    for (uint32_t place = operation->first_cell; place < first_source(operation); place++) {
         const uint16_t wire = wire_of_result(wiring, place);
-        if (timed->result == SLOT_DISCARD)
+        if (timed->result == CELL_DISCARD)
             timed->result = wire;
-        else if (wire != SLOT_DISCARD)
+        else if (wire != CELL_DISCARD)
             more[timed->more_results++] = wire;
     }
     for (uint32_t i = 0; i < wait_count; i++)
@@ -158,13 +158,13 @@ uint32_t gs_wire(const Program *program, TimedOperation *timed, Arena *arena) {
     Wiring wiring = {program,
                      timed,
                      arena,
-                     NEW(arena, Mention, program->slots.count),
-                     NEW(arena, SlotState, program->slot_count),
-                     .next_wire = FIRST_PROGRAM_SLOT};
+                     NEW(arena, Mention, program->cells.count),
+                     NEW(arena, CellState, program->cell_count),
+                     .next_wire = FIRST_PROGRAM_CELL};
     for (uint32_t i = 0; i < program->operations.count; i++)
-        for (uint32_t place = operations[i].first_slot; place < first_source(&operations[i]);
+        for (uint32_t place = operations[i].first_cell; place < first_source(&operations[i]);
              place++)
-            slot_at(&wiring, place)->is_late |= timed[i].pipe == PIPE_LSU;
+            cell_at(&wiring, place)->is_late |= timed[i].pipe == PIPE_LSU;
     for (uint32_t i = 0; i < program->segments.count; i++) follow_segment(&wiring, i);
     for (uint32_t i = 0; i < program->operations.count; i++)
         wire_operation(&wiring, &operations[i], &timed[i]);

@@ -4,5 +4,5 @@
 
 #include "core/kernel.h"
 
-// Fills in the operations' waits and results, and lengthens their stalls. Returns the slots needed.
+// Fills in the operations' waits and results, and lengthens their stalls. Returns the cells needed.
 uint32_t gs_wire(const Program *program, TimedOperation *timed, Arena *arena);

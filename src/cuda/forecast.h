@@ -15,8 +15,8 @@ typedef struct Forecast {
 } Forecast;
 
 // The seconds left, or a negative number if no block has ended lately. Times are the host's.
-static inline double forecast_left(Forecast *forecast, const Headway *headway, double now) {
-    const Milestone present = {now, headway->done_warps};
+static inline double forecast_left(Forecast *forecast, const RunProgress *so_far, double now) {
+    const Milestone present = {now, so_far->done_warps};
     if (forecast->began == 0) *forecast = (Forecast){now, present, present};
     if (now - forecast->began >= 2 * (forecast->later.seconds - forecast->began) &&
         present.warps > forecast->later.warps) {
@@ -24,6 +24,6 @@ static inline double forecast_left(Forecast *forecast, const Headway *headway, d
         forecast->later = present;
     }
     if (present.warps <= forecast->earlier.warps) return -1;
-    return (now - forecast->earlier.seconds) * (double)(headway->given_warps - present.warps) /
+    return (now - forecast->earlier.seconds) * (double)(so_far->given_warps - present.warps) /
            (double)(present.warps - forecast->earlier.warps);
 }

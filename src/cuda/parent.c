@@ -137,7 +137,7 @@ static void suggest_sampling(double elapsed, double left) {
             (elapsed + left) / 60);
 }
 
-static void show_line(const Headway *headway, double left) {
+static void show_line(const RunProgress *so_far, double left) {
     char line[256], forecast[64] = "";
     const long seconds = (long)left + 1;
     if (left >= 0)
@@ -145,28 +145,28 @@ static void show_line(const Headway *headway, double left) {
                  seconds % 60);
     snprintf(line, sizeof line,
              BEGIN_LINE "timing: %" PRIu64 " us simulated, %" PRIu64 " launch%s done%s" END_LINE,
-             headway->gpu_nanoseconds / 1000, headway->ended_launches,
-             headway->ended_launches == 1 ? "" : "es", forecast);
+             so_far->gpu_nanoseconds / 1000, so_far->ended_launches,
+             so_far->ended_launches == 1 ? "" : "es", forecast);
     write_to_terminal(line);
     atomic_store(&is_line_shown, true);
 }
 
-void gs_parent_progress(const Headway *headway) {
+void gs_parent_progress(const RunProgress *so_far) {
     static bool has_updated;
     static Forecast forecast;
-    if (gs_clock_reach) gs_clock_reach(headway->gpu_nanoseconds);
+    if (gs_clock_reach) gs_clock_reach(so_far->gpu_nanoseconds);
     if (!claimant) return;
     const double now = gs_host_seconds(),
-                 left = headway->given_warps ? forecast_left(&forecast, headway, now) : -1;
+                 left = so_far->given_warps ? forecast_left(&forecast, so_far, now) : -1;
     const bool is_due = now >= next_update;
     if (is_due) {
         has_updated = true;
         next_update = now + SECONDS_PER_UPDATE;
         end_if_orphaned();
-        if (headway->given_warps) suggest_sampling(now - forecast.began, left > 0 ? left : 0);
+        if (so_far->given_warps) suggest_sampling(now - forecast.began, left > 0 ? left : 0);
     }
     if (settings.terminal && (is_due || (has_updated && !atomic_load(&is_line_shown))))
-        show_line(headway, left);
+        show_line(so_far, left);
 }
 
 void gs_parent_enter(void) {

@@ -1,8 +1,8 @@
-// The program's end of api/protocol.h: what it is told by the gsim that started it, and what it
-// tells that one, its terminal and its own clocks. Only the last two groups need no lock.
+// The program's end of api/program/protocol.h: what it is told by the gsim that started it, and
+// what it tells that one, its terminal and its own clocks. Only the last two groups need no lock.
 #pragma once
 
-#include "api/protocol.h"
+#include "api/program/protocol.h"
 #include "device/device.h"
 #include "trace/writer.h"
 
@@ -16,7 +16,7 @@ void gs_parent_fail(const gsim_error *error);
 // Sends the results, and seals and frees the trace. Either may be NULL.
 void gs_parent_finish(const gsim_results *results, TraceWriter *writer);
 // Between the slices of a wait. Ends the process if the parent has gone.
-void gs_parent_progress(const Headway *headway);
+void gs_parent_progress(const RunProgress *so_far);
 
 // Around each call of the API, outside the lock. They nest. clock/hooks.h says what they are for.
 void gs_parent_enter(void);

@@ -10,6 +10,7 @@ static pthread_once_t creation = PTHREAD_ONCE_INIT, first_use = PTHREAD_ONCE_INI
 static _Atomic(pid_t) owner; // 0 until the program's own first call
 static Device *the_device;
 static TraceWriter *writer;
+_Thread_local ContextStack gs_contexts;
 static _Thread_local bool is_per_thread;
 static _Thread_local Stream *thread_stream;
 static _Thread_local uint64_t thread_stream_id;
@@ -42,9 +43,9 @@ static void end_program(void *user) {
     _exit(0);
 }
 
-static bool show_progress(void *user, const Headway *headway) {
+static bool show_progress(void *user, const RunProgress *so_far) {
     (void)user;
-    gs_parent_progress(headway);
+    gs_parent_progress(so_far);
     return true;
 }
 
@@ -105,7 +106,7 @@ Status gs_call_begin(Device **device, CallFlags flags) {
     gs_device_enter(*device);
     is_per_thread = flags & PER_THREAD;
     if (!(flags & WITHOUT_CHIP)) gs_device_start(*device);
-    (*device)->machine.space.owner = gs_thread_context();
+    (*device)->machine.space.owner = thread_context();
     if (!(flags & DESPITE_FAULT)) TRY((*device)->fault);
     if (flags & WAITS_FOR_ALL) return gs_capture_allow_device_wait(*device);
     return flags & UNSAFE ? gs_capture_allow_unsafe(*device, capture_mode) : STATUS_OK;
@@ -133,6 +134,8 @@ CaptureMode *gs_thread_capture_mode(void) {
 }
 
 Status gs_call_end(Device *device, Status status) {
+    // A program that checks no errors would otherwise be timed without the work that was lost.
+    if (device && status == STATUS_NO_MEMORY) status = break_device(device, &OUT_OF_MEMORY);
     if (device && status && status == device->fault) device->fault_was_reported = true;
     gs_parent_leave(device ? gs_device_leave(device) : 0);
     return status;

@@ -41,8 +41,20 @@ void gs_warn_if_in_use(const char *text);
 void gs_list_ranges(Bytes *names);
 
 CaptureMode *gs_thread_capture_mode(void);
-// driver/context.c. NULL for the primary one, unless the thread has named it.
-const void *gs_thread_context(void);
+
+// The contexts that the calling thread has pushed.
+enum { DEEPEST_CONTEXT = 64 };
+typedef struct ContextStack {
+    void *stack[DEEPEST_CONTEXT];
+    uint32_t depth;
+    bool was_set;
+} ContextStack;
+extern _Thread_local ContextStack gs_contexts;
+
+// NULL for the primary one, unless the thread has named it.
+static inline void *thread_context(void) {
+    return gs_contexts.depth ? gs_contexts.stack[gs_contexts.depth - 1] : NULL;
+}
 
 // Within a call. NULL if there is no such stream.
 Stream *gs_stream_named(Device *device, cudaStream_t handle);

@@ -43,17 +43,6 @@ Status gs_capture_begin(Device *device, Stream *stream, CaptureMode mode) {
     return STATUS_OK;
 }
 
-void gs_capture_leave(Device *device, const Graph *graph) {
-    device->captures--;
-    for (size_t i = 0; i < list_count(&device->streams); i++) {
-        Stream *stream = list_at(&device->streams, i);
-        if (stream->capture.graph != graph) continue;
-        stream->capture.graph = NULL;
-        stream->began_capture = false;
-        gs_dependencies_free(&stream->capture.last);
-    }
-}
-
 static void mark_followed(const Device *device, const Dependencies *dependencies) {
     for (size_t i = 0; i < list_count(&dependencies->nodes); i++) {
         GraphNode *node = find_handle(device, HANDLE_NODE, list_at(&dependencies->nodes, i));

@@ -14,11 +14,11 @@
 
 typedef struct Device Device;
 
-typedef struct Headway {
+typedef struct RunProgress {
     uint64_t gpu_nanoseconds, ended_launches;
     uint64_t done_warps,
         given_warps; // of the launches so far; what the program will add is unknown
-} Headway;
+} RunProgress;
 
 // Each may be NULL. They are called with the device entered, on whichever thread has it.
 typedef struct DeviceHooks {
@@ -32,7 +32,7 @@ typedef struct DeviceHooks {
     // With choice.kill: the last chosen launch has ended, and the program is to end.
     void (*has_enough)(void *user);
     // After each short stretch of simulation. Returning false cancels the run.
-    bool (*progress)(void *user, const Headway *headway);
+    bool (*progress)(void *user, const RunProgress *so_far);
     // Before and after gsim waits in real time for the program to do something.
     void (*idle)(void *user, bool is_idle);
     // Calls a host function of the program. The device is not entered for this one.

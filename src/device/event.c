@@ -1,19 +1,7 @@
 // Events, which read the GPU's clock.
-#include "device/graph.h"
-#include "device/stream.h"
+#include "device/event.h"
+
 #include "device/wait.h"
-
-typedef struct StreamEvent {
-    unsigned flags;
-    Edge record; // the latest; to command 0 if there has been none
-    Time time;
-    uint64_t untimed_launches; // that had ended by then
-    Capture capture;
-} StreamEvent;
-
-#define FIND_EVENT(event, handle)                                   \
-    StreamEvent *event = find_handle(device, HANDLE_EVENT, handle); \
-    REQUIRE(event, STATUS_BAD_HANDLE)
 
 Status gs_event_create(Device *device, void **handle, unsigned flags) {
     REQUIRE(handle && flags <= EVENT_FLAGS, STATUS_BAD_VALUE);
@@ -49,15 +37,9 @@ Edge gs_event_edge(const Device *device, const void *handle) {
     return event ? event->record : (Edge){0};
 }
 
-static Status join_capture(StreamEvent *event, const Stream *stream) {
+Status gs_event_join_capture(StreamEvent *event, const Stream *stream) {
     event->capture.last.nodes.size = event->capture.last.ports.size = 0;
     return gs_capture_follow(&event->capture, &stream->capture);
-}
-
-Status gs_event_record(Device *device, const void *handle, Stream *stream, bool is_external) {
-    FIND_EVENT(event, handle);
-    if (stream && stream->capture.graph && !is_external) return join_capture(event, stream);
-    return gs_submit(device, stream, &(Work){WORK_RECORD, .event = handle});
 }
 
 bool gs_event_takes_triggers(const Device *device, const void *handle) {
@@ -70,41 +52,26 @@ Status gs_event_record_trigger(Device *device, const void *handle, const Stream 
     if (!stream->capture.graph)
         return gs_event_expect(device, handle, (Edge){stream->last_launch, EDGE_TRIGGER}),
                STATUS_OK;
-    TRY(join_capture(event, stream));
+    TRY(gs_event_join_capture(event, stream));
     event->capture.last.ports.data[0] = PORT_TRIGGER;
     return STATUS_OK;
 }
 
-static Graph *capture_of(const Device *device, const StreamEvent *event) {
+Graph *gs_event_capture(const Device *device, const StreamEvent *event) {
     Graph *graph = find_handle(device, HANDLE_GRAPH, event->capture.graph);
     return graph && graph->is_capturing ? graph : NULL;
 }
 
-// Waiting for an event of a capture draws the stream into that capture.
-Status gs_stream_follow_event(Device *device, Stream *stream, const void *handle,
-                              bool is_external) {
-    FIND_EVENT(event, handle);
-    REQUIRE(stream, STATUS_BAD_HANDLE);
-    Graph *graph = capture_of(device, event);
-    if (!graph || is_external)
-        return gs_submit(device, stream, &(Work){WORK_WAIT, .event = handle});
-    REQUIRE(
-        !stream->capture.graph || stream->capture.graph == graph,
-        gs_capture_spoil(graph, gs_capture_spoil(stream->capture.graph, STATUS_CAPTURES_MERGE)));
-    REQUIRE(stream != device->legacy_stream, gs_capture_spoil(graph, STATUS_CAPTURE_OF_LEGACY));
-    return gs_capture_follow(&stream->capture, &event->capture);
-}
-
 Status gs_event_wait(Device *device, const void *handle) {
     FIND_EVENT(event, handle);
-    REQUIRE(!capture_of(device, event),
+    REQUIRE(!gs_event_capture(device, event),
             gs_capture_spoil(event->capture.graph, STATUS_CAPTURED_EVENT));
     return gs_wait(device, (Edges){&event->record, 1});
 }
 
 Status gs_event_query(Device *device, const void *handle) {
     FIND_EVENT(event, handle);
-    REQUIRE(!capture_of(device, event),
+    REQUIRE(!gs_event_capture(device, event),
             gs_capture_spoil(event->capture.graph, STATUS_CAPTURED_EVENT));
     return gs_query(device, (Edges){&event->record, 1});
 }

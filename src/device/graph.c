@@ -58,6 +58,17 @@ static int by_original(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
+void gs_capture_leave(Device *device, const Graph *graph) {
+    device->captures--;
+    for (size_t i = 0; i < list_count(&device->streams); i++) {
+        Stream *stream = list_at(&device->streams, i);
+        if (stream->capture.graph != graph) continue;
+        stream->capture.graph = NULL;
+        stream->began_capture = false;
+        gs_dependencies_free(&stream->capture.last);
+    }
+}
+
 // NOLINTBEGIN(misc-no-recursion): a graph may hold graphs
 
 Status gs_graph_create(Device *device, Graph **graph) {
@@ -66,7 +77,7 @@ Status gs_graph_create(Device *device, Graph **graph) {
 }
 
 static void free_work(Device *device, Work *work) {
-    gs_work_release(device, work);
+    release_work(device, work);
     if (work->graph) gs_graph_destroy(device, work->graph);
     if (work->memory) work->memory->users--;
     work->graph = NULL;

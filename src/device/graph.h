@@ -60,6 +60,8 @@ Status gs_graph_create(Device *device, Graph **graph);
 Status gs_graph_clone(Device *device, Graph **clone, const Graph *graph);
 // Launches that have been submitted go on.
 Status gs_graph_destroy(Device *device, Graph *graph);
+// Ends every stream's part in the capture of this graph.
+void gs_capture_leave(Device *device, const Graph *graph);
 // These two take over what the work owns, even on failure.
 Status gs_graph_add(Device *device, GraphNode **added, Graph *graph, NodeList after, Work *work);
 Status gs_node_replace(Device *device, GraphNode *node, Work *work);
@@ -79,7 +81,9 @@ Status gs_graph_update(Device *device, Graph *executable, const Graph *graph, Up
 
 // graph_launch.c. The flags are CUDA's.
 Status gs_graph_instantiate(Device *device, Graph **executable, const Graph *graph, uint64_t flags);
-Status gs_graph_launch(Device *device, Graph *executable, Stream *stream);
 void gs_warn_of_start_port(Device *device);
 // As gs_queue_work.
 Status gs_queue_graph(Device *device, Graph *graph, Origin origin, Order *order);
+
+// submit.c
+Status gs_graph_launch(Device *device, Graph *executable, Stream *stream);

@@ -51,7 +51,7 @@ static Status gather_order(Device *device, GraphNode *node, const Order *start) 
         GraphNode *before = list_at(&after->nodes, i);
         const EdgePort port = before->is_disabled ? PORT_END : after->ports.data[i];
         before->is_followed |= port == PORT_END;
-        if (port >= PORT_START) gs_warn_of_start_port(device);
+        if (port == PORT_START || port == PORT_PROGRAMMATIC_START) gs_warn_of_start_port(device);
         TRY(port == PORT_END
                 ? gs_order_join(device, &node->order, &before->order)
                 : gs_order_add(device, &node->order,
@@ -124,11 +124,4 @@ Status gs_graph_instantiate(Device *device, Graph **executable, const Graph *gra
     TRY(gs_graph_clone(device, executable, graph));
     (*executable)->uses_node_priority = flags & INSTANTIATE_NODE_PRIORITY;
     return STATUS_OK;
-}
-
-Status gs_graph_launch(Device *device, Graph *executable, Stream *stream) {
-    REQUIRE(find_handle(device, HANDLE_GRAPH, executable), STATUS_BAD_VALUE);
-    Work work = {WORK_GRAPH, .graph = executable};
-    if (stream && stream->capture.graph) TRY(gs_graph_clone(device, &work.graph, executable));
-    return gs_submit(device, stream, &work);
 }

@@ -1,27 +1,6 @@
-// The memory that graphs' nodes allocate and free.
+// Gives back the memory of graphs' nodes, once nothing can use it.
 #include "device/memory.h"
 #include "device/wait.h"
-
-Status gs_graph_memory_allocate(Device *device, Work *work, void **pointer, uint64_t size) {
-    REQUIRE(size, STATUS_BAD_VALUE);
-    TRY(gs_allocate(device, pointer, size, ALLOCATION_DEVICE));
-    GraphMemory *memory = malloc(sizeof *memory);
-    REQUIRE(memory, STATUS_NO_MEMORY);
-    *memory = (GraphMemory){address_of(*pointer), .users = 1};
-    if (!gs_list_add(&device->graph_memory, memory)) return free(memory), STATUS_NO_MEMORY;
-    REQUIRE(gs_handle_bind(&device->handles, HANDLE_GRAPH_MEMORY, *pointer, memory),
-            STATUS_NO_MEMORY);
-    *work = (Work){.memory = memory};
-    return STATUS_OK;
-}
-
-Status gs_graph_memory_free(Device *device, Work *work, const void *pointer) {
-    GraphMemory *memory = find_handle(device, HANDLE_GRAPH_MEMORY, pointer);
-    REQUIRE(memory, STATUS_BAD_VALUE);
-    memory->users++;
-    *work = (Work){.memory = memory, .frees_memory = true};
-    return STATUS_OK;
-}
 
 bool gs_graph_memory_let_go(Device *device, const void *pointer) {
     GraphMemory *memory = find_handle(device, HANDLE_GRAPH_MEMORY, pointer);

@@ -1,5 +1,6 @@
 #include "device/kernel.h"
 
+#include "core/occupancy.h"
 #include "device/code.h"
 
 Status gs_kernel_find(const Device *device, LoadedKernel **kernel, const void *handle) {
@@ -15,7 +16,9 @@ Status gs_kernel_prepare(Device *device, LoadedKernel **kernel, const void *hand
     }
     if ((*kernel)->function) return STATUS_OK;
     gsim_error own;
-    const Status failure = gs_kernel_decode(device, *kernel, error ? error : &own);
+    gsim_error *reason = error ? error : &own;
+    const Status failure = gs_kernel_decode(device, *kernel, reason);
+    if (failure && gs_is_out_of_memory(reason)) return break_device(device, reason);
     if (failure && !error) gs_device_warn(device, "%.1000s: %s", (*kernel)->name, own.message);
     return failure;
 }
@@ -154,4 +157,23 @@ LaunchHints gs_launch_hints(const Device *device, const Attributes *attributes,
     hints.hit_property = (uint8_t)window->on_hit;
     hints.miss_property = (uint8_t)window->on_miss;
     return hints;
+}
+
+uint32_t gs_fitting_blocks(const Device *device, const LoadedKernel *kernel, uint32_t threads,
+                           uint64_t dynamic_shared) {
+    const KernelLaunch launch = {
+        kernel, {1, 1, 1}, {threads, 1, 1}, .dynamic_shared = dynamic_shared};
+    const LaunchShape shape = gs_launch_shape(&launch, kernel);
+    const LaunchHints hints = gs_launch_hints(device, &launch.attributes, kernel);
+    return gs_occupancy(&device->config, &shape, &hints).blocks;
+}
+
+uint32_t gs_most_threads(const Device *device, const LoadedKernel *kernel) {
+    const uint32_t *required = kernel->function->required_block;
+    uint32_t threads = required[0]                     ? required[0] * required[1] * required[2]
+                       : kernel->function->max_threads ? kernel->function->max_threads
+                                                       : MAX_BLOCK_THREADS;
+    while (threads > WARP_LANES && !gs_fitting_blocks(device, kernel, threads, 0))
+        threads = (threads - 1) / WARP_LANES * WARP_LANES;
+    return threads;
 }

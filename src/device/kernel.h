@@ -41,9 +41,12 @@ LaunchShape gs_launch_shape(const KernelLaunch *launch, const LoadedKernel *kern
 // All that the launch, its kernel and the device ask of the caches.
 LaunchHints gs_launch_hints(const Device *device, const Attributes *attributes,
                             const LoadedKernel *kernel);
+// On one SM.
+uint32_t gs_fitting_blocks(const Device *device, const LoadedKernel *kernel, uint32_t threads,
+                           uint64_t dynamic_shared);
+uint32_t gs_most_threads(const Device *device, const LoadedKernel *kernel);
 
 // occupancy.c
-uint32_t gs_most_threads(const Device *device, const LoadedKernel *kernel);
 Status gs_blocks_per_sm(Device *device, int *blocks, const void *handle, int threads,
                         size_t dynamic_shared);
 Status gs_spare_shared(Device *device, size_t *bytes, const void *handle, int blocks, int threads);

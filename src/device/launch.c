@@ -81,14 +81,3 @@ Status gs_launch_describe(Device *device, KernelLaunch *launch, Arguments argume
     const Status failure = describe(device, launch, arguments, &error);
     return failure ? gs_launch_refuse(device, launch->kernel, failure, &error) : STATUS_OK;
 }
-
-Status gs_launch(Device *device, KernelLaunch launch, Arguments arguments, Stream *stream) {
-    if (!stream)
-        return gs_launch_refuse(device, launch.kernel, STATUS_BAD_HANDLE,
-                                &(gsim_error){GSIM_FAILED, "its stream does not exist"});
-    Attributes *own = &launch.attributes;
-    if (!own->has_priority) own->priority = stream->attributes.priority;
-    if (!own->has_window) own->window = stream->attributes.window;
-    TRY(gs_launch_describe(device, &launch, arguments));
-    return gs_submit(device, stream, &(Work){WORK_KERNEL, .launch = launch});
-}

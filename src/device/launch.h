@@ -1,4 +1,4 @@
-// Checks a launch, and submits it or lists its refusal.
+// Checks a launch, and lists it if it is refused.
 #pragma once
 
 #include "device/kernel.h"
@@ -15,9 +15,11 @@ typedef struct Arguments {
 Status gs_launch_check(Device *device, const KernelLaunch *launch, gsim_error *error);
 // Checks it, and fills in its parameters. A refusal is listed as a failed launch.
 Status gs_launch_describe(Device *device, KernelLaunch *launch, Arguments arguments);
-Status gs_launch(Device *device, KernelLaunch launch, Arguments arguments, Stream *stream);
 // Lists a failed launch, and returns the status.
 Status gs_launch_refuse(Device *device, const void *kernel, Status status, const gsim_error *error);
+
+// submit.c
+Status gs_launch(Device *device, KernelLaunch launch, Arguments arguments, Stream *stream);
 
 // selection.c: which launches are timed. The others only execute.
 bool gs_selection_open(Device *device, gsim_error *error);

@@ -37,11 +37,13 @@ Status gs_library_load(Device *device, Library *library) {
     if (!library->is_loaded) {
         gsim_error error;
         library->is_loaded = true;
+        errno = 0;
         library->failure_code = read_code(device, library, &error);
-        if (library->failure_code)
-            library->failure = strdup(error.message), library->failure_status = error.status;
-        else
-            point_managed_variables(library);
+        if (!library->failure_code) return point_managed_variables(library), STATUS_OK;
+        library->failure = strdup(error.message);
+        library->failure_status = error.status;
+        if (lacked_memory(&error) || !library->failure)
+            library->failure_code = break_device(device, &OUT_OF_MEMORY);
     }
     return library->failure_code;
 }
@@ -173,29 +175,32 @@ Status gs_library_kernel(Device *device, LoadedKernel **kernel, Library *library
     return *kernel ? STATUS_OK : STATUS_NO_MEMORY;
 }
 
-void gs_library_bind_kernel(Device *device, Library *library, const char *name,
-                            const void *host_function) {
+Status gs_library_bind_kernel(Device *device, Library *library, const char *name,
+                              const void *host_function) {
     LoadedKernel *kernel = library ? name_kernel(device, library, name) : NULL;
-    if (!kernel) return;
+    REQUIRE(kernel, STATUS_NO_MEMORY);
     kernel->host_function = host_function;
-    gs_handle_bind(&device->handles, HANDLE_KERNEL, host_function, kernel);
+    return gs_handle_bind(&device->handles, HANDLE_KERNEL, host_function, kernel)
+               ? STATUS_OK
+               : STATUS_NO_MEMORY;
 }
 
-void gs_library_bind_variable(Device *device, Variable variable) {
+Status gs_library_bind_variable(Device *device, Variable variable) {
     Variable *kept = variable.library ? malloc(sizeof *kept) : NULL;
-    if (!kept) return;
+    REQUIRE(kept, STATUS_NO_MEMORY);
     *kept = variable;
     variable.library->has_managed_variables |= variable.is_managed;
-    if (gs_list_add(&variable.library->variables, kept))
-        gs_handle_bind(&device->handles, HANDLE_VARIABLE, variable.host_address, kept);
-    else
-        free(kept);
+    if (!gs_list_add(&variable.library->variables, kept)) return free(kept), STATUS_NO_MEMORY;
+    return gs_handle_bind(&device->handles, HANDLE_VARIABLE, variable.host_address, kept)
+               ? STATUS_OK
+               : STATUS_NO_MEMORY;
 }
 
 Status gs_library_variable(Device *device, uint64_t *address, size_t *size, Library *library,
                            const char *name) {
     REQUIRE(find_handle(device, HANDLE_LIBRARY, library) && name, STATUS_BAD_HANDLE);
-    TRY(gs_library_load(device, library));
+    if (gs_library_load(device, library))
+        return gs_device_warn(device, "%s", library->failure), library->failure_code;
     const Symbol *symbol = gs_image_find(image_of(library), NULL, gs_slice(name));
     REQUIRE(symbol && symbol->variable && symbol->variable->address, STATUS_NO_SUCH_NAME);
     library->has_managed_variables |= symbol->variable->is_managed;

@@ -92,9 +92,9 @@ void gs_libraries_unload(Device *device);
 LoadedKernel *gs_library_add_kernel(Device *device, Library *library, const char *name);
 Status gs_library_kernel(Device *device, LoadedKernel **kernel, Library *library, const char *name);
 // From then on the host's function, or variable, is a handle for the device's.
-void gs_library_bind_kernel(Device *device, Library *library, const char *name,
-                            const void *host_function);
-void gs_library_bind_variable(Device *device, Variable variable);
+Status gs_library_bind_kernel(Device *device, Library *library, const char *name,
+                              const void *host_function);
+Status gs_library_bind_variable(Device *device, Variable variable);
 // `address` and `size` may be NULL.
 Status gs_library_variable(Device *device, uint64_t *address, size_t *size, Library *library,
                            const char *name);

@@ -14,6 +14,8 @@ Status gs_take_advice(Device *device, uint64_t address, uint64_t size, unsigned 
 Status gs_prefetch(Device *device, uint64_t address, uint64_t size, Location location,
                    unsigned flags, Stream *stream);
 
+// pages.c
+void gs_note_page_change(Device *device, uint64_t address, uint64_t size, PageAction action);
 // Before and after the chip runs.
 void gs_gather_touches(Device *device);
 void gs_forget_touches(Device *device);

@@ -4,12 +4,17 @@
 #include "device/stream.h"
 
 // Where an address is. Pinned memory includes what the program has registered.
-typedef enum Whereabouts { PLACE_PAGEABLE, PLACE_PINNED, PLACE_DEVICE, PLACE_MANAGED } Whereabouts;
+typedef enum MemoryKind {
+    MEMORY_PAGEABLE,
+    MEMORY_PINNED,
+    MEMORY_DEVICE,
+    MEMORY_MANAGED
+} MemoryKind;
 
-Whereabouts gs_place_of(const Device *device, uint64_t address);
+MemoryKind gs_memory_kind(const Device *device, uint64_t address);
 // A copy takes managed memory to be there.
-static inline bool is_on_gpu(Whereabouts place) {
-    return place >= PLACE_DEVICE;
+static inline bool is_on_gpu(MemoryKind place) {
+    return place == MEMORY_DEVICE || place == MEMORY_MANAGED;
 }
 
 Status gs_allocate(Device *device, void **pointer, uint64_t size, AllocationKind kind);
@@ -23,10 +28,31 @@ Status gs_find_range(const Device *device, uint64_t *base, size_t *size, uint64_
                      uint64_t bytes);
 Status gs_memory_left(const Device *device, size_t *free_bytes, size_t *total);
 
-Status gs_allocate_in_stream(Device *device, void **pointer, uint64_t size, Stream *stream);
-Status gs_free_in_stream(Device *device, const void *pointer, Stream *stream);
+// NULL unless an allocation of that kind starts there.
+const Allocation *gs_find_to_free(const Device *device, const void *pointer, AllocationKind kind);
+
+// An allocation that a stream will free when it gets that far.
+typedef struct PendingFree {
+    uint64_t id, stream, address, size;
+} PendingFree;
+
+static inline size_t pending_count(const Device *device) {
+    return device->pending_frees.size / sizeof(PendingFree);
+}
+
+static inline PendingFree pending_at(const Device *device, size_t index) {
+    return ((const PendingFree *)device->pending_frees.data)[index];
+}
+
 // The stream has come to it.
 void gs_free_now(Device *device, uint64_t free_id);
+
+// stream_memory.c
+Status gs_allocate_in_stream(Device *device, void **pointer, uint64_t size, Stream *stream);
+Status gs_free_in_stream(Device *device, const void *pointer, Stream *stream);
+// These two describe a node.
+Status gs_graph_memory_allocate(Device *device, Work *work, void **pointer, uint64_t size);
+Status gs_graph_memory_free(Device *device, Work *work, const void *pointer);
 
 // graph_memory.c. It is allocated when its node is added, and serves every launch of the graph.
 typedef struct GraphMemory {
@@ -35,9 +61,6 @@ typedef struct GraphMemory {
     bool is_in_use;   // a launch has allocated it, and nothing has freed it since
 } GraphMemory;
 
-// These two describe a node.
-Status gs_graph_memory_allocate(Device *device, Work *work, void **pointer, uint64_t size);
-Status gs_graph_memory_free(Device *device, Work *work, const void *pointer);
 // Outside a graph. False if it is not a graph's memory.
 bool gs_graph_memory_let_go(Device *device, const void *pointer);
 // Gives back what is neither in use nor named by a node.

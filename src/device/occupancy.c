@@ -3,25 +3,6 @@
 
 #include "core/occupancy.h"
 
-static uint32_t blocks_per_sm(const Device *device, const LoadedKernel *kernel, uint32_t threads,
-                              uint64_t dynamic_shared) {
-    const KernelLaunch launch = {
-        kernel, {1, 1, 1}, {threads, 1, 1}, .dynamic_shared = dynamic_shared};
-    const LaunchShape shape = gs_launch_shape(&launch, kernel);
-    const LaunchHints hints = gs_launch_hints(device, &launch.attributes, kernel);
-    return gs_occupancy(&device->config, &shape, &hints).blocks;
-}
-
-uint32_t gs_most_threads(const Device *device, const LoadedKernel *kernel) {
-    const uint32_t *required = kernel->function->required_block;
-    uint32_t threads = required[0]                     ? required[0] * required[1] * required[2]
-                       : kernel->function->max_threads ? kernel->function->max_threads
-                                                       : MAX_BLOCK_THREADS;
-    while (threads > WARP_LANES && !blocks_per_sm(device, kernel, threads, 0))
-        threads = (threads - 1) / WARP_LANES * WARP_LANES;
-    return threads;
-}
-
 // The answers tell the program of these options.
 static Status prepare(Device *device, LoadedKernel **kernel, const void *handle) {
     static const char *const keys[] = {"sm.max_threads", "sm.max_blocks", "sm.registers",
@@ -38,7 +19,7 @@ Status gs_blocks_per_sm(Device *device, int *blocks, const void *handle, int thr
     const bool can_launch =
         threads <= MAX_BLOCK_THREADS && dynamic_shared <= gs_dynamic_shared_limit(kernel);
     *blocks =
-        can_launch ? (int)blocks_per_sm(device, kernel, (uint32_t)threads, dynamic_shared) : 0;
+        can_launch ? (int)gs_fitting_blocks(device, kernel, (uint32_t)threads, dynamic_shared) : 0;
     return STATUS_OK;
 }
 
@@ -46,12 +27,12 @@ Status gs_spare_shared(Device *device, size_t *bytes, const void *handle, int bl
     LoadedKernel *kernel = NULL;
     TRY(prepare(device, &kernel, handle));
     REQUIRE(bytes && blocks > 0 && threads > 0 && threads <= MAX_BLOCK_THREADS &&
-                blocks_per_sm(device, kernel, (uint32_t)threads, 0) >= (uint32_t)blocks,
+                gs_fitting_blocks(device, kernel, (uint32_t)threads, 0) >= (uint32_t)blocks,
             STATUS_BAD_VALUE);
     *bytes = 0;
     for (size_t step = 16 * MIB; step; step /= 2)
         if (*bytes + step <= gs_dynamic_shared_limit(kernel) &&
-            blocks_per_sm(device, kernel, (uint32_t)threads, *bytes + step) >= (uint32_t)blocks)
+            gs_fitting_blocks(device, kernel, (uint32_t)threads, *bytes + step) >= (uint32_t)blocks)
             *bytes += step;
     return STATUS_OK;
 }

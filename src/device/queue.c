@@ -20,11 +20,6 @@ typedef struct Job {
     Grid grid;
 } Job;
 
-void gs_report_failure(const Device *device, const char *kernel, const gsim_error *reason) {
-    const DeviceHooks *hooks = &device->settings.hooks;
-    if (hooks->report_failure) hooks->report_failure(hooks->user, kernel, reason);
-}
-
 static bool give_workspace(Device *device, Job *job, gsim_error *error) {
     if (!job->work.launch.attributes.is_cooperative) return true;
     job->grid.workspace = gs_space_allocate(&device->machine.space, WORKSPACE_BYTES,
@@ -85,11 +80,6 @@ static Performed perform(void *user, void *work, CommandId id, gsim_error *error
     return PERFORM_DONE;
 }
 
-void gs_work_release(Device *device, Work *work) {
-    gs_bytes_free(&work->launch.parameters);
-    gs_transfer_unstage(device, &work->transfer);
-}
-
 static void end_job(void *user, void *work, Time time, const gsim_error *failure) {
     Device *device = user;
     Job *job = work;
@@ -102,39 +92,12 @@ static void end_job(void *user, void *work, Time time, const gsim_error *failure
     device->selection.ended += job->is_timed || job->is_compared;
     device->queue.by_reach[job->reach]--;
     device->queue.jobs--;
-    gs_work_release(device, &job->work);
+    release_work(device, &job->work);
     free(job);
 }
 
 CommandHooks gs_queue_hooks(Device *device) {
     return (CommandHooks){device, open_launch, perform, is_to_blame, end_job};
-}
-
-Status gs_queue_command(Device *device, const Command *command, void *job, CommandId *id) {
-    gsim_error error;
-    REQUIRE(gs_device_begin(device), device->fault);
-    *id = gs_commands_submit(device->commands, command, job, &error);
-    return *id ? STATUS_OK : gs_device_break(device, &error);
-}
-
-void gs_queue_failure(Device *device, const char *kernel, const gsim_error *reason) {
-    const Command command = {COMMAND_FAILED_LAUNCH, .failure = {kernel, reason->message,
-                                                                reason->status == GSIM_BAD_INPUT}};
-    gs_queue_command(device, &command, NULL, &(CommandId){0});
-}
-
-Status gs_queue_preload(Device *device, uint64_t address, uint64_t size) {
-    return gs_queue_command(device,
-                            &(Command){COMMAND_PRELOAD, .copy = {.address = address, .size = size}},
-                            NULL, &(CommandId){0});
-}
-
-bool gs_is_other_thread(const Device *device) {
-    return device->queue.has_submitter && !pthread_equal(device->queue.submitter, pthread_self());
-}
-
-void gs_note_thread(Device *device) {
-    if (gs_is_other_thread(device)) gs_commands_note_race(device->commands);
 }
 
 static Status lower(Device *device, LoadedKernel *kernel) {
@@ -144,7 +107,7 @@ static Status lower(Device *device, LoadedKernel *kernel) {
             ? !gs_time_machine_code(&kernel->lowered, &kernel->code, &error)
             : !gs_lower(&kernel->lowered, &kernel->code, kernel->registers, &error)) {
         gs_error_prefix(&error, "%.1000s: ", kernel->name);
-        return gs_device_break(device, &error);
+        return break_device(device, &error);
     }
     kernel->is_lowered = true;
     if (device->settings.writer)
@@ -225,8 +188,7 @@ Status gs_queue_work(Device *device, Work *work, Origin origin, Order *order) {
     if (work->kind == WORK_WAIT)
         return gs_order_add(device, order, gs_event_edge(device, work->event));
     Job *job = gs_device_begin(device) && !device->fault ? malloc(sizeof *job) : NULL;
-    if (!job)
-        return gs_work_release(device, work), device->fault ? device->fault : STATUS_NO_MEMORY;
+    if (!job) return release_work(device, work), device->fault ? device->fault : STATUS_NO_MEMORY;
     *job = (Job){.work = *work};
     Edge end = {.kind = EDGE_END};
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): end_job frees it
@@ -235,8 +197,8 @@ Status gs_queue_work(Device *device, Work *work, Origin origin, Order *order) {
     gs_note_thread(device);
     device->queue.has_submitter = true;
     device->queue.submitter = pthread_self();
-    device->pace.stuck_seconds = 0;
-    gs_bell_ring(&device->pace.news);
+    device->stepping.stuck_seconds = 0;
+    gs_bell_ring(&device->stepping.news);
     order->size = 0;
     return gs_order_add(device, order, end);
 }

@@ -14,17 +14,6 @@ CommandHooks gs_queue_hooks(Device *device);
 // Queues the work behind `order`, which then stands for it. It takes over what a launch or a staged
 // copy owns, even on failure. Not for a graph.
 Status gs_queue_work(Device *device, Work *work, Origin origin, Order *order);
-// `job` is for the hooks, or NULL.
-Status gs_queue_command(Device *device, const Command *command, void *job, CommandId *id);
-void gs_work_release(Device *device, Work *work);
-void gs_queue_failure(Device *device, const char *kernel, const gsim_error *reason);
-// The next launch finds these bytes in the L2, as far as they fit.
-Status gs_queue_preload(Device *device, uint64_t address, uint64_t size);
-void gs_report_failure(const Device *device, const char *kernel, const gsim_error *reason);
-// A run is not repeatable if this is not the thread that has submitted the work so far.
-void gs_note_thread(Device *device);
-// Than the one that last submitted work.
-bool gs_is_other_thread(const Device *device);
 
 // order.c
 static inline Edges edges_of(const Order *order) {

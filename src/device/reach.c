@@ -15,10 +15,10 @@ static Reach reach_of_pointers(const Device *device, const uint8_t *bytes, uint6
     Reach reach = REACH_NONE;
     for (uint64_t at = 0, word = 0; at + sizeof word <= size; at += sizeof word) {
         memcpy(&word, bytes + at, sizeof word);
-        const Whereabouts place = gs_place_of(device, word);
-        reach = most(reach, place == PLACE_PINNED    ? REACH_HOST
-                            : place == PLACE_MANAGED ? REACH_MANAGED
-                                                     : REACH_NONE);
+        const MemoryKind place = gs_memory_kind(device, word);
+        reach = most(reach, place == MEMORY_PINNED    ? REACH_HOST
+                            : place == MEMORY_MANAGED ? REACH_MANAGED
+                                                      : REACH_NONE);
     }
     return reach;
 }
@@ -31,12 +31,12 @@ Reach gs_launch_reach(const Device *device, const LoadedKernel *kernel, const By
 }
 
 Reach gs_transfer_reach(Device *device, const Transfer *transfer) {
-    const Whereabouts to = gs_place_of(device, transfer->to.address);
+    const MemoryKind to = gs_memory_kind(device, transfer->to.address);
     if (!transfer->fill_bytes && is_on_gpu(to) && transfer->height == 1 && transfer->depth == 1 &&
         transfer->width <= LARGEST_SEARCHED_COPY &&
-        !is_on_gpu(gs_place_of(device, transfer->from.address)))
+        !is_on_gpu(gs_memory_kind(device, transfer->from.address)))
         device->planted =
             most(device->planted,
                  reach_of_pointers(device, host_pointer(transfer->from.address), transfer->width));
-    return to == PLACE_DEVICE ? REACH_NONE : REACH_WRITES;
+    return to == MEMORY_DEVICE ? REACH_NONE : REACH_WRITES;
 }

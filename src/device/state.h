@@ -7,7 +7,7 @@
 #include "device/lock.h"
 #include "device/status.h"
 #include "device/work.h"
-#include "lower/live.h"
+#include "live/live.h"
 #include "run/simulation.h"
 
 #include <regex.h>
@@ -62,7 +62,7 @@ typedef struct Queue {
 } Queue;
 
 // What the threads that run the chip know of each other, and of the program.
-typedef struct Pace {
+typedef struct Stepping {
     uint32_t waiters;
     bool is_stepping;
     bool has_run_unasked;
@@ -76,9 +76,9 @@ typedef struct Pace {
     Helper caller;    // of host functions
     Fifo host_calls;  // which have not returned
     double called_at; // when the newest was due
-} Pace;
+} Stepping;
 
-// For managed.c.
+// For pages.c.
 typedef struct ManagedMemory {
     Bytes changes; // PageChanges that are yet to be submitted
     long host_faults;
@@ -92,9 +92,10 @@ struct Device {
     Machine machine;
     Simulation *simulation; // NULL until the first call that costs time
     CommandProcessor *commands;
+    CommandHooks command_hooks;
     Live *live;
     Queue queue;
-    Pace pace;
+    Stepping stepping;
     Selection selection;
     ManagedMemory managed;
 
@@ -129,7 +130,28 @@ static inline void *find_handle(const Device *device, HandleKind kind, const voi
     return gs_handle_find(&device->handles, kind, key);
 }
 
-// device.c
+static inline void release_work(Device *device, Work *work) {
+    gs_bytes_free(&work->launch.parameters);
+    if (!work->transfer.is_staged) return;
+    device->queue.staged_bytes -= transfer_bytes(&work->transfer);
+    free(host_pointer(work->transfer.from.address));
+    work->transfer.is_staged = false;
+}
+
+// There will be no results.
+static inline Status break_device(Device *device, const gsim_error *error) {
+    if (!device->failure.status) device->failure = *error;
+    return device->fault = STATUS_GSIM_FAILED;
+}
+
+// Of the pending work.
+static inline Reach widest_reach(const Device *device) {
+    Reach reach = REACH_COUNT - 1;
+    while (reach && !device->queue.by_reach[reach]) reach--;
+    return reach;
+}
+
+// chip.c
 // Moves the host's clock. A call that has not been charged for by its end costs CALL_PLAIN.
 void gs_device_charge(Device *device, HostCall call);
 // Builds the chip, unless that has been done. False if the device can run nothing.
@@ -138,21 +160,29 @@ bool gs_device_start(Device *device);
 bool gs_device_begin(Device *device);
 // With nothing pending: empties the caches, and clears a fault.
 Status gs_device_recover(Device *device);
-// There will be no results.
-Status gs_device_break(Device *device, const gsim_error *error);
 // The program is being told the value of this option.
 void gs_device_show(Device *device, const char *key);
 // Warns, once for each text.
 Status gs_device_lacks(Device *device, const char *feature);
-// Starts a thread with every signal blocked.
-Status gs_helper_start(Device *device, Helper *helper, void *(*body)(void *device));
+// `job` is for the hooks, or NULL.
+Status gs_queue_command(Device *device, const Command *command, void *job, CommandId *id);
+void gs_queue_failure(Device *device, const char *kernel, const gsim_error *reason);
+// The next launch finds these bytes in the L2, as far as they fit.
+Status gs_queue_preload(Device *device, uint64_t address, uint64_t size);
+void gs_report_failure(const Device *device, const char *kernel, const gsim_error *reason);
+// A run is not repeatable if this is not the thread that has submitted the work so far.
+void gs_note_thread(Device *device);
+// Than the one that last submitted work.
+bool gs_is_other_thread(const Device *device);
 
 // context.c. All contexts share one address space.
 Status gs_context_create(Device *device, void **context);
 Status gs_context_primary(Device *device, void **context);
 Status gs_context_destroy(Device *device, void *context);
-void gs_settings_reset(Device *device);
 Status gs_device_reset(Device *device);
+
+// settings.c
+void gs_settings_reset(Device *device);
 Status gs_limit_set(Device *device, Limit limit, uint64_t value);
 Status gs_limit_get(const Device *device, size_t *value, Limit limit);
 // They are CUDA's, and say how the host's threads wait, which takes no simulated time.

@@ -5,7 +5,7 @@
 typedef enum Status {
     STATUS_OK = 0,
     STATUS_BAD_VALUE = 1,
-    STATUS_NO_MEMORY = 2,
+    STATUS_DEVICE_FULL = 2,
     STATUS_NO_DEVICE = 3,
     STATUS_FINISHED = 4,
     STATUS_BAD_SHAPE = 9,
@@ -49,6 +49,7 @@ typedef enum Status {
     STATUS_CANNOT_UPDATE = 910,
     STATUS_BAD_CLUSTER = 912,
     STATUS_GSIM_FAILED = 999,
+    STATUS_NO_MEMORY, // of the host. This one is not CUDA's: it fails the run when the call ends
 } Status;
 
 #define REQUIRE(condition, status)       \

@@ -64,7 +64,7 @@ static Status queue_in(Device *device, Stream *stream, Work *work) {
         (uint32_t)stream->id - 1, device->settings.has_no_host ? ROUTE_DIRECT : ROUTE_STREAM,
         work->kind == WORK_GRAPH ? stream->attributes.priority : attributes->priority};
     const Status refusal = add_implicit_order(device, stream);
-    if (refusal) return gs_work_release(device, work), refusal;
+    if (refusal) return release_work(device, work), refusal;
     if (attributes->is_programmatic) follow_trigger(stream);
     TRY(work->kind == WORK_GRAPH ? gs_queue_graph(device, work->graph, origin, &stream->order)
                                  : gs_queue_work(device, work, origin, &stream->order));
@@ -77,7 +77,7 @@ static Status queue_in(Device *device, Stream *stream, Work *work) {
 Status gs_submit(Device *device, Stream *stream, Work *work) {
     const Status refusal =
         stream ? gs_capture_allow_stream(device, stream, true) : STATUS_BAD_HANDLE;
-    if (refusal) return gs_work_release(device, work), refusal;
+    if (refusal) return release_work(device, work), refusal;
 
     const Attributes asked = work->launch.attributes;
     const bool is_captured = stream->capture.graph != NULL;
@@ -87,13 +87,6 @@ Status gs_submit(Device *device, Stream *stream, Work *work) {
         if (asked.trigger_events[i])
             TRY(gs_event_record_trigger(device, asked.trigger_events[i], stream));
     return is_captured ? STATUS_OK : gs_after_submitting(device, edges_of(&stream->order));
-}
-
-Status gs_submit_host(Device *device, Stream *stream, HostFunction work) {
-    REQUIRE(work.function || work.callback, STATUS_BAD_VALUE);
-    if (stream) TRY(gs_capture_allow_stream(device, stream, work.function != NULL));
-
-    return gs_submit(device, stream, &(Work){WORK_HOST, .host = work});
 }
 
 // Asking after the legacy stream puts nothing in it, so its own order stays as it is.

@@ -27,7 +27,6 @@ void gs_stream_free(Device *device, Stream *stream);
 // Queues the work, or adds it to the graph that the stream is capturing. Takes over what it owns,
 // but for the graph of a launch that is not captured.
 Status gs_submit(Device *device, Stream *stream, Work *work);
-Status gs_submit_host(Device *device, Stream *stream, HostFunction work);
 Status gs_stream_wait(Device *device, Stream *stream);
 Status gs_stream_query(Device *device, Stream *stream);
 // Any may be NULL, but not all.
@@ -37,9 +36,6 @@ Status gs_stream_describe(const Stream *stream, unsigned *flags, int *priority, 
 enum { EVENT_UNTIMED = 2, EVENT_FLAGS = 7 };
 Status gs_event_create(Device *device, void **event, unsigned flags);
 Status gs_event_destroy(Device *device, const void *event);
-// In a capture, an external record or wait becomes a node, and any other only joins streams.
-Status gs_event_record(Device *device, const void *event, Stream *stream, bool is_external);
-Status gs_stream_follow_event(Device *device, Stream *stream, const void *event, bool is_external);
 Status gs_event_wait(Device *device, const void *event);
 Status gs_event_query(Device *device, const void *event);
 Status gs_event_elapsed(Device *device, float *milliseconds, const void *start, const void *end);
@@ -50,6 +46,12 @@ bool gs_event_takes_triggers(const Device *device, const void *event);
 void gs_event_expect(Device *device, const void *event, Edge edge);
 void gs_event_complete(Device *device, const void *event, CommandId record, Time time);
 Edge gs_event_edge(const Device *device, const void *event);
+
+// submit.c
+Status gs_submit_host(Device *device, Stream *stream, HostFunction work);
+// In a capture, an external record or wait becomes a node, and any other only joins streams.
+Status gs_event_record(Device *device, const void *event, Stream *stream, bool is_external);
+Status gs_stream_follow_event(Device *device, Stream *stream, const void *event, bool is_external);
 
 // capture.c
 // Numbered as in CUDA.
@@ -65,5 +67,3 @@ Status gs_capture_allow_device_wait(Device *device);
 Status gs_capture_end(Device *device, Stream *stream, struct Graph **graph);
 Status gs_capture_add(Device *device, Capture *capture, Work *work);
 Status gs_capture_follow(Capture *follower, const Capture *leader);
-// Ends every stream's part in the capture of this graph.
-void gs_capture_leave(Device *device, const struct Graph *graph);

@@ -4,15 +4,6 @@
 #include "device/library.h"
 #include "device/memory.h"
 
-enum { LARGEST_STAGED_COPY = 64 * 1024 };
-
-static uint64_t bytes_of(const Transfer *transfer) {
-    return transfer->width * transfer->height * transfer->depth;
-}
-static bool is_empty(const Transfer *transfer) {
-    return !transfer->width || !transfer->height || !transfer->depth;
-}
-
 static Status place_side(const Device *device, Rows *rows, Side side, Extent extent) {
     *rows = (Rows){address_of(side.memory), side.pitch, side.pitch * side.rows};
     if (side.array) {
@@ -32,7 +23,7 @@ static Status place_side(const Device *device, Rows *rows, Side side, Extent ext
 static Status check_side(const Device *device, const Transfer *transfer, Rows rows,
                          bool is_on_device) {
     const AddressSpace *space = &device->machine.space;
-    if (is_empty(transfer)) return STATUS_OK;
+    if (moves_nothing(transfer)) return STATUS_OK;
     const Uint128 span = (Uint128)(transfer->depth - 1) * rows.slice_pitch +
                          (Uint128)(transfer->height - 1) * rows.pitch + transfer->width;
     REQUIRE(transfer->height == 1 || rows.pitch >= transfer->width, STATUS_BAD_PITCH);
@@ -103,7 +94,7 @@ static void fill_row(uint8_t *row, const Transfer *transfer) {
 }
 
 void gs_transfer_move(const Transfer *transfer) {
-    if (is_empty(transfer) || transfer->has_moved) return;
+    if (moves_nothing(transfer) || transfer->has_moved) return;
     const Rows to = transfer->to, from = transfer->from;
     for (uint64_t z = 0; z < transfer->depth; z++)
         for (uint64_t y = 0; y < transfer->height; y++) {
@@ -117,13 +108,13 @@ void gs_transfer_move(const Transfer *transfer) {
 }
 
 void gs_transfer_plan(const Device *device, const Transfer *transfer, Command *command) {
-    const Whereabouts to = transfer->migration == MIGRATES_TO_HOST
-                               ? PLACE_PINNED
-                               : gs_place_of(device, transfer->to.address),
-                      from = transfer->migration == MIGRATES_TO_DEVICE
-                                 ? PLACE_PINNED
-                                 : gs_place_of(device, transfer->from.address);
-    if (is_empty(transfer) || (!is_on_gpu(to) && !is_on_gpu(from))) return;
+    const MemoryKind to = transfer->migration == MIGRATES_TO_HOST
+                              ? MEMORY_PINNED
+                              : gs_memory_kind(device, transfer->to.address),
+                     from = transfer->migration == MIGRATES_TO_DEVICE
+                                ? MEMORY_PINNED
+                                : gs_memory_kind(device, transfer->from.address);
+    if (moves_nothing(transfer) || (!is_on_gpu(to) && !is_on_gpu(from))) return;
     command->kind = COMMAND_COPY;
     command->copy.kind = transfer->fill_bytes ? COPY_FILL
                          : !is_on_gpu(to)     ? COPY_TO_HOST
@@ -131,60 +122,8 @@ void gs_transfer_plan(const Device *device, const Transfer *transfer, Command *c
                                               : COPY_TO_DEVICE;
     command->copy.address = is_on_gpu(to) ? transfer->to.address : 0;
     command->copy.source = is_on_gpu(from) ? transfer->from.address : 0;
-    command->copy.size = bytes_of(transfer);
+    command->copy.size = transfer_bytes(transfer);
     command->copy.is_prefetch = transfer->migration != MIGRATES_NOT;
     command->copy.is_pageable =
-        !transfer->fill_bytes && (to == PLACE_PAGEABLE || from == PLACE_PAGEABLE);
-}
-
-static Status stage(Device *device, Transfer *transfer) {
-    Transfer staging = *transfer;
-    void *bytes = malloc(bytes_of(transfer));
-    REQUIRE(bytes, STATUS_NO_MEMORY);
-    staging.to = (Rows){address_of(bytes), transfer->width, transfer->width * transfer->height};
-    gs_transfer_move(&staging);
-    transfer->from = staging.to;
-    transfer->is_staged = true;
-    device->queue.staged_bytes += bytes_of(transfer);
-    return STATUS_OK; // NOLINT(clang-analyzer-unix.Malloc): the transfer keeps its address
-}
-
-void gs_transfer_unstage(Device *device, Transfer *transfer) {
-    if (!transfer->is_staged) return;
-    device->queue.staged_bytes -= bytes_of(transfer);
-    free(host_pointer(transfer->from.address));
-    transfer->is_staged = false;
-}
-
-// The host may use pageable memory again as soon as the call returns, so a small copy from it goes
-// by way of a buffer. The blocking form waits for its stream first, and its bytes can then land at
-// once.
-static Status submit_small_upload(Device *device, Work *work, Stream *stream, bool is_async) {
-    if (is_async) {
-        TRY(stage(device, &work->transfer));
-        return gs_submit(device, stream, work);
-    }
-    TRY(gs_stream_wait(device, stream));
-    gs_transfer_move(&work->transfer);
-    work->transfer.has_moved = true;
-    return gs_submit(device, stream, work);
-}
-
-Status gs_submit_transfer(Device *device, Work *work, Stream *stream, bool is_async) {
-    const Transfer *transfer = &work->transfer;
-    REQUIRE(stream, STATUS_BAD_HANDLE);
-    TRY(gs_capture_allow_stream(device, stream, is_async));
-    if (stream->capture.graph) return gs_submit(device, stream, work);
-    if (is_empty(transfer)) return STATUS_OK;
-    const Whereabouts to = gs_place_of(device, transfer->to.address),
-                      from = transfer->fill_bytes ? PLACE_DEVICE
-                                                  : gs_place_of(device, transfer->from.address);
-    if (from == PLACE_PAGEABLE && bytes_of(transfer) <= LARGEST_STAGED_COPY &&
-        (is_async ? is_on_gpu(to) : to == PLACE_DEVICE))
-        return submit_small_upload(device, work, stream, is_async);
-    const bool waits = is_async ? to == PLACE_PAGEABLE || from == PLACE_PAGEABLE ||
-                                      (!is_on_gpu(to) && !is_on_gpu(from))
-                                : to != PLACE_DEVICE || from != PLACE_DEVICE;
-    TRY(gs_submit(device, stream, work));
-    return waits ? gs_stream_wait(device, stream) : STATUS_OK;
+        !transfer->fill_bytes && (to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE);
 }

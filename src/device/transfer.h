@@ -34,10 +34,9 @@ Status gs_describe_symbol_copy(Device *device, Work *work, const void *symbol, c
 Status gs_describe_fill(const Device *device, Work *work, Side to, uint32_t value,
                         uint32_t element_bytes, Extent extent);
 
-// Submits it, and has the host wait where CUDA does, which depends on the kinds of memory too.
+// transfer_submit.c. Whether the host waits depends on the kinds of memory too.
 Status gs_submit_transfer(Device *device, Work *work, Stream *stream, bool is_async);
 
 // Makes the command a copy, unless it stays in the host's memory.
 void gs_transfer_plan(const Device *device, const Transfer *transfer, Command *command);
 void gs_transfer_move(const Transfer *transfer);
-void gs_transfer_unstage(Device *device, Transfer *transfer);

@@ -4,33 +4,28 @@
 #include "device/wait.h"
 
 #include "base/host.h"
-
-Reach gs_widest_reach(const Device *device) {
-    Reach reach = REACH_COUNT - 1;
-    while (reach && !device->queue.by_reach[reach]) reach--;
-    return reach;
-}
+#include "device/helper.h"
 
 // In seconds. A host that has watched once will probably do so again.
 static double patience(const Device *device) {
     static const double at_first[REACH_COUNT] = {FOREVER, 10, 1, 0.02},
                         again[REACH_COUNT] = {FOREVER, 0.1, 0.1, 0.001};
-    const Reach reach = device->fault ? REACH_NONE : gs_widest_reach(device);
-    return device->pace.has_run_unasked ? again[reach] : at_first[reach];
+    const Reach reach = device->fault ? REACH_NONE : widest_reach(device);
+    return device->stepping.has_run_unasked ? again[reach] : at_first[reach];
 }
 
 static void *run_unasked(void *argument) {
     Device *device = argument;
-    Pace *pace = &device->pace;
+    Stepping *stepping = &device->stepping;
     gs_lock_take(&device->lock);
-    while (!pace->unasked.must_stop) {
+    while (!stepping->unasked.must_stop) {
         const double left =
-            patience(device) - (pace->waiters ? 0 : gs_host_seconds() - pace->last_call);
+            patience(device) - (stepping->waiters ? 0 : gs_host_seconds() - stepping->last_call);
         if (left > 0) {
-            gs_lock_sleep(&device->lock, &pace->unasked.bell, left);
+            gs_lock_sleep(&device->lock, &stepping->unasked.bell, left);
             continue;
         }
-        pace->has_run_unasked = true;
+        stepping->has_run_unasked = true;
         gs_advance_unasked(device);
         gs_lock_pass(&device->lock);
     }
@@ -39,13 +34,13 @@ static void *run_unasked(void *argument) {
 }
 
 Status gs_expect_watching(Device *device, Reach reach) {
-    if (reach <= gs_widest_reach(device)) return STATUS_OK;
+    if (reach <= widest_reach(device)) return STATUS_OK;
     // So short a patience may run out in one run and not in the next.
     if (reach == REACH_HOST) gs_commands_note_race(device->commands);
-    gs_bell_ring(&device->pace.unasked.bell);
-    return gs_helper_start(device, &device->pace.unasked, run_unasked);
+    gs_bell_ring(&device->stepping.unasked.bell);
+    return gs_helper_start(device, &device->stepping.unasked, run_unasked);
 }
 
 void gs_note_call(Device *device) {
-    if (gs_widest_reach(device)) device->pace.last_call = gs_host_seconds();
+    if (widest_reach(device)) device->stepping.last_call = gs_host_seconds();
 }

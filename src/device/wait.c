@@ -31,7 +31,7 @@ static void note_failure(Device *device, const gsim_error *error) {
         [FAULT_STACK] = STATUS_BAD_ADDRESS,   [FAULT_STUCK] = STATUS_STUCK};
     Queue *queue = &device->queue;
     if (queue->fault == FAULT_NONE || queue->fault == FAULT_HOST) {
-        gs_device_break(device, error);
+        break_device(device, error);
         return;
     }
     device->fault = statuses[queue->fault];
@@ -57,12 +57,12 @@ static void tell_of_progress(Device *device) {
     const DeviceHooks *hooks = &device->settings.hooks;
     gsim_error error;
     if (device->settings.writer && !gs_writer_check(device->settings.writer, &error))
-        gs_device_break(device, &error);
+        break_device(device, &error);
     const Backlog backlog = gs_commands_backlog(device->commands);
-    const Headway headway = {nanoseconds_of(gs_commands_gpu_time(device->commands)),
-                             device->selection.ended, backlog.done, backlog.given};
-    if (hooks->progress && !hooks->progress(hooks->user, &headway))
-        gs_device_break(device, &(gsim_error){GSIM_CANCELLED, "interrupted"});
+    const RunProgress so_far = {nanoseconds_of(gs_commands_gpu_time(device->commands)),
+                                device->selection.ended, backlog.done, backlog.given};
+    if (hooks->progress && !hooks->progress(hooks->user, &so_far))
+        break_device(device, &(gsim_error){GSIM_CANCELLED, "interrupted"});
     if (gs_selection_is_ending(device) && device->selection.ended == device->selection.chosen &&
         !device->is_finishing && hooks->has_enough)
         hooks->has_enough(hooks->user);
@@ -70,16 +70,16 @@ static void tell_of_progress(Device *device) {
 
 // The program's own rounding mode, or its flushing of subnormal numbers, must not reach the model.
 static Step take_step(Device *device, Goal *goal) {
-    Pace *pace = &device->pace;
+    Stepping *stepping = &device->stepping;
     gsim_error error;
     fenv_t environment;
     fegetenv(&environment);
     fesetenv(FE_DFL_ENV);
-    pace->is_stepping = true;
+    stepping->is_stepping = true;
     const Step step = step_towards(device->commands, goal, &error);
-    pace->is_stepping = false;
+    stepping->is_stepping = false;
     fesetenv(&environment);
-    pace->calls_since_step = 0;
+    stepping->calls_since_step = 0;
     if (step == STEP_FAILED) note_failure(device, &error);
     tell_of_progress(device);
     return step;
@@ -88,21 +88,21 @@ static Step take_step(Device *device, Goal *goal) {
 static void wait_for_news(Device *device, double seconds) {
     const DeviceHooks *hooks = &device->settings.hooks;
     if (hooks->idle) hooks->idle(hooks->user, true);
-    gs_lock_sleep(&device->lock, &device->pace.news, seconds);
+    gs_lock_sleep(&device->lock, &device->stepping.news, seconds);
     if (hooks->idle) hooks->idle(hooks->user, false);
 }
 
 // Returns false once it has taken too long.
 static bool wait_for_host_function(Device *device) {
-    const double left = device->pace.called_at + HOST_FUNCTION_PATIENCE - gs_host_seconds();
+    const double left = device->stepping.called_at + HOST_FUNCTION_PATIENCE - gs_host_seconds();
     if (left > 0) wait_for_news(device, left);
     return left > 0;
 }
 
 static bool has_other_threads(const Device *device) {
-    const Pace *pace = &device->pace;
-    const uint32_t known =
-        device->settings.engine.threads + pace->unasked.is_started + pace->caller.is_started;
+    const Stepping *stepping = &device->stepping;
+    const uint32_t known = device->settings.engine.threads + stepping->unasked.is_started +
+                           stepping->caller.is_started;
     uint32_t count = 0;
     DIR *threads = device->settings.has_no_host ? NULL : opendir("/proc/self/task");
     if (!threads) return !device->settings.has_no_host;
@@ -115,7 +115,7 @@ static void declare_deadlock(Device *device) {
     gsim_error error;
     gs_commands_give_up(device->commands, &error);
     device->queue.fault = FAULT_STUCK;
-    device->pace.stuck_seconds = 0;
+    device->stepping.stuck_seconds = 0;
     note_failure(device, &error);
 }
 
@@ -123,25 +123,26 @@ static void declare_deadlock(Device *device) {
 // memory that a kernel watches, and a host function may yet return.
 static bool host_is_stuck_too(const Device *device, GoalKind goal) {
     return !has_host_calls(device) && goal != GOAL_UNASKED &&
-           (goal != GOAL_QUERY || gs_widest_reach(device) < REACH_HOST);
+           (goal != GOAL_QUERY || widest_reach(device) != REACH_HOST);
 }
 
 // Nothing on the GPU can move by itself. Another thread, or a host that only asks, gets a while to
 // end that.
 static void face_standstill(Device *device, const Goal *goal) {
-    Pace *pace = &device->pace;
+    Stepping *stepping = &device->stepping;
     const bool may_be_deadlock = host_is_stuck_too(device, goal->kind);
-    const bool had_company = pace->has_company;
-    if (may_be_deadlock) pace->has_company = goal->kind == GOAL_QUERY || has_other_threads(device);
+    const bool had_company = stepping->has_company;
+    if (may_be_deadlock)
+        stepping->has_company = goal->kind == GOAL_QUERY || has_other_threads(device);
     // The last other thread may have written what the kernels wait for, just before it ended.
-    if (had_company && !pace->has_company) gs_commands_note_host_writes(device->commands);
+    if (had_company && !stepping->has_company) gs_commands_note_host_writes(device->commands);
     if (may_be_deadlock &&
-        (pace->stuck_seconds > DEADLOCK_PATIENCE || !(had_company || pace->has_company))) {
+        (stepping->stuck_seconds > DEADLOCK_PATIENCE || !(had_company || stepping->has_company))) {
         declare_deadlock(device);
         return;
     }
     if (goal->kind != GOAL_QUERY) wait_for_news(device, NAP);
-    if (may_be_deadlock) pace->stuck_seconds += gs_host_seconds() - goal->began;
+    if (may_be_deadlock) stepping->stuck_seconds += gs_host_seconds() - goal->began;
 }
 
 // Returns whether to go on.
@@ -150,7 +151,7 @@ static bool advance(Device *device, Goal *goal) {
     const Step step = take_step(device, goal);
     const bool has_moved =
         goal->kind == GOAL_QUERY ? step == STEP_DONE && !goal->is_met : step == STEP_MORE;
-    if (has_moved) device->pace.stuck_seconds = 0;
+    if (has_moved) device->stepping.stuck_seconds = 0;
     if (step == STEP_STILL && goal->kind == GOAL_CATCH_UP) return false;
     if (step == STEP_DONE || device->fault) return false;
     if (step == STEP_HELD && !wait_for_host_function(device) && !device->fault)
@@ -165,12 +166,12 @@ void gs_advance_unasked(Device *device) {
 }
 
 static Status pursue(Device *device, Goal *goal) {
-    Pace *pace = &device->pace;
+    Stepping *stepping = &device->stepping;
     REQUIRE(!device->fault && gs_device_start(device), device->fault);
     // There is nothing to wait for yet, and no recording that could take the wait as a command.
     if (device->settings.hooks.begin && !device->has_begun && goal->kind != GOAL_DRAIN)
         return goal->is_met = true, STATUS_OK;
-    REQUIRE(!pace->is_stepping && !gs_is_in_host_function(device), STATUS_NOT_PERMITTED);
+    REQUIRE(!stepping->is_stepping && !gs_is_in_host_function(device), STATUS_NOT_PERMITTED);
     Order own = {0};
     put_bytes(&own, goal->edges.items, goal->edges.count * sizeof(Edge));
     REQUIRE(!own.failed, STATUS_NO_MEMORY);
@@ -178,12 +179,12 @@ static Status pursue(Device *device, Goal *goal) {
     const uint64_t untimed = device->queue.untimed_launches;
     if (device->queue.jobs) gs_note_thread(device);
     if (goal->kind == GOAL_WAIT && !device->is_charged) gs_device_charge(device, CALL_PLAIN);
-    if (!pace->waiters++) gs_gather_touches(device);
-    pace->has_company = true;
+    if (!stepping->waiters++) gs_gather_touches(device);
+    stepping->has_company = true;
     while (advance(device, goal)) continue;
     while (device->fault && has_host_calls(device) && wait_for_host_function(device)) continue;
     gs_forget_touches(device);
-    pace->waiters--;
+    stepping->waiters--;
     device->is_charged = true;
     gs_bytes_free(&own);
     if (device->settings.host_reads_clock && goal->kind != GOAL_DRAIN &&
@@ -224,7 +225,7 @@ void gs_catch_up(Device *device) {
 }
 
 void gs_keep_pace(Device *device) {
-    if (gs_widest_reach(device) && ++device->pace.calls_since_step > CALLS_PER_STEP)
+    if (widest_reach(device) && ++device->stepping.calls_since_step > CALLS_PER_STEP)
         gs_catch_up(device);
 }
 
@@ -232,7 +233,7 @@ Status gs_after_submitting(Device *device, Edges edges) {
     const Queue *queue = &device->queue;
     if (gs_is_in_host_function(device)) return STATUS_OK;
     // Unless a kernel may still need the host, the program has nothing more to give.
-    if (gs_selection_is_ending(device) && gs_widest_reach(device) < REACH_HOST)
+    if (gs_selection_is_ending(device) && widest_reach(device) != REACH_HOST)
         gs_wait_for_device(device);
     if (queue->jobs <= MOST_JOBS && queue->staged_bytes <= MOST_STAGED_BYTES) return STATUS_OK;
     return gs_wait(device, edges);

@@ -28,8 +28,6 @@ void gs_advance_unasked(Device *device);
 // unasked.c
 // Work of this reach is about to be submitted.
 Status gs_expect_watching(Device *device, Reach reach);
-// Of the pending work.
-Reach gs_widest_reach(const Device *device);
 void gs_note_call(Device *device);
 
 // host_calls.c
@@ -37,5 +35,5 @@ void gs_note_call(Device *device);
 bool gs_call_host(Device *device, const HostFunction *work, CommandId command, gsim_error *error);
 bool gs_is_in_host_function(const Device *device);
 static inline bool has_host_calls(const Device *device) {
-    return fifo_size(&device->pace.host_calls) != 0;
+    return fifo_size(&device->stepping.host_calls) != 0;
 }

@@ -63,6 +63,14 @@ typedef struct Transfer {
     Migration migration; // of a prefetch, whose two sides are the same
 } Transfer;
 
+static inline uint64_t transfer_bytes(const Transfer *transfer) {
+    return transfer->width * transfer->height * transfer->depth;
+}
+
+static inline bool moves_nothing(const Transfer *transfer) {
+    return !transfer->width || !transfer->height || !transfer->depth;
+}
+
 typedef void (*Callback)(void *stream, int fault, void *user);
 
 // A function, or else a callback, which is also told its stream and the device's fault.

@@ -116,17 +116,31 @@ ALWAYS_INLINE uint32_t type_bits(Type type) {
 ALWAYS_INLINE uint32_t type_bytes(Type type) {
     return (type_bits(type) + 7) / 8;
 }
+ALWAYS_INLINE TypeClass type_class(Type type) {
+    return type_facts(type) >> 8 & 255;
+}
 ALWAYS_INLINE bool is_signed(Type type) {
-    return (type_facts(type) >> 8 & 255) == CLASS_SIGNED;
+    return type_class(type) == CLASS_SIGNED;
 }
 ALWAYS_INLINE bool is_float(Type type) {
-    return (type_facts(type) >> 8 & 255) == CLASS_FLOAT;
+    return type_class(type) == CLASS_FLOAT;
 }
 // TYPE_NONE unless it is a pair.
 ALWAYS_INLINE Type half_of(Type type) {
     return type_facts(type) >> 16;
 }
 
+// The type of that class and width which is no pair, or TYPE_NONE.
+static inline Type type_with(TypeClass class, uint32_t bits) {
+    for (Type type = TYPE_NONE + 1; type < TYPE_COUNT; type++)
+        if (type_class(type) == class && type_bits(type) == bits && !half_of(type)) return type;
+    return TYPE_NONE;
+}
+
 static inline uint32_t vector_length(Form form) {
-    return form.vector ? 2U << (form.vector - MOD_V2) : 1;
+    return form.vector == MOD_V8 ? 8 : form.vector == MOD_V4 ? 4 : form.vector ? 2 : 1;
+}
+// For a length of 1, 2, 4 or 8.
+static inline uint8_t vector_of_length(uint32_t length) {
+    return length == 8 ? MOD_V8 : length == 4 ? MOD_V4 : length == 2 ? MOD_V2 : MOD_NONE;
 }

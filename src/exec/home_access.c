@@ -135,13 +135,13 @@ bool gs_open_touches(OpenAccesses *open, const Views *views, const uint8_t *memo
     return false;
 }
 
-static bool writes_before(const HomeAccess *access, Maker reader) {
-    return access->form.operation && access->maker.block == reader.block &&
-           (access->maker.warp == reader.warp ||
-            access->maker.synchronizations < reader.synchronizations);
+static bool writes_before(const HomeAccess *access, Accessor reader) {
+    return access->form.operation && access->accessor.block == reader.block &&
+           (access->accessor.warp == reader.warp ||
+            access->accessor.synchronizations < reader.synchronizations);
 }
 
-void gs_open_foresee(OpenAccesses *open, const Views *views, Maker reader, const uint8_t *memory,
+void gs_open_foresee(OpenAccesses *open, const Views *views, Accessor reader, const uint8_t *memory,
                      uint8_t *copy) {
     uint64_t old[MOST_LANE_ELEMENTS];
     if (!may_be_touched(open, memory)) return;

@@ -40,11 +40,11 @@ static inline bool update_elements(Form form, uint8_t *bytes, const uint64_t *op
 }
 
 // Who makes an access, and when in the life of its block.
-typedef struct Maker {
+typedef struct Accessor {
     uint64_t block;            // unique in the run
     uint64_t synchronizations; // between the block's warps, so far
     uint32_t warp;
-} Maker;
+} Accessor;
 
 typedef struct HomeAccess {
     struct HomeAccess *next;          // of its warp's that have not issued
@@ -54,7 +54,7 @@ typedef struct HomeAccess {
     void *warp;                       // that awaits its results, or NULL
     const void *instruction;
     void *observer; // whoever wants to hear how it went, or NULL
-    Maker maker;
+    Accessor accessor;
     uint64_t asker; // for the model
     Form form;
     uint32_t mask;
@@ -102,5 +102,5 @@ void gs_access_close(HomeAccess *access);
 bool gs_open_touches(OpenAccesses *open, const Views *views, const uint8_t *memory, uint32_t size);
 // Applies to a copy of such an aligned 16 bytes the open accesses that come before the reader: its
 // own warp's, and those that its block has synchronized since. It races with the others.
-void gs_open_foresee(OpenAccesses *open, const Views *views, Maker reader, const uint8_t *memory,
+void gs_open_foresee(OpenAccesses *open, const Views *views, Accessor reader, const uint8_t *memory,
                      uint8_t *copy);

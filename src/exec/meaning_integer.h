@@ -224,12 +224,12 @@ MEANING(bfi) {
 MEANING(prmt) {
     // The named modes, as the selectors that they stand for.
     static const uint16_t modes[][4] = {
-        {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
-        {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
-        {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232},
+        [MOD_F4E] = {0x3210, 0x4321, 0x5432, 0x6543}, [MOD_B4E] = {0x5670, 0x6701, 0x7012, 0x0123},
+        [MOD_RC8] = {0x0000, 0x1111, 0x2222, 0x3333}, [MOD_ECL] = {0x3210, 0x3211, 0x3222, 0x3333},
+        [MOD_ECR] = {0x0000, 0x1110, 0x2210, 0x3210}, [MOD_RC16] = {0x1010, 0x3232, 0x1010, 0x3232},
     };
     const uint64_t both = in.b << 32 | (uint32_t)in.a,
-                   selectors = form.mode ? modes[form.mode - MOD_F4E][in.c & 3] : in.c;
+                   selectors = form.mode ? modes[form.mode][in.c & 3] : in.c;
     uint64_t result = 0;
     for (uint32_t i = 0; i < 4; i++) {
         const uint64_t selector = selectors >> 4 * i, byte = both >> 8 * (selector & 7) & 255;

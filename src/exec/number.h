@@ -83,27 +83,31 @@ ALWAYS_INLINE float half_value(uint32_t bits) {
         (magnitude < 1 << 23 ? small : magnitude + (magnitude < 31 << 23 ? rebias : 2 * rebias)));
 }
 
-// As gs_narrow to nearest, in a form that vectorises.
-ALWAYS_INLINE uint64_t half_bits(double value) {
-    const uint64_t sign = f64_bits(value) >> 48 & 0x8000, magnitude = f64_bits(value) & INT64_MAX;
-    const uint64_t small = f64_bits(f64_of(magnitude) + 0x1p28) - f64_bits(0x1p28);
-    const uint64_t normal =
-        (magnitude - (UINT64_C(1008) << 52) + low_bits(41) + (magnitude >> 42 & 1)) >> 42;
-    return value != value ? 0x7FFF
-                          : sign | (f64_of(magnitude) < 0x1p-14  ? small
-                                    : f64_of(magnitude) < 0x1p16 ? normal
-                                                                 : 0x7C00);
+ALWAYS_INLINE double power_of_two(int64_t exponent) {
+    return f64_of((uint64_t)(1023 + exponent) << 52);
 }
 
-ALWAYS_INLINE uint64_t bfloat_bits(double value) {
+// As gs_narrow to nearest for a format of 16 bits, in a form that vectorises.
+ALWAYS_INLINE uint64_t short_float_bits(double value, uint32_t fraction_bits, int64_t bias) {
+    const uint32_t dropped = 52 - fraction_bits;
     const uint64_t sign = f64_bits(value) >> 48 & 0x8000, magnitude = f64_bits(value) & INT64_MAX;
-    const uint64_t small = f64_bits(f64_of(magnitude) + 0x1p-81) - f64_bits(0x1p-81);
-    const uint64_t normal =
-        (magnitude - (UINT64_C(896) << 52) + low_bits(44) + (magnitude >> 45 & 1)) >> 45;
+    // Adding this leaves a subnormal result, rounded, in the lowest bits.
+    const double shifter = power_of_two(dropped + 1 - bias);
+    const uint64_t subnormal = f64_bits(f64_of(magnitude) + shifter) - f64_bits(shifter),
+                   normal = (magnitude - f64_bits(power_of_two(-bias)) + low_bits(dropped - 1) +
+                             (magnitude >> dropped & 1)) >>
+                            dropped,
+                   infinity = (uint64_t)(2 * bias + 1) << fraction_bits;
     return value != value ? 0x7FFF
-                          : sign | (f64_of(magnitude) < 0x1p-126  ? small
-                                    : f64_of(magnitude) < 0x1p128 ? normal
-                                                                  : 0x7F80);
+                          : sign | (f64_of(magnitude) < power_of_two(1 - bias)   ? subnormal
+                                    : f64_of(magnitude) < power_of_two(bias + 1) ? normal
+                                                                                 : infinity);
+}
+ALWAYS_INLINE uint64_t half_bits(double value) {
+    return short_float_bits(value, 10, 15);
+}
+ALWAYS_INLINE uint64_t bfloat_bits(double value) {
+    return short_float_bits(value, 7, 127);
 }
 
 // The same two for the bits of a single, with no step of 64 bits.

@@ -24,7 +24,7 @@ void gs_views_init(Views *views, uint32_t homes, uint32_t sms, Arena *arena) {
 
 void gs_view_release(View *view) {
     free(view->lines);
-    free(view->slots);
+    free(view->buckets);
     gs_bytes_free(&view->errands);
 }
 
@@ -36,17 +36,18 @@ static size_t offset_in_line(const uint8_t *memory) {
     return (uintptr_t)memory % VIEW_LINE_BYTES;
 }
 
-// The slot that names the line, or else the empty one that would.
-static inline uint32_t *slot_of(const View *view, const uint8_t *line) {
-    const uint32_t slots = 2 * view->capacity;
-    uint32_t slot = scale_to((uint32_t)((uintptr_t)line / VIEW_LINE_BYTES) * 0x9E3779B1U, slots);
-    while (view->slots[slot] && view->lines[view->slots[slot] - 1].memory != line)
-        slot = (slot + 1) & (slots - 1);
-    return &view->slots[slot];
+// The bucket that names the line, or else the empty one that would.
+static inline uint32_t *bucket_of(const View *view, const uint8_t *line) {
+    const uint32_t buckets = 2 * view->capacity;
+    uint32_t bucket =
+        scale_to((uint32_t)((uintptr_t)line / VIEW_LINE_BYTES) * 0x9E3779B1U, buckets);
+    while (view->buckets[bucket] && view->lines[view->buckets[bucket] - 1].memory != line)
+        bucket = (bucket + 1) & (buckets - 1);
+    return &view->buckets[bucket];
 }
 
 const uint8_t *gs_view_for_reading(const View *view, const uint8_t *memory) {
-    const uint32_t number = view->count ? *slot_of(view, memory - offset_in_line(memory)) : 0;
+    const uint32_t number = view->count ? *bucket_of(view, memory - offset_in_line(memory)) : 0;
     return number ? view->lines[number - 1].bytes + offset_in_line(memory) : memory;
 }
 
@@ -55,22 +56,22 @@ bool gs_view_make_room(View *view, uint32_t lines) {
     if (view->count + lines <= view->capacity) return true;
     const uint32_t capacity = max_u32(FEWEST_LINES, 2U << highest_bit(view->count + lines));
     WrittenLine *grown = realloc(view->lines, capacity * sizeof *grown);
-    uint32_t *slots = grown ? calloc(2 * (size_t)capacity, sizeof *slots) : NULL;
+    uint32_t *buckets = grown ? calloc(2 * (size_t)capacity, sizeof *buckets) : NULL;
     if (grown) view->lines = grown;
-    if (!slots) return view_fail(view), false;
-    free(view->slots);
-    view->slots = slots;
+    if (!buckets) return view_fail(view), false;
+    free(view->buckets);
+    view->buckets = buckets;
     view->capacity = capacity;
-    for (uint32_t i = 0; i < view->count; i++) *slot_of(view, view->lines[i].memory) = i + 1;
+    for (uint32_t i = 0; i < view->count; i++) *bucket_of(view, view->lines[i].memory) = i + 1;
     return true;
 }
 
 // One that is about to be written whole need not be read first.
 static inline WrittenLine *claim_line(View *view, uint8_t *memory, bool is_replaced) {
-    uint32_t *slot = slot_of(view, memory);
-    if (*slot) return &view->lines[*slot - 1];
+    uint32_t *bucket = bucket_of(view, memory);
+    if (*bucket) return &view->lines[*bucket - 1];
     WrittenLine *line = &view->lines[view->count++];
-    *slot = view->count;
+    *bucket = view->count;
     if (!is_replaced) memcpy(line->bytes, memory, VIEW_LINE_BYTES);
     line->memory = memory;
     line->written = 0;
@@ -137,7 +138,7 @@ void gs_view_scatter(View *view, const uint8_t *from, uint8_t *memory, const uin
 }
 
 static uint64_t written_in(const View *view, const uint8_t *line) {
-    const uint32_t number = view->count ? *slot_of(view, line) : 0;
+    const uint32_t number = view->count ? *bucket_of(view, line) : 0;
     return number ? view->lines[number - 1].written : 0;
 }
 
@@ -223,10 +224,10 @@ void gs_view_write_back(const View *view) {
 // Emptying the table newest first leaves each line findable until its turn.
 void gs_view_empty(View *view) {
     if (view->count > view->capacity / 16) {
-        memset(view->slots, 0, 2 * sizeof *view->slots * view->capacity);
+        memset(view->buckets, 0, 2 * sizeof *view->buckets * view->capacity);
         view->count = 0;
     }
-    while (view->count) *slot_of(view, view->lines[--view->count].memory) = 0;
+    while (view->count) *bucket_of(view, view->lines[--view->count].memory) = 0;
 }
 
 static void write_lines(View *view, uint64_t cycle) {

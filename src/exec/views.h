@@ -24,7 +24,7 @@ typedef struct View {
     _Alignas(HOST_LINE_PAIR) uint64_t allocations; // the allocation_bit of each that it has written
     uint64_t carried_to; // the same, for the writes that it has handed to the model
     WrittenLine *lines;
-    uint32_t *slots; // a hash table of twice the capacity: a line's number plus one
+    uint32_t *buckets; // a hash table of twice the capacity: a line's number plus one
     uint32_t count, capacity;
     Bytes errands;
     bool is_listed;    // for the next commit

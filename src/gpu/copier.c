@@ -69,7 +69,8 @@ static Cycle send_line(Copier *copier, CopyEngine *engine, PacketKind kind, Cycl
                                                : engine->first_written + engine->written;
     const uint32_t line = (uint32_t)(whole & (low_bits(ADDRESS_BITS) / LINE_BYTES));
     LinkEnd *slice = &copier->slices[home_place(&copier->memory->map, line).owner];
-    if (link_credit_time(slice) > now * period) return tick_at(link_credit_time(slice), period);
+    if (link_credit_time(slice) > now * period)
+        return tick_at(link_credit_time(slice), copier->unit.beat);
     link_send(slice,
               &(Packet){.line = line,
                         .reply_to = COPIER_ENDPOINT,
@@ -96,7 +97,7 @@ static Cycle begin_lines(Copier *copier, CopyEngine *engine, Cycle now, Worker *
     const Time period = copier->unit.period;
     for (; engine->begun < engine->lines; engine->begun++) {
         if (engine->begun - engine->written == MOST_BUFFERED_LINES) return NEVER;
-        if (engine->next_at > now * period) return tick_at(engine->next_at, period);
+        if (engine->next_at > now * period) return tick_at(engine->next_at, copier->unit.beat);
         const Cycle possible = send_line(
             copier, engine, reads_device(engine) ? PACKET_READ : PACKET_WRITE, now, worker);
         if (possible > now) return possible;
@@ -121,7 +122,7 @@ static Cycle end_of(const Copier *copier, const CopyEngine *engine) {
         return NEVER;
     return tick_at(engine->next_at +
                        min_u64(left, too_late / engine->line_time) * engine->line_time,
-                   copier->unit.period);
+                   copier->unit.beat);
 }
 
 static void take_replies(Copier *copier, Cycle now, Worker *worker) {

@@ -87,8 +87,8 @@ static void take_turns(Dispatcher *dispatcher, Cycle now) {
     if (dispatcher->queue[0] != before) dispatcher->has_declined = false;
 }
 
-static void sight_kernel(const Dispatcher *dispatcher, gsim_event_kind kind, uint32_t slot,
-                         Cycle now, Worker *worker) {
+static void observe_kernel(const Dispatcher *dispatcher, gsim_event_kind kind, uint32_t slot,
+                           Cycle now, Worker *worker) {
     if (worker->observed & kind)
         gs_observe(worker, &dispatcher->unit, now, &(gsim_event){kind, .kernel = slot});
 }
@@ -126,7 +126,7 @@ static void mark_grid(Dispatcher *dispatcher, uint32_t slot, Cycle now, Worker *
 }
 
 static void end_grid(Dispatcher *dispatcher, uint32_t slot, Cycle now, Worker *worker) {
-    sight_kernel(dispatcher, GSIM_KERNEL_END, slot, now, worker);
+    observe_kernel(dispatcher, GSIM_KERNEL_END, slot, now, worker);
     dispatcher->ended |= bit_at(slot);
     dispatcher->last_end = dispatcher->grids[slot].ended_at = now;
     ask_for_pause(dispatcher, now, worker);
@@ -158,7 +158,7 @@ static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
     for (uint32_t number; (number = arbiter_pick(&dispatcher->reports)) != NO_INPUT;) {
         const Packet report = *packet_at(&dispatcher->reports, number);
         SmView *sm = &dispatcher->sms[number];
-        EventCount *events = dispatcher->grids[report.kernel].plan.events;
+        Handoff *handoffs = dispatcher->grids[report.kernel].plan.handoffs;
         arbiter_pop(&dispatcher->reports, number, now, worker);
         switch (report.kind) {
         case PACKET_BLOCK_TRIGGERED: note_trigger(dispatcher, report.kernel, now, worker); break;
@@ -168,9 +168,9 @@ static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
             break;
         case PACKET_BLOCKS_DRAINED: note_drained(dispatcher, &report, now, worker); break;
         case PACKET_WAIT:
-            gs_board_ask(&dispatcher->board, number, &events[report.event], &report);
+            gs_board_ask(&dispatcher->board, number, &handoffs[report.handoff], &report);
             break;
-        case PACKET_SIGNAL: gs_board_signal(&dispatcher->board, &events[report.event]); break;
+        case PACKET_SIGNAL: gs_board_signal(&dispatcher->board, &handoffs[report.handoff]); break;
         // A command that is still on its way may move it again.
         default: set_stalled(dispatcher, sm, report.commands_seen == sm->commands_sent);
         }
@@ -223,7 +223,7 @@ static void start_block(Dispatcher *dispatcher, SmView *sm, uint8_t slot, Cycle 
     if (grid->plan.sm_of_block)
         grid->plan.sm_of_block[grid->sent] =
             (uint16_t)dispatcher->loads[sm - dispatcher->sms].number;
-    if (!grid->sent) sight_kernel(dispatcher, GSIM_KERNEL_START, slot, now, worker);
+    if (!grid->sent) observe_kernel(dispatcher, GSIM_KERNEL_START, slot, now, worker);
     send_command(dispatcher, sm,
                  &(Packet){.kind = PACKET_START_BLOCK,
                            .block = grid->sent++,
@@ -251,7 +251,7 @@ static Cycle send_blocks(Dispatcher *dispatcher, Cycle now, Worker *worker) {
     Cycle possible = max_u64(dispatcher->send_at, grid->send_at);
     if (possible > now) return possible;
     if (grid->skipped == grid->plan.block_count) {
-        sight_kernel(dispatcher, GSIM_KERNEL_START, slot, now, worker);
+        observe_kernel(dispatcher, GSIM_KERNEL_START, slot, now, worker);
         dispatcher->stretch_ends_at = now + grid->added_cycles;
         drop_first_grid(dispatcher);
         return now + 1;
@@ -260,7 +260,7 @@ static Cycle send_blocks(Dispatcher *dispatcher, Cycle now, Worker *worker) {
     if (!dispatcher->chosen_count && !choose_sms(dispatcher, slot, now)) return now + 1;
     for (uint32_t i = 0; i < count; i++)
         possible = max_u64(possible, tick_at(link_credit_time(&dispatcher->sms[chosen[i]].commands),
-                                             dispatcher->unit.period));
+                                             dispatcher->unit.beat));
     if (possible > now) return possible;
     for (uint32_t i = 0; i < count; i++)
         start_block(dispatcher, &dispatcher->sms[chosen[i]], slot, now, worker);
@@ -275,10 +275,10 @@ static Cycle send_blocks(Dispatcher *dispatcher, Cycle now, Worker *worker) {
 }
 
 static Cycle send_grants(Dispatcher *dispatcher, Cycle now, Worker *worker) {
-    for (EventBoard *board = &dispatcher->board; board->grant_count; gs_board_drop_grant(board)) {
+    for (HandoffBoard *board = &dispatcher->board; board->grant_count; gs_board_drop_grant(board)) {
         const Grant grant = board->grants[board->first_grant];
         SmView *sm = &dispatcher->sms[grant.warp / board->sm_warps];
-        const Cycle possible = tick_at(link_credit_time(&sm->commands), dispatcher->unit.period);
+        const Cycle possible = tick_at(link_credit_time(&sm->commands), dispatcher->unit.beat);
         if (possible > now) return possible;
         send_command(dispatcher, sm,
                      &(Packet){.kind = PACKET_GRANT,
@@ -294,8 +294,7 @@ static Cycle tell_of_primaries(Dispatcher *dispatcher, Cycle now, Worker *worker
     dispatcher->has_untold = false;
     for (SmView *sm = dispatcher->sms; sm < dispatcher->sms + dispatcher->sm_count; sm++)
         FOR_EACH_BIT (slot, sm->untold) {
-            const Cycle possible =
-                tick_at(link_credit_time(&sm->commands), dispatcher->unit.period);
+            const Cycle possible = tick_at(link_credit_time(&sm->commands), dispatcher->unit.beat);
             if (possible > now) {
                 dispatcher->has_untold = true;
                 next = min_u64(next, possible);
@@ -311,7 +310,7 @@ static Cycle tell_of_primaries(Dispatcher *dispatcher, Cycle now, Worker *worker
 
 // The recorder may have had more blocks resident than this GPU can, so a wait may never be met.
 static void release_if_all_wait(Dispatcher *dispatcher) {
-    EventBoard *board = &dispatcher->board;
+    HandoffBoard *board = &dispatcher->board;
     if (board->parked_count && !board->grant_count && dispatcher->stretched == KERNEL_SLOTS &&
         dispatcher->stalled_sms == dispatcher->busy_sms && !gs_dispatcher_can_place(dispatcher))
         dispatcher->unit.counters[gs_board_release_oldest(board)].released_waits++;

@@ -1,8 +1,8 @@
-// The unit that hands kernels' blocks to SMs, keeps the events that their warps wait for, and sees
-// when a kernel has ended.
+// The unit that hands kernels' blocks to SMs, keeps the handoffs that their warps wait for, and
+// sees when a kernel has ended.
 #pragma once
 
-#include "gpu/events.h"
+#include "gpu/handoffs.h"
 #include "plugin/site.h"
 #include "sched/arbiter.h"
 #include "sched/engine.h"
@@ -22,7 +22,7 @@ typedef struct LaunchTerms {
 typedef struct GridPlan {
     uint32_t block_count, blocks_per_sm;
     Footprint footprint;
-    EventCount *events;
+    Handoff *handoffs;
     uint32_t cluster_blocks;
     uint16_t *sm_of_block; // to fill in, if that is more than 1
     LaunchTerms terms;
@@ -66,7 +66,7 @@ typedef struct Dispatcher {
     uint32_t chosen[MAX_CLUSTER_BLOCKS], chosen_count; // the SMs for the next cluster
     Cycle send_at;
     Time busy_until; // with the last block, by the clock that counts its intervals
-    EventBoard board;
+    HandoffBoard board;
 
     DispatchedGrid grids[KERNEL_SLOTS];
     uint8_t queue[KERNEL_SLOTS]; // the slots with blocks to send, in the order of their turns

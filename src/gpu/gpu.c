@@ -101,7 +101,7 @@ static void launch(void *context) {
     const GridPlan plan = {(uint32_t)shape_blocks(&load->source->shape),
                            kernel->occupancy.blocks,
                            kernel->occupancy.footprint,
-                           NEW_PADDED(arena, EventCount, bytes_left(&kernel->source->events)),
+                           NEW_PADDED(arena, Handoff, bytes_left(&kernel->source->handoffs)),
                            kernel->cluster_blocks,
                            kernel->sm_of_block,
                            *load->terms};

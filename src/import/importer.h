@@ -43,6 +43,11 @@ void gs_import_list(void *context);
 // kernel_file.c
 void gs_import_kernel(Importer *importer, const char *path);
 // Raises the builder's failure, if it has one, as that of the file's present line.
-void gs_check_builder(Importer *importer, const TextFile *file);
+static inline void check_builder(Importer *importer, const TextFile *file) {
+    const gsim_error *failure = gs_builder_failure(importer->builder);
+    if (failure && failure->status == GSIM_BAD_INPUT) gs_text_fail(file, "%s", failure->message);
+    if (failure) gs_raise(&importer->arena, failure->status, "%s", failure->message);
+}
+
 // instruction_line.c
 void gs_import_instruction(Importer *importer);

@@ -234,5 +234,5 @@ void gs_import_instruction(Importer *importer) {
         instruction.detail += opcode->matrix_a_bytes;
     name_operands(&instruction, opcode, results, sources);
     read_rest(importer, opcode, &instruction);
-    if (!gsim_builder_add(importer->builder, &instruction)) gs_check_builder(importer, file);
+    if (!gsim_builder_add(importer->builder, &instruction)) check_builder(importer, file);
 }

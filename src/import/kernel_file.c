@@ -10,12 +10,6 @@
 #include <string.h>
 #include <strings.h>
 
-void gs_check_builder(Importer *importer, const TextFile *file) {
-    const gsim_error *failure = gs_builder_failure(importer->builder);
-    if (failure && failure->status == GSIM_BAD_INPUT) gs_text_fail(file, "%s", failure->message);
-    if (failure) gs_raise(&importer->arena, failure->status, "%s", failure->message);
-}
-
 static void read_triple(TextFile *file, uint32_t least, uint32_t values[3]) {
     for (int axis = 0; axis < 3; axis++) {
         values[axis] = (uint32_t)gs_text_decimal(file, UINT32_MAX, "three whole numbers");
@@ -77,7 +71,7 @@ static void keep_going(Importer *importer) {
 static void read_warp(Importer *importer, uint32_t block, uint64_t *seen) {
     TextFile *file = &importer->file;
     const uint32_t warp = (uint32_t)read_value(file, false, UINT32_MAX, "a warp's number");
-    if (!gsim_builder_warp(importer->builder, block, warp)) gs_check_builder(importer, file);
+    if (!gsim_builder_warp(importer->builder, block, warp)) check_builder(importer, file);
     if (*seen & bit_at(warp)) gs_text_fail(file, "the block already has a warp %u", warp);
     *seen |= bit_at(warp);
     next_line_of_block(file);
@@ -147,8 +141,8 @@ void gs_import_kernel(Importer *importer, const char *path) {
     if (!has_body) gs_text_fail(file, "the file ends in its header, so it is empty or cut short");
     if (!launch->name || !launch->grid[0] || !launch->block[0])
         gs_text_fail(file, "the header lacks 'kernel name', 'grid dim' or 'block dim'");
-    if (!gsim_builder_launch(importer->builder, launch)) gs_check_builder(importer, file);
+    if (!gsim_builder_launch(importer->builder, launch)) check_builder(importer, file);
     read_body(importer);
-    if (!gs_builder_end_launch(importer->builder)) gs_check_builder(importer, file);
+    if (!gs_builder_end_launch(importer->builder)) check_builder(importer, file);
     gs_text_close(file);
 }

@@ -19,7 +19,7 @@ static void read_copy(Importer *importer) {
     const uint64_t address = gs_text_hex(list, UINT64_MAX, "an address"),
                    bytes = gs_text_decimal(list, UINT64_MAX, "a count of bytes");
     gs_text_expect_end(list);
-    if (!gsim_builder_copy(importer->builder, address, bytes)) gs_check_builder(importer, list);
+    if (!gsim_builder_copy(importer->builder, address, bytes)) check_builder(importer, list);
 }
 
 static void import_listed_kernel(void *context) {

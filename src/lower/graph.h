@@ -26,7 +26,7 @@ typedef struct Node {
     OperationKind kind;
     uint8_t flags;
     uint8_t merged_width;
-    uint8_t event_offset;    // among its instruction's
+    uint8_t effects_offset;  // among its instruction's
     uint32_t amount, detail; // as in an Operation
     bool fits_either_pipe;   // the ALU or the IMAD
     bool is_uniform, has_effect, is_live, has_one_lane;
@@ -55,7 +55,7 @@ typedef struct Graph {
     Lowered *lowered;
     RegisterState *registers;
     bool *is_predicated; // per block
-    Value *merged_into;  // per event: the load that stands for this one
+    Value *merged_into;  // by effects_at: the load that stands for this one
     uint32_t register_budget;
 
     // Of the region in hand.
@@ -113,9 +113,7 @@ Value gs_follow_recipe(Graph *graph, Recipe recipe, const Value *sources, uint32
 // fusion.c: NO_VALUE if the instruction absorbs no other.
 Value gs_fuse(Graph *graph, const Value *sources);
 void gs_note_role(Graph *graph, Value result, const Value *sources);
-
-// select.c
-void gs_select_operations(Graph *graph);
+Value gs_read_guard(Graph *graph);
 // An operation that stays even if nothing reads its result. It reads the sources from
 // `first_source` on.
 Value gs_add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
@@ -123,6 +121,9 @@ Value gs_add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value addr
 void gs_write_results(Graph *graph, Value value);
 // An access adds a constant to its address by itself.
 Value gs_read_address(Graph *graph, Operand address);
+
+// select.c
+void gs_select_operations(Graph *graph);
 
 // select_async.c
 void gs_select_asynchronous(Graph *graph);
@@ -136,8 +137,8 @@ bool gs_is_unrolled(const Graph *graph, const Region *region);
 // schedule.c
 void gs_schedule(Graph *graph);
 
-// slots.c: `values` parallels Program.slots, and has ids below `value_count`.
-void gs_assign_slots(const Graph *graph, const Value *values, uint32_t value_count);
+// cells.c: `values` parallels Program.cells, and has ids below `value_count`.
+void gs_assign_cells(const Graph *graph, const Value *values, uint32_t value_count);
 
 // listing.c
 typedef struct Origin {

@@ -4,16 +4,16 @@
 
 typedef struct Lowering {
     Graph graph;
-    Values values;        // for Program.slots
+    Values values;        // for Program.cells
     uint32_t first_value; // the id of the region's first node
     uint32_t *rewritten;  // per register: the pass that has already replaced its value
     VECTOR(Origin) origins;
     uint32_t alu_count, imad_count;
 } Lowering;
 
-static void add_slot(Lowering *lowering, Value value) {
+static void add_cell(Lowering *lowering, Value value) {
     APPEND(lowering->graph.arena, lowering->values, value);
-    APPEND(lowering->graph.arena, lowering->graph.lowered->program.slots, 0);
+    APPEND(lowering->graph.arena, lowering->graph.lowered->program.cells, 0);
 }
 
 static Value id_of(const Lowering *lowering, const Node *node) {
@@ -35,7 +35,7 @@ static void add_operation(Lowering *lowering, Version *version, const Node *node
     Graph *graph = &lowering->graph;
     Operation operation = {.kind = (uint8_t)choose_pipe(lowering, node),
                            .flags = node->flags,
-                           .first_slot = lowering->values.count,
+                           .first_cell = lowering->values.count,
                            .ptx_line = node->instruction->line,
                            .amount = node->amount,
                            .detail = node->detail};
@@ -44,15 +44,15 @@ static void add_operation(Lowering *lowering, Version *version, const Node *node
     const uint32_t flops = flops_per_lane(node->instruction->opcode, node->instruction->form.type);
     // An add with three sources has had a multiply fused into it.
     note_flops(&operation, node->instruction, flops == 1 && node->sources.count > 2 ? 2 : flops);
-    if (!kind_has(node->kind, KIND_NO_RESULT)) add_slot(lowering, id_of(lowering, node));
-    for (uint32_t i = 1; i < min_u32(node->registers.count, MAX_OPERATION_SLOTS); i++)
-        add_slot(lowering, node->registers.items[i]);
-    operation.result_count = (uint8_t)(lowering->values.count - operation.first_slot);
-    for (uint32_t i = 0; i < min_u32(node->sources.count, MAX_OPERATION_SLOTS); i++) {
+    if (!kind_has(node->kind, KIND_NO_RESULT)) add_cell(lowering, id_of(lowering, node));
+    for (uint32_t i = 1; i < min_u32(node->registers.count, MAX_OPERATION_CELLS); i++)
+        add_cell(lowering, node->registers.items[i]);
+    operation.result_count = (uint8_t)(lowering->values.count - operation.first_cell);
+    for (uint32_t i = 0; i < min_u32(node->sources.count, MAX_OPERATION_CELLS); i++) {
         const Value source = node->sources.items[i];
         // The compiler would have kept a register's old value in another, and it is ready by now.
         if (!node_of(graph, source) && lowering->rewritten[source] == graph->pass) continue;
-        add_slot(lowering,
+        add_cell(lowering,
                  node_of(graph, source) ? id_of(lowering, node_of(graph, source)) : source);
         operation.source_count++;
     }
@@ -64,7 +64,7 @@ static void add_operation(Lowering *lowering, Version *version, const Node *node
     const Payload payload = gs_operation_info[node->kind].payload;
     if (payload)
         APPEND(graph->arena, version->payloads,
-               (PayloadSource){node->instruction->event + node->event_offset,
+               (PayloadSource){node->instruction->effects_at + node->effects_offset,
                                node->instruction->stretch, (uint8_t)payload, node->flags,
                                node->merged_width, (uint8_t)node->turn, node->has_one_lane});
 }
@@ -108,8 +108,8 @@ static void lower_region(Lowering *lowering) {
     for (uint32_t i = 1; i < UNROLLED_VERSIONS; i++)
         lower_version(lowering, &region->versions[i], 1U << i);
     for (uint32_t i = 0; i < region->versions[0].payloads.count; i++)
-        lowered->held_events =
-            max_u32(lowered->held_events, region->versions[0].payloads.items[i].event + 1);
+        lowered->held_effects =
+            max_u32(lowered->held_effects, region->versions[0].payloads.items[i].effects_at + 1);
 }
 
 static void add_late_arrivals(Lowering *lowering) {
@@ -122,7 +122,7 @@ static void add_late_arrivals(Lowering *lowering) {
             APPEND(graph->arena, program->segments, (Segment){program->operations.count, 1});
             APPEND(graph->arena, program->operations,
                    (Operation){OP_BARRIER, goes_on ? OP_ARRIVE_ONLY : 0,
-                               .first_slot = lowering->values.count,
+                               .first_cell = lowering->values.count,
                                .ptx_line = instruction->line});
             APPEND(graph->arena, lowering->origins, (Origin){instruction, block->routine});
         }
@@ -133,7 +133,7 @@ static void add_late_arrivals(Lowering *lowering) {
 static void lower_kernel(void *context) {
     Lowering *lowering = context;
     Graph *graph = &lowering->graph;
-    graph->merged_into = NEW(graph->arena, Value, graph->code->event_count);
+    graph->merged_into = NEW(graph->arena, Value, graph->code->effects_count);
     lowering->rewritten = NEW(graph->arena, uint32_t, graph->code->register_count);
     lowering->first_value = graph->code->register_count;
     graph->lowered->costs = NEW(graph->arena, BlockCost, graph->code->blocks.count);
@@ -141,7 +141,7 @@ static void lower_kernel(void *context) {
     gs_analyse_registers(graph);
     for (; graph->region < graph->lowered->regions.count; graph->region++) lower_region(lowering);
     add_late_arrivals(lowering);
-    gs_assign_slots(graph, lowering->values.items, lowering->first_value);
+    gs_assign_cells(graph, lowering->values.items, lowering->first_value);
     graph->lowered->instructions = NEW(graph->arena, const Instruction *, lowering->origins.count);
     for (uint32_t i = 0; i < lowering->origins.count; i++)
         graph->lowered->instructions[i] = lowering->origins.items[i].instruction;

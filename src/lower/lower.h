@@ -7,7 +7,7 @@
 
 // Where an operation's payload comes from.
 typedef struct PayloadSource {
-    uint32_t event, stretch; // its instruction's
+    uint32_t effects_at, stretch; // its instruction's
     uint8_t payload, flags;
     uint8_t width;     // of a load that stands for its neighbours too; otherwise 0
     uint8_t turn;      // of an unrolled loop
@@ -45,13 +45,13 @@ typedef struct Lowered {
                       // lanes that exit: one
     // that waits, and one that does not.
     uint32_t late_arrivals;
-    uint32_t held_events; // one more than the highest event of an unrolled loop
+    uint32_t held_effects; // one more than the highest effects_at of an unrolled loop
 } Lowered;
 
 // `lowered` starts as zeroes. Free its arena even if this fails. `registers` is per thread.
 bool gs_lower(Lowered *lowered, const Code *code, uint32_t registers, gsim_error *error);
 // For machine code too: OP_WAITS or OP_SIGNALS for an access, and what a call asks of the driver.
-uint8_t gs_event_flags(const Code *code, const Instruction *instruction);
+uint8_t gs_handoff_flags(const Code *code, const Instruction *instruction);
 Service gs_service_of(const Code *code, const Instruction *call);
 // For a kernel that ptxas has not seen. 0 when out of memory.
 uint32_t gs_estimate_registers(const Code *code);

@@ -7,42 +7,14 @@ static const Region *region_of(const Graph *graph) {
     return &graph->lowered->regions.items[graph->region];
 }
 
-static Value read_guard(Graph *graph) {
-    const Value guard = graph->instruction->is_guarded ? gs_read(graph, graph->instruction->guard)
-                        : graph->is_predicated[graph->block] ? graph->predicate
-                                                             : NO_VALUE;
-    Node *node = node_of(graph, guard);
-    if (node && kind_has(node->kind, KIND_ARITHMETIC)) node->flags |= OP_GUARD;
-    return guard;
-}
-
-Value gs_add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
-                    uint32_t first_source) {
-    const Instruction *instruction = graph->instruction;
-    Value sources[MAX_OPERATION_SLOTS] = {0};
-    for (uint32_t i = first_source; i < instruction->source_count; i++)
-        sources[i] = gs_read(graph, instruction->sources[i]);
-    const Value value = gs_add_node(graph, kind, address, read_guard(graph));
-    for (uint32_t i = first_source; i < instruction->source_count; i++)
-        gs_add_source(graph, value, sources[i]);
-    node_of(graph, value)->flags = (uint8_t)flags;
-    node_of(graph, value)->has_effect = true;
-    return value;
-}
-
-void gs_write_results(Graph *graph, Value value) {
-    for (uint32_t i = 0; i < graph->instruction->result_count; i++)
-        gs_write(graph, graph->instruction->results[i], value);
-}
-
 static void select_arithmetic(Graph *graph, Recipe recipe) {
     const Instruction *instruction = graph->instruction;
-    Value sources[MAX_OPERATION_SLOTS] = {0};
+    Value sources[MAX_OPERATION_CELLS] = {0};
     for (uint32_t i = 0; i < instruction->source_count; i++)
         sources[i] = gs_read(graph, instruction->sources[i]);
     // Work that no other lane can see may run before its predicate is known.
     sources[instruction->source_count] =
-        graph->code->registers[instruction->results[0].id].writes > 1 ? read_guard(graph)
+        graph->code->registers[instruction->results[0].id].writes > 1 ? gs_read_guard(graph)
                                                                       : NO_VALUE;
     Value result = gs_fuse(graph, sources);
     if (!result) {
@@ -113,7 +85,7 @@ static void merge_neighbours(Graph *graph, Value load) {
         count++;
     count = 1U << highest_bit(count);
     if (count > 1) node_of(graph, load)->merged_width = (uint8_t)(count * bytes);
-    for (uint32_t i = 1; i < count; i++) graph->merged_into[found[i]->event] = load;
+    for (uint32_t i = 1; i < count; i++) graph->merged_into[found[i]->effects_at] = load;
 }
 
 static uint32_t atomic_flags(const Graph *graph) {
@@ -131,18 +103,11 @@ static uint32_t atomic_flags(const Graph *graph) {
                : 0;
 }
 
-uint8_t gs_event_flags(const Code *code, const Instruction *instruction) {
+uint8_t gs_handoff_flags(const Code *code, const Instruction *instruction) {
     if (instruction->poll) return OP_WAITS;
     return code->has_polls && !is_load(instruction) && instruction->form.space != MOD_LOCAL
                ? OP_SIGNALS
                : 0;
-}
-
-Value gs_read_address(Graph *graph, Operand address) {
-    const Value value = gs_read(graph, address);
-    return node_of(graph, value) && node_of(graph, value)->role == ROLE_OFFSET
-               ? node_of(graph, value)->inputs[0]
-               : value;
 }
 
 // If all lanes name one address, ptxas has them combine their operands, and one does the atomic.
@@ -173,7 +138,7 @@ static Value select_atomic(Graph *graph, Value address) {
     const Value combined = recipe ? gs_follow_recipe(graph, recipe, &operand, 1) : NO_VALUE;
     const Value value =
         gs_add_effect(graph, returns ? OP_ATOMIC : OP_REDUCE,
-                      atomic_flags(graph) | gs_event_flags(graph->code, instruction), address, 1);
+                      atomic_flags(graph) | gs_handoff_flags(graph->code, instruction), address, 1);
     gs_add_source(graph, value, combined);
     node_of(graph, value)->has_one_lane = aggregation != RECIPE_NOTHING;
     return aggregation && returns ? gs_follow_recipe(graph, RECIPE_SPREAD_ATOMIC_RESULT, &value, 1)
@@ -183,9 +148,9 @@ static Value select_atomic(Graph *graph, Value address) {
 static void select_access(Graph *graph) {
     const Instruction *instruction = graph->instruction;
     const Form form = instruction->form;
-    if (graph->merged_into[instruction->event]) {
-        gs_write_results(graph, graph->merged_into[instruction->event]);
-        graph->merged_into[instruction->event] = NO_VALUE;
+    if (graph->merged_into[instruction->effects_at]) {
+        gs_write_results(graph, graph->merged_into[instruction->effects_at]);
+        graph->merged_into[instruction->effects_at] = NO_VALUE;
         return;
     }
     const Value address = gs_read_address(graph, instruction->sources[0]);
@@ -207,7 +172,7 @@ static void select_access(Graph *graph) {
         merge_neighbours(graph, value);
     }
     if (node_of(graph, value)->kind != OP_CONSTANT)
-        node_of(graph, value)->flags |= gs_event_flags(graph->code, instruction);
+        node_of(graph, value)->flags |= gs_handoff_flags(graph->code, instruction);
     gs_write_results(graph, value);
 }
 
@@ -250,13 +215,13 @@ static void select_texel_access(Graph *graph) {
 static void select_branch(Graph *graph) {
     const BasicBlock *block = &graph->code->blocks.items[graph->block];
     if (graph->block < region_of(graph)->last_block || graph->is_predicated[graph->block]) {
-        if (graph->instruction->is_guarded) graph->predicate = read_guard(graph);
+        if (graph->instruction->is_guarded) graph->predicate = gs_read_guard(graph);
         return;
     }
     if (graph->turn + 1 < graph->turns ||
         (!graph->instruction->is_guarded && block->targets[0] == graph->block + 1))
         return;
-    const Value guard = read_guard(graph);
+    const Value guard = gs_read_guard(graph);
     // Lanes that may part need the point at which they meet again to be set, and later waited at.
     const bool may_diverge = guard &&
                              !(node_of(graph, guard) && node_of(graph, guard)->is_uniform) &&

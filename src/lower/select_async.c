@@ -36,7 +36,7 @@ static void select_matrix_move(Graph *graph) {
     for (uint32_t i = 0;
          i < (moves_fragment(instruction) ? fragment_accesses(&instruction->matrix) : 1); i++) {
         last = gs_add_effect(graph, instruction->result_count ? OP_LOAD : OP_STORE, 0, address, 1);
-        node_of(graph, last)->event_offset = (uint8_t)i;
+        node_of(graph, last)->effects_offset = (uint8_t)i;
     }
     gs_write_results(graph, last);
 }

@@ -89,8 +89,7 @@ bool gs_rename(Graph *graph, Operand result, Operand source) {
     const RegisterState *from = source.is_constant ? NULL : &graph->registers[source.id];
     const bool is_only_write = registers[result.id].writes == 1;
     if (is_only_write &&
-        (!from || (source.id >= REG_NTID_X && source.id < FIRST_DECLARED_REGISTER) ||
-         from->parameter_bytes || from->is_alias)) {
+        (!from || is_in_constant_memory(source.id) || from->parameter_bytes || from->is_alias)) {
         state->is_alias = true;
         state->value = !from ? NO_VALUE : from->is_alias ? from->value : source.id;
         return true;
@@ -125,4 +124,39 @@ void gs_finish_values(Graph *graph) {
             if (node_of(graph, node->sources.items[i]))
                 node_of(graph, node->sources.items[i])->is_live = true;
     }
+}
+
+Value gs_read_guard(Graph *graph) {
+    const Value guard = graph->instruction->is_guarded ? gs_read(graph, graph->instruction->guard)
+                        : graph->is_predicated[graph->block] ? graph->predicate
+                                                             : NO_VALUE;
+    Node *node = node_of(graph, guard);
+    if (node && kind_has(node->kind, KIND_ARITHMETIC)) node->flags |= OP_GUARD;
+    return guard;
+}
+
+Value gs_add_effect(Graph *graph, OperationKind kind, uint32_t flags, Value address,
+                    uint32_t first_source) {
+    const Instruction *instruction = graph->instruction;
+    Value sources[MAX_OPERATION_CELLS] = {0};
+    for (uint32_t i = first_source; i < instruction->source_count; i++)
+        sources[i] = gs_read(graph, instruction->sources[i]);
+    const Value value = gs_add_node(graph, kind, address, gs_read_guard(graph));
+    for (uint32_t i = first_source; i < instruction->source_count; i++)
+        gs_add_source(graph, value, sources[i]);
+    node_of(graph, value)->flags = (uint8_t)flags;
+    node_of(graph, value)->has_effect = true;
+    return value;
+}
+
+Value gs_read_address(Graph *graph, Operand address) {
+    const Value value = gs_read(graph, address);
+    return node_of(graph, value) && node_of(graph, value)->role == ROLE_OFFSET
+               ? node_of(graph, value)->inputs[0]
+               : value;
+}
+
+void gs_write_results(Graph *graph, Value value) {
+    for (uint32_t i = 0; i < graph->instruction->result_count; i++)
+        gs_write(graph, graph->instruction->results[i], value);
 }

@@ -196,8 +196,8 @@ static void consider(Selection *selection, uint64_t bank, uint64_t rank, Cycle r
     selection->ready_at = min_u64(selection->ready_at, ready_at);
 }
 
-static void sight_command(const Channel *channel, gsim_dram_action action, uint32_t bank,
-                          const Packet *packet, Cycle now, Worker *worker) {
+static void observe_command(const Channel *channel, gsim_dram_action action, uint32_t bank,
+                            const Packet *packet, Cycle now, Worker *worker) {
     if (!(worker->observed & GSIM_DRAM_COMMAND)) return;
     gs_observe(worker, &channel->unit, now,
                &(gsim_event){GSIM_DRAM_COMMAND, channel->number, .kernel = packet->kernel,
@@ -228,7 +228,7 @@ static Cycle activate(Channel *channel, Cycle now, Worker *worker) {
     const DramRequest *request = best_request(channel, number, direction);
     if (channel->policy) set_bank(&channel->policy->opened_for_best[direction], number, true);
     set_open_row(channel, number, request->row);
-    sight_command(channel, GSIM_DRAM_ACTIVATE, number, &request->packet, now, worker);
+    observe_command(channel, GSIM_DRAM_ACTIVATE, number, &request->packet, now, worker);
     channel->unit.counters[request->packet.kernel].dram_activates++;
     Cycle *windows = channel->windows_end;
     memmove(windows, windows + 1, 3 * sizeof *windows);
@@ -267,8 +267,8 @@ static Cycle transfer(Channel *channel, Cycle now, Worker *worker) {
     channel->group_free_at[bank->group] = done;
     bank->precharge_at =
         max_u64(bank->precharge_at, done + (direction == DRAM_WRITE ? channel->timing.wr : 0));
-    sight_command(channel, direction == DRAM_READ ? GSIM_DRAM_READ : GSIM_DRAM_WRITE, number,
-                  &packet, now, worker);
+    observe_command(channel, direction == DRAM_READ ? GSIM_DRAM_READ : GSIM_DRAM_WRITE, number,
+                    &packet, now, worker);
     dequeue_hit(channel, number, direction);
     channel->unit.counters[packet.kernel].dram_accesses++;
     arbiter_unblock(&channel->inputs);

@@ -147,7 +147,7 @@ static L1Outcome hold_store(L1 *l1, const Packet *store, Cycle now) {
 ALWAYS_INLINE L1Outcome access_line(L1 *l1, const Packet *request, L1Use use, Cycle now) {
     if (request->kind == PACKET_READ && use == L1_CACHE) return read_cached(l1, request, true, now);
     if (request->kind == PACKET_WRITE && request->partial && l1->held.capacity &&
-        use < L1_AT_HOME) {
+        (use == L1_CACHE || use == L1_BYPASS)) {
         const L1Outcome outcome = hold_store(l1, request, now);
         if (outcome != L1_REFUSED) note_write(l1, request, use);
         return outcome;

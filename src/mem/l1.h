@@ -87,7 +87,7 @@ static inline bool l1_receive(L1 *l1, Cycle now, Beat beat, Worker *worker, Pack
 }
 
 static inline Cycle l1_next(const L1 *l1, Cycle now, Beat beat) {
-    const Cycle reply = max_u64(beat_at(link_arrival_time(&l1->replies), beat), l1->fill_free_at);
+    const Cycle reply = max_u64(tick_at(link_arrival_time(&l1->replies), beat), l1->fill_free_at);
     const Cycle store = l1->held.count && l1_can_send(l1) ? l1->held.due[l1->held.first] : NEVER;
     return min_u64(min_u64(reply, store), outbox_next(&l1->outbox, now, beat));
 }

@@ -42,7 +42,10 @@ static void take_request(L2Slice *slice, Cycle now, Worker *worker) {
             continue;
         }
         arbiter_pop(&slice->requests, input, now, worker);
-        gs_slice_serve(slice, home, &request, now, worker);
+        if (is_hinted(slice, &request))
+            gs_slice_serve_hinted(slice, home, &request, now, worker);
+        else
+            gs_slice_serve(slice, home, &request, now, worker);
         const Cycle cycles = service_cycles(slice, &request, at_home);
         slice->data_free_at =
             is_atomic_request(&request) && at_home && (request.operands & OPERANDS_FLOAT)

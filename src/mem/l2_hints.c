@@ -69,7 +69,7 @@ void gs_slice_serve_hinted(L2Slice *slice, Place home, const Packet *request, Cy
     const bool fetches_more = at_home && request->kind == PACKET_READ &&
                               fetch_size(request->hints) &&
                               miss_unasked(&slice->misses, set, request->line, request->sectors);
-    gs_slice_serve_with_hooks(slice, home, request, now, worker);
+    gs_slice_serve(slice, home, request, now, worker);
     if (fetches_more) fetch_around(slice, request, now);
     mark_line(slice, request);
 }

@@ -282,9 +282,8 @@ static void serve_any_kind(L2Slice *slice, CacheSet *set, uint32_t home, const P
         serve(slice, set, home, request);
 }
 
-__attribute__((noinline)) void gs_slice_serve_with_hooks(L2Slice *slice, Place home,
-                                                         const Packet *request, Cycle now,
-                                                         Worker *worker) {
+static __attribute__((noinline)) void
+serve_with_hooks(L2Slice *slice, Place home, const Packet *request, Cycle now, Worker *worker) {
     CacheSet *set = set_of(slice, home, request->line);
     if (!slice->cache.hooks) {
         serve_any_kind(slice, set, home.owner, request);
@@ -326,10 +325,8 @@ void gs_slice_serve(L2Slice *slice, Place home, const Packet *request, Cycle now
         pass_to_host(slice, *request);
     else if (l2_priority(request->hints) == IN_HOST_MEMORY)
         serve_remote_page(slice, home.owner, request);
-    else if (request->hints || slice->keeps_lines)
-        gs_slice_serve_hinted(slice, home, request, now, worker);
-    else if (slice->cache.hooks)
-        gs_slice_serve_with_hooks(slice, home, request, now, worker);
+    else if (request->hints || slice->keeps_lines || slice->cache.hooks)
+        serve_with_hooks(slice, home, request, now, worker);
     else
         serve(slice, set_of(slice, home, request->line), home.owner, request);
 }

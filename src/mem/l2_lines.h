@@ -1,6 +1,7 @@
 // What a slice does with a request or an answer, once it has taken it.
 #pragma once
 
+#include "mem/gpc_tlb.h"
 #include "mem/l2.h"
 
 // Copies start half a cache away from the slice's own lines, so one array does not meet itself.
@@ -42,11 +43,15 @@ static inline bool has_room(const L2Slice *slice, bool at_home) {
     return slice->far_waiting < slice->miss_limit && slice->to_far_half.count < slice->queue_limit;
 }
 
+// Whether it has hints for the cache, or may meet lines that earlier hints have marked.
+static inline bool is_hinted(const L2Slice *slice, const Packet *request) {
+    return (request->hints || slice->keeps_lines) && request->line < FIRST_HOST_LINE &&
+           l2_priority(request->hints) != IN_HOST_MEMORY;
+}
+
 // There must be room for it.
 void gs_slice_serve(L2Slice *slice, Place home, const Packet *request, Cycle now, Worker *worker);
-// The same, with all that is optional but hints; and in l2_hints.c with those too.
-void gs_slice_serve_with_hooks(L2Slice *slice, Place home, const Packet *request, Cycle now,
-                               Worker *worker);
+// l2_hints.c: the same, for a request for which is_hinted holds.
 void gs_slice_serve_hinted(L2Slice *slice, Place home, const Packet *request, Cycle now,
                            Worker *worker);
 // A read that nothing waits for. Returns the sectors that it fetches: none if it is dropped.

@@ -36,7 +36,7 @@ typedef enum PacketKind {
     PACKET_WAIT,
     PACKET_SIGNAL,
     PACKET_GRANT,   // a warp's waits are over
-    PACKET_STALLED, // every warp of the SM waits for an event or at a barrier
+    PACKET_STALLED, // every warp of the SM waits for a handoff or at a barrier
 } PacketKind;
 
 // No warp waits for a prefetch. Its tag is above those of the load-store unit.
@@ -49,7 +49,7 @@ typedef struct Packet {
         uint32_t line; // the address divided by LINE_BYTES
         uint32_t block;
         uint32_t block_count;
-        uint32_t event;
+        uint32_t handoff;
         uint32_t commands_seen;
     };
     union {

@@ -32,7 +32,7 @@ static void forward(Port *port, Cycle now, Worker *worker) {
 static Cycle take_translations(Port *port, Cycle now, Worker *worker) {
     if (gpc_tlb_take_answers(port->tlb, now * port->unit.period, worker))
         arbiter_unblock(&port->inputs);
-    return tick_at(link_arrival_time(&port->tlb->answers), port->unit.period);
+    return tick_at(link_arrival_time(&port->tlb->answers), port->unit.beat);
 }
 
 static Cycle run(Unit *unit, const Turn *turn) {

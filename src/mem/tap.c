@@ -187,9 +187,9 @@ bool gs_taps_pass_out(Site *site, Cycle now, Worker *worker) {
 static Cycle passage_next(const Lane *lane, const Passage *passage, Beat beat) {
     const Cycle wanted =
         min_u64(delay_next(&passage->line),
-                has_room(lane, passage) ? beat_at(link_arrival_time(&passage->in), beat) : NEVER);
+                has_room(lane, passage) ? tick_at(link_arrival_time(&passage->in), beat) : NEVER);
     return wanted == NEVER ? NEVER
-                           : max_u64(wanted, beat_at(link_credit_time(&passage->out), beat));
+                           : max_u64(wanted, tick_at(link_credit_time(&passage->out), beat));
 }
 
 Cycle gs_taps_next(const Site *site) {

@@ -1,9 +1,9 @@
 // What hooks can call: the functions of mechanism.h, with the checks of their arguments.
-#include "plugin/post.h"
+#include "plugin/router.h"
 
 #include <inttypes.h>
 
-enum { MOST_LETTERS = 1 << 16, SECTOR_MASKS = 16, ADDRESS_LIMIT_BITS = 39 };
+enum { MOST_MESSAGES = 1 << 16, SECTOR_MASKS = 16, ADDRESS_LIMIT_BITS = 39 };
 
 // NULL unless it is a mechanism's.
 static MechanismUnit *caller_of(gsim_unit *unit, const char *function) {
@@ -31,8 +31,7 @@ static uint64_t read_option(gsim_unit *unit, const char *key) {
 
 static bool counts(const MechanismUnit *unit, gsim_part part, uint32_t index) {
     if (part != GSIM_PART_GPU) return gs_counters[index].part == part;
-    return unit->hooks->place == GSIM_IN_MMU && index >= COUNTER_INDEX_gpc_tlb_misses &&
-           index <= COUNTER_INDEX_migrated_bytes;
+    return unit->hooks->place == GSIM_IN_MMU && gs_counters[index].is_of_mmu;
 }
 
 static uint64_t read_counter(gsim_unit *unit, const char *name) {
@@ -47,7 +46,7 @@ static uint64_t read_counter(gsim_unit *unit, const char *name) {
         return gs_complain(&caller->own,
                            "gsim_read_counter was given '%.64s', which %s does not count", name,
                            gs_place_name(caller->hooks->place));
-    if (index >= COUNTER_INDEX_stall_selected && !caller->hooks->reads_stalls)
+    if (gs_counters[index].needs_detail && !caller->hooks->reads_stalls)
         return gs_complain(&caller->own,
                            "gsim_read_counter was given '%s', which needs reads_stalls", name);
     uint64_t sum = account->closed.values[index];
@@ -76,18 +75,18 @@ static void send(gsim_unit *unit, const gsim_message *message, uint32_t delay) {
             "gsim_send was given place %d and number %u, where it has no unit with the hook "
             "`message`",
             message->place, message->number);
-    } else if (site->letters.count >= MOST_LETTERS) {
-        gs_complain(&caller->own, "gsim_send was called with %d messages waiting", MOST_LETTERS);
+    } else if (site->messages.count >= MOST_MESSAGES) {
+        gs_complain(&caller->own, "gsim_send was called with %d messages waiting", MOST_MESSAGES);
     } else {
-        const Letter letter = {{message->words[0], message->words[1]},
-                               (uint16_t)receiver->number,
-                               (uint16_t)unit->number,
-                               caller->choice,
-                               (uint8_t)message->place,
-                               (uint8_t)caller->hooks->place};
+        const RoutedMessage routed = {{message->words[0], message->words[1]},
+                                      (uint16_t)receiver->number,
+                                      (uint16_t)unit->number,
+                                      caller->choice,
+                                      (uint8_t)message->place,
+                                      (uint8_t)caller->hooks->place};
         site->lacks_memory |=
-            !gs_delay(&site->letters, &letter, receiver != site, (gsim_fate){.delay = delay}, false,
-                      unit->cycle + (receiver == site));
+            !gs_delay(&site->messages, &routed, receiver != site, (gsim_fate){.delay = delay},
+                      false, unit->cycle + (receiver == site));
         site->has_news = true;
     }
 }

@@ -1,29 +1,10 @@
 #include "plugin/delay_line.h"
 
-static bool goes_before(const Delayed *a, const Delayed *b) {
+#include "base/heap.h"
+
+static bool goes_before(const void *item, const void *other) {
+    const Delayed *a = item, *b = other;
     return a->due != b->due ? a->due < b->due : a->arrival < b->arrival;
-}
-
-static void heap_push(Bytes *heap, const Delayed *added) {
-    size_t at = heap->size / sizeof *added;
-    put_bytes(heap, added, sizeof *added);
-    if (heap->failed) return;
-    Delayed *items = (Delayed *)heap->data;
-    for (; at && goes_before(added, &items[(at - 1) / 2]); at = (at - 1) / 2)
-        items[at] = items[(at - 1) / 2];
-    items[at] = *added;
-}
-
-static void heap_pop(Bytes *heap) {
-    Delayed *items = (Delayed *)heap->data;
-    const size_t count = (heap->size -= sizeof *items) / sizeof *items;
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && goes_before(&items[child + 1], &items[child]);
-        if (!goes_before(&items[child], &items[count])) break;
-        items[at] = items[child];
-    }
-    items[at] = items[count];
 }
 
 static bool find_first(DelayLine *line) {
@@ -45,7 +26,7 @@ bool gs_delay(DelayLine *line, const void *message, uint8_t mark, gsim_fate fate
     else if (fate.key)
         put_bytes(&line->keyed, &added, sizeof added);
     else
-        heap_push(&line->heap, &added);
+        heap_push(&line->heap, &added, sizeof added, goes_before);
     return find_first(line);
 }
 
@@ -63,7 +44,7 @@ bool gs_delay_release(DelayLine *line, uint64_t key, Cycle now) {
     size_t kept = 0;
     for (size_t i = 0; i < line->keyed.size / sizeof *keyed; i++)
         if (release(&keyed[i], key, now))
-            heap_push(&line->heap, &keyed[i]);
+            heap_push(&line->heap, &keyed[i], sizeof *keyed, goes_before);
         else
             keyed[kept++] = keyed[i];
     line->keyed.size = kept * sizeof *keyed;
@@ -73,7 +54,7 @@ bool gs_delay_release(DelayLine *line, uint64_t key, Cycle now) {
 Delayed gs_delay_pop(DelayLine *line) {
     const Delayed first = *line->first;
     if (line->first == (const Delayed *)line->heap.data)
-        heap_pop(&line->heap);
+        heap_pop(&line->heap, sizeof first, goes_before);
     else
         fifo_pop(&line->ordered, sizeof first);
     line->count--;

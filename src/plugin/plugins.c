@@ -1,16 +1,14 @@
 #include "plugin/plugins.h"
 
-#include "plugin/post.h"
+#include "plugin/router.h"
 #include "plugin/site.h"
-
-#include <inttypes.h>
 
 Plugins *gs_plugins_create(Engine *engine, const Config *config, Arena *arena) {
     Plugins *plugins = NEW_PADDED(arena, Plugins, 1);
     *plugins = (Plugins){engine, config, arena, .newest_slot = KERNEL_SLOTS};
     for (uint32_t slot = 0; slot < LEDGER_SLOTS; slot++) plugins->kernels[slot].number = GSIM_NONE;
     bool has_messages = false;
-    for (gsim_place place = 0; place <= GSIM_IN_MMU; place++)
+    for (gsim_place place = 0; (uint32_t)place < PLACE_COUNT; place++)
         FOR_EACH_BIT (choice, config->gpu_mechanisms) {
             const gsim_hooks *hooks = gs_hooks_in(chosen_policy(config, choice), place);
             if (!hooks) continue;
@@ -18,7 +16,7 @@ Plugins *gs_plugins_create(Engine *engine, const Config *config, Arena *arena) {
             plugins->reads_stalls |= hooks->reads_stalls;
             plugins->sites_in[place] = NEW(arena, Site *, gs_places_of(config, place));
         }
-    if (has_messages) plugins->post = gs_post_create(plugins);
+    if (has_messages) plugins->router = gs_router_create(plugins);
     return plugins;
 }
 
@@ -74,22 +72,4 @@ void gs_plugins_wake(Plugins *plugins) {
         plugins->sites.items[i]->has_news = false;
     }
     if (has_news) gs_engine_wake_all(plugins->engine);
-}
-
-bool gs_plugins_check(const Plugins *plugins, gsim_error *error) {
-    const PolicyUnit *first = NULL;
-    if (!atomic_load(&plugins->has_wrong_answer)) return true;
-    for (uint32_t i = 0; i < plugins->units.count; i++) {
-        const PolicyUnit *own = plugins->units.items[i];
-        if (atomic_load(&own->complaint->is_made) &&
-            (!first || own->complaint->time < first->complaint->time))
-            first = own;
-    }
-    gs_error_set(error, GSIM_FAILED, "the %s '%s' gave an answer that is out of range: ",
-                 first->is_of_mechanism ? "mechanism" : "policy", first->policy->name);
-    if (!first->host)
-        gs_error_append(error, "by cycle %" PRIu64 ", ",
-                        gs_engine_time(plugins->engine) / period_of(plugins->config->clock_core));
-    gs_error_append(error, "%s", first->complaint->text);
-    return false;
 }

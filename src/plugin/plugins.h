@@ -12,7 +12,7 @@ typedef struct Plugins {
     VECTOR(struct PolicyUnit *) units;
     VECTOR(struct Site *) sites;
     struct Site **sites_in[PLACE_COUNT]; // by their numbers; NULL where no mechanism has a unit
-    struct Post *post;                   // NULL unless one takes messages
+    struct Router *router;               // NULL unless one takes messages
     bool reads_stalls;
     atomic_bool has_wrong_answer;
 

@@ -1,7 +1,5 @@
 #include "plugin/policy_unit.h"
 
-#include <inttypes.h>
-
 void gs_policy_init(PolicyUnit *own, const PolicyHome *home, uint64_t choice,
                     const gsim_policy *policy) {
     Plugins *plugins = home->plugins;
@@ -29,26 +27,4 @@ PolicyUnit *gs_policy_unit(const PolicyHome *home, uint64_t choice) {
     PolicyUnit *own = NEW_PADDED(home->plugins->arena, PolicyUnit, 1);
     gs_policy_init(own, home, choice, chosen_policy(home->plugins->config, choice));
     return own;
-}
-
-bool gs_complain(const PolicyUnit *own, const char *format, ...) {
-    Complaint *complaint = own->complaint;
-    if (atomic_exchange(&complaint->is_made, true)) return false;
-    gsim_error where = {0}, what;
-    va_list values;
-    va_start(values, format);
-    gs_error_set_list(&what, GSIM_OK, format, values);
-    va_end(values);
-    if (own->part) gs_error_append(&where, "in %s %u, ", own->part, own->unit.number);
-    if (own->host) {
-        gs_error_append(&where, "at cycle %" PRIu64 ", ", own->unit.cycle);
-        complaint->time = time_of_tick(own->host->beat, own->unit.cycle);
-    }
-    snprintf(complaint->text, sizeof complaint->text, "%.70s%.160s", where.message, what.message);
-    atomic_store(&own->plugins->has_wrong_answer, true);
-    return false;
-}
-
-bool gs_wrong_answer(const PolicyUnit *own, const char *hook, uint64_t value, const char *wanted) {
-    return gs_complain(own, "%s returned %" PRIu64 ", which is not %s", hook, value, wanted);
 }

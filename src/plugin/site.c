@@ -1,17 +1,6 @@
 #include "plugin/site.h"
 
-#include "plugin/post.h"
-
-uint32_t gs_places_of(const Config *config, gsim_place place) {
-    switch (place) {
-    case GSIM_IN_SM:
-    case GSIM_BELOW_L1: return (uint32_t)config->gpu_sms;
-    case GSIM_IN_SLICE:
-    case GSIM_BELOW_L2: return (uint32_t)config->l2_slices;
-    case GSIM_IN_CHANNEL: return (uint32_t)config->dram_channels;
-    default: return 1;
-    }
-}
+#include "plugin/router.h"
 
 // The model then asks it as it does any policy.
 static const gsim_policy *as_policy(const gsim_policy *mechanism, const gsim_hooks *hooks,
@@ -70,25 +59,23 @@ Site *gs_site_create(const PolicyHome *home, gsim_place place) {
         inside->own.unit.neighbour = on_link->own.unit.state;
         on_link->own.unit.neighbour = inside->own.unit.state;
     }
-    if (plugins->post) gs_post_connect(plugins->post, site);
+    if (plugins->router) gs_router_connect(plugins->router, site);
     return site;
 }
 
 void gs_site_release(Site *site) {
     FOR_EACH_UNIT (unit, site)
         for (uint32_t i = 0; i < unit->delays.count; i++) gs_delay_free(unit->delays.items[i]);
-    gs_delay_free(&site->letters);
+    gs_delay_free(&site->messages);
     gs_bytes_free(&site->prefetches.bytes);
 }
 
 PolicyUnit *gs_site_decider(Site *site, size_t offset) {
     if (!site) return NULL;
-    FOR_EACH_UNIT (unit, site) {
-        void (*hook)(void);
-        memcpy((void *)&hook, (const char *)unit->hooks + offset, sizeof hook);
-        if (hook && unit->hooks->place != GSIM_BELOW_L1 && unit->hooks->place != GSIM_BELOW_L2)
+    FOR_EACH_UNIT (unit, site)
+        if (has_hook(unit->hooks, offset) && unit->hooks->place != GSIM_BELOW_L1 &&
+            unit->hooks->place != GSIM_BELOW_L2)
             return &unit->own;
-    }
     return NULL;
 }
 
@@ -110,32 +97,32 @@ void gs_site_review_ticks(Site *site, Cycle now) {
     }
 }
 
-static void deliver(Site *site, Letter letter, Cycle now) {
+static void deliver(Site *site, RoutedMessage routed, Cycle now) {
     FOR_EACH_UNIT (unit, site)
-        if (unit->choice == letter.choice && unit->hooks->place == letter.to_place)
+        if (unit->choice == routed.choice && unit->hooks->place == routed.to_place)
             unit->hooks->message(policy_at(&unit->own, site->plugins->newest_slot, now),
-                                 &(gsim_message){(gsim_place)letter.from_place,
-                                                 letter.from_number,
-                                                 {letter.words[0], letter.words[1]}});
+                                 &(gsim_message){(gsim_place)routed.from_place,
+                                                 routed.from_number,
+                                                 {routed.words[0], routed.words[1]}});
 }
 
-static bool exchange_letters(Site *site, Cycle now, Worker *worker) {
+static bool exchange_messages(Site *site, Cycle now, Worker *worker) {
     const Time time = time_of_tick(site->host->beat, now);
     bool has_delivered = false;
-    for (; link_arrival_time(&site->from_post) <= time; has_delivered = true) {
-        const Letter letter = *(const Letter *)link_peek(&site->from_post);
-        link_pop(&site->from_post, time, worker);
-        deliver(site, letter, now);
+    for (; link_arrival_time(&site->from_router) <= time; has_delivered = true) {
+        const RoutedMessage routed = *(const RoutedMessage *)link_peek(&site->from_router);
+        link_pop(&site->from_router, time, worker);
+        deliver(site, routed, now);
     }
-    // Those with a mark go through the post.
-    while (delay_next(&site->letters) <= now &&
-           (!site->letters.first->mark || link_credit_time(&site->to_post) <= time)) {
-        const Delayed due = gs_delay_pop(&site->letters);
+    // Those with a mark go through the router.
+    while (delay_next(&site->messages) <= now &&
+           (!site->messages.first->mark || link_credit_time(&site->to_router) <= time)) {
+        const Delayed due = gs_delay_pop(&site->messages);
         has_delivered |= !due.mark;
         if (due.mark)
-            link_send(&site->to_post, &due.message, time, worker);
+            link_send(&site->to_router, &due.message, time, worker);
         else
-            deliver(site, *(const Letter *)&due.message, now);
+            deliver(site, *(const RoutedMessage *)&due.message, now);
     }
     return has_delivered;
 }
@@ -157,9 +144,8 @@ static void tick_units(Site *site, Cycle now) {
 bool gs_site_work(Site *site, Cycle now, Worker *worker) {
     const bool ticks = site->tick_at <= now;
     if (ticks) tick_units(site, now);
-    const bool has_delivered = site->from_post.next && exchange_letters(site, now, worker);
-    if (site->lacks_memory)
-        gs_unit_fail(site->host, worker, now, &(gsim_error){GSIM_FAILED, "out of memory"});
+    const bool has_delivered = site->from_router.next && exchange_messages(site, now, worker);
+    if (site->lacks_memory) gs_unit_fail(site->host, worker, now, &OUT_OF_MEMORY);
     site->has_news = false;
     return ticks || has_delivered;
 }

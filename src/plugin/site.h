@@ -44,8 +44,8 @@ typedef struct Site {
     bool lacks_memory;
     const Unit *host;
     Plugins *plugins;
-    DelayLine letters; // that its units have sent
-    LinkEnd to_post, from_post;
+    DelayLine messages; // that its units have sent
+    LinkEnd to_router, from_router;
     Fifo prefetches; // AddedRequests, for the host to take
     VECTOR(struct Tap *) taps;
     Cycle taps_at;   // of an SM: when they next have work, unless its L1 or a hook gives them some
@@ -58,7 +58,6 @@ typedef struct Site {
 #define FOR_EACH_UNIT(unit, site) \
     for (MechanismUnit *unit = (site)->units; unit < (site)->units + (site)->count; unit++)
 
-uint32_t gs_places_of(const Config *config, gsim_place place);
 // For a place that is not a link, whose host has been added to the engine and has opened the
 // ledger's last account. NULL if no mechanism has a unit there or below it. Raises.
 Site *gs_site_create(const PolicyHome *home, gsim_place place);
@@ -77,13 +76,13 @@ bool gs_site_work(Site *site, Cycle now, Worker *worker);
 // When it next has a message or a tick to deal with.
 static inline Cycle site_next(const Site *site) {
     const Beat beat = site->host->beat;
-    if (!site->from_post.next) return site->tick_at;
-    const Cycle letter =
-        site->letters.first && site->letters.first->mark
-            ? max_u64(site->letters.first->due, beat_at(link_credit_time(&site->to_post), beat))
-            : delay_next(&site->letters);
-    return min_u64(min_u64(site->tick_at, letter),
-                   beat_at(link_arrival_time(&site->from_post), beat));
+    if (!site->from_router.next) return site->tick_at;
+    const Cycle routed =
+        site->messages.first && site->messages.first->mark
+            ? max_u64(site->messages.first->due, tick_at(link_credit_time(&site->to_router), beat))
+            : delay_next(&site->messages);
+    return min_u64(min_u64(site->tick_at, routed),
+                   tick_at(link_arrival_time(&site->from_router), beat));
 }
 
 // Late in each of the host's ticks. Returns whether it has called any hook.

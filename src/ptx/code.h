@@ -61,6 +61,11 @@ typedef enum SpecialRegister {
         FIRST_DECLARED_REGISTER
 } SpecialRegister;
 
+// The hardware reads the special registers from REG_NTID_X on out of constant memory.
+static inline bool is_in_constant_memory(uint32_t id) {
+    return id >= REG_NTID_X && id < FIRST_DECLARED_REGISTER;
+}
+
 // A block's own shared memory starts here, as on the hardware.
 enum { RESERVED_SHARED_BYTES = 1024 };
 // What a thread's stack may grow by, where its size is not known beforehand.
@@ -154,8 +159,8 @@ struct Instruction {
     bool may_be_remote;    // its address may be in another block's shared memory
     bool has_late_results; // which may be written after the warp has gone on
     bool result_is_read;
-    bool stays_rolled; // a loop that starts here has .pragma "nounroll"
-    uint32_t event;    // where its addresses or other values are left for the observer
+    bool stays_rolled;   // a loop that starts here has .pragma "nounroll"
+    uint32_t effects_at; // where its addresses or other values are left for the observer
     uint32_t line, source_file, source_line;
     const struct MachineInstruction *origin; // that it is a part of, or NULL in PTX
 };
@@ -261,7 +266,7 @@ typedef struct Code {
     VECTOR(uint64_t) constants;
     uint32_t *routine_of_symbol; // the index plus one
     Register *registers;
-    uint32_t register_count, event_count;
+    uint32_t register_count, effects_count;
     uint32_t special_offsets[FIRST_DECLARED_REGISTER];
     uint32_t words_per_warp; // of all registers
     uint32_t *constant_planes;
@@ -374,7 +379,7 @@ static inline bool acts_in_time(const Instruction *instruction) {
 }
 
 // Whether it leaves anything for the timing model to see, beyond its results.
-static inline bool has_event(const Instruction *instruction) {
+static inline bool has_effects(const Instruction *instruction) {
     const Opcode opcode = instruction->opcode;
     return accesses_memory(instruction) || accesses_texels(instruction) ||
            is_barrier(instruction) || is_cache_request(instruction) || opcode == PTX_NANOSLEEP ||
@@ -388,7 +393,6 @@ void gs_make_runnable(Code *code);
 
 typedef struct OpcodeInfo {
     const char *name, *shape, *words;
-    Handler handler;
 } OpcodeInfo;
 
 extern const OpcodeInfo gs_opcodes[PTX_OPCODE_COUNT];

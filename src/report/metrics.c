@@ -4,7 +4,7 @@
 
 const CounterInfo gs_metric_info[METRIC_COUNT] = {
 #define METRIC(name, unit, nsight_name, meaning, value) \
-    {#name, GSIM_PART_GPU, unit, nsight_name, meaning},
+    {#name, GSIM_PART_GPU, unit, nsight_name, meaning, .needs_detail = false},
 #include "report/metrics.def"
 #undef METRIC
 };

@@ -7,11 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-bool gs_simulation_try(Simulation *simulation, void (*work)(void *context), void *context) {
-    return simulation->failure.status == GSIM_OK &&
-           gs_arena_try(&simulation->results->arena, &simulation->failure, work, context);
-}
-
 const char *gs_settings_text(Results *results) {
     enum { LONGEST_LINE = 2 * LONGEST_KEY + 32 };
     char *text = NEW(&results->arena, char, (results->settings.count + (size_t)1) * LONGEST_LINE);

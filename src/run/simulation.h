@@ -1,7 +1,7 @@
 // One run, live or of a trace: a command processor, watched to make results and a recording.
 #pragma once
 
-#include "gpu/commands.h"
+#include "commands/commands.h"
 #include "report/results.h"
 #include "trace/writer.h"
 

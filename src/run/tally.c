@@ -2,15 +2,20 @@
 
 #include "run/detail.h"
 
+bool gs_simulation_try(Simulation *simulation, void (*work)(void *context), void *context) {
+    return simulation->failure.status == GSIM_OK &&
+           gs_arena_try(&simulation->results->arena, &simulation->failure, work, context);
+}
+
 // A watcher's call, on its way under the results' arena.
-typedef struct News {
+typedef struct WatcherCall {
     Simulation *simulation;
     Task *task;
     const gsim_event *event;
-} News;
+} WatcherCall;
 
 static void tell(void *user, void (*work)(void *context), const Task *task) {
-    gs_simulation_try(user, work, &(News){user, .task = (Task *)task});
+    gs_simulation_try(user, work, &(WatcherCall){user, .task = (Task *)task});
 }
 
 static const char *keep_once(Simulation *simulation, const char *text) {
@@ -61,9 +66,9 @@ static KernelResult *kernel_of(const Simulation *simulation, const Task *task) {
 }
 
 static void add_kernel(void *context) {
-    const News *news = context;
-    Simulation *simulation = news->simulation;
-    Task *task = news->task;
+    const WatcherCall *call = context;
+    Simulation *simulation = call->simulation;
+    Task *task = call->task;
     Command *command = &task->command;
     if (task->row) {
         *kernel_of(simulation, task) = describe(simulation, command);
@@ -88,7 +93,7 @@ static void on_submitted(void *user, Task *task) {
         simulation->refused_launches++ >= MAX_FAILED_LAUNCHES)
         command->kind = COMMAND_MARK;
     if (!is_any_launch(command) ||
-        gs_simulation_try(simulation, add_kernel, &(News){user, .task = task}))
+        gs_simulation_try(simulation, add_kernel, &(WatcherCall){user, .task = task}))
         return;
     command->kind = COMMAND_FAILED_LAUNCH;
     command->failure = (CommandFailure){"", "out of memory", false};
@@ -99,14 +104,14 @@ static Cycle cycle_at(const Simulation *simulation, Time time) {
 }
 
 static void add_copy(void *context) {
-    const News *news = context;
-    Simulation *simulation = news->simulation;
-    const Command *command = &news->task->command;
+    const WatcherCall *call = context;
+    Simulation *simulation = call->simulation;
+    const Command *command = &call->task->command;
     APPEND(&simulation->results->arena, simulation->results->copies,
            (CopyResult){copy_name(command->copy.kind), command->stream, command->copy.size,
-                        .start_cycle = (int64_t)(cycle_at(simulation, news->task->started_at) -
+                        .start_cycle = (int64_t)(cycle_at(simulation, call->task->started_at) -
                                                  simulation->origin)});
-    news->task->row = simulation->results->copies.count;
+    call->task->row = simulation->results->copies.count;
 }
 
 static void on_started(void *user, Task *task) {
@@ -130,11 +135,11 @@ static void on_started(void *user, Task *task) {
 }
 
 static void gather_lines(void *context) {
-    const News *news = context;
-    Results *results = news->simulation->results;
-    Gpu *gpu = &news->simulation->processor.gpu;
-    gs_gather_lines(results, &gpu->kernels[news->task->slot], results->host.threads,
-                    &gpu->kernel_arenas[news->task->slot]);
+    const WatcherCall *call = context;
+    Results *results = call->simulation->results;
+    Gpu *gpu = &call->simulation->processor.gpu;
+    gs_gather_lines(results, &gpu->kernels[call->task->slot], results->host.threads,
+                    &gpu->kernel_arenas[call->task->slot]);
 }
 
 static void on_drained(void *user, const Task *task) {
@@ -294,8 +299,8 @@ CommandWatcher gs_tally_watcher(Simulation *simulation) {
 }
 
 static void note_block(void *context) {
-    const News *news = context;
-    gs_note_block(news->simulation->results, news->event);
+    const WatcherCall *call = context;
+    gs_note_block(call->simulation->results, call->event);
 }
 
 void gs_tally_event(void *user, const gsim_event *event) {
@@ -305,7 +310,7 @@ void gs_tally_event(void *user, const gsim_event *event) {
     told.kernel = simulation->row_in_slot[event->kernel];
     told.cycle -= simulation->origin;
     if (simulation->keeps_blocks && (told.kind & (GSIM_BLOCK_START | GSIM_BLOCK_END)))
-        gs_simulation_try(simulation, note_block, &(News){simulation, .event = &told});
+        gs_simulation_try(simulation, note_block, &(WatcherCall){simulation, .event = &told});
     if (simulation->asked.observed & told.kind)
         simulation->asked.observer(simulation->asked.observer_user, &told);
 }

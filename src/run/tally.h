@@ -1,7 +1,7 @@
 // A simulation's state, and how its results follow the command processor.
 #pragma once
 
-#include "gpu/processor.h"
+#include "commands/processor.h"
 #include "run/simulation.h"
 
 struct Simulation {

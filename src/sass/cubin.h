@@ -85,7 +85,11 @@ uint32_t gs_cubin_architecture(const void *file);
 // `cubin` starts as zeroes, and copies the file. Free it even if this fails. `origin` must last.
 bool gs_cubin_read(Cubin *cubin, const char *origin, ByteReader file, gsim_error *error);
 // Raises on the cubin's arena.
-_Noreturn void gs_cubin_damaged(Cubin *cubin, const char *how);
+
+static inline _Noreturn void refuse_damaged(Cubin *cubin, const char *how) {
+    gs_raise(&cubin->image.arena, GSIM_BAD_INPUT, "the machine code of %s is damaged: %s",
+             cubin->module.origin, how);
+}
 
 // attributes.c
 typedef struct Attribute {

@@ -18,14 +18,13 @@ typedef enum SassTrait {
     SASS_BULK_FIELDS = 256,
 } SassTrait;
 
-typedef struct Translator Translator;
-
 typedef struct SassRow {
     const char *names, *idle_words;
     OperationKind kind;
     uint32_t traits;
-    void (*translate)(Translator *t);
 } SassRow;
+
+extern const SassRow gs_sass_rows[];
 
 // NULL if there is none. The name has no dots.
 const SassRow *gs_sass_row(Slice name);

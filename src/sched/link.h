@@ -96,10 +96,6 @@ static inline const void *link_foresee(LinkEnd *copy, Time end) {
 }
 
 // The first tick at or after a time that a link gave.
-static inline Cycle tick_at(Time time, Time period) {
-    return time == NEVER ? NEVER : divide_up(time, period);
-}
-
-static inline Cycle beat_at(Time time, Beat beat) {
+static inline Cycle tick_at(Time time, Beat beat) {
     return time == NEVER ? NEVER : tick_from(beat, time);
 }

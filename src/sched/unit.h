@@ -22,8 +22,9 @@ static inline Time period_of(uint64_t megahertz) {
     return (1000 * NANOSECOND + megahertz / 2) / megahertz;
 }
 
+// Each of the two is the other's reciprocal.
 static inline uint64_t megahertz_of(Time period) {
-    return (1000 * NANOSECOND + period / 2) / period;
+    return period_of(period);
 }
 
 // When a clock ticks. It holds for the ticks since its period last changed.

@@ -4,23 +4,23 @@
 
 #include "sched/unit.h"
 
-enum { WHEEL_SLOTS = 64 };
+enum { WHEEL_BUCKETS = 64 };
 
 typedef struct Wheel {
-    uint64_t occupied; // a bit per slot
-    uint64_t distant;  // sleepers that are due too late for a slot
+    uint64_t occupied; // a bit per bucket
+    uint64_t distant;  // sleepers that are due too late for a bucket
     Cycle review_at;   // when the first of those will fit
-    uint64_t slots[WHEEL_SLOTS];
+    uint64_t buckets[WHEEL_BUCKETS];
     Cycle distant_due[64];
 } Wheel;
 
 static inline void wheel_add(Wheel *wheel, uint64_t sleepers, Cycle due, Cycle now) {
-    if (due - now < WHEEL_SLOTS) {
-        wheel->slots[due % WHEEL_SLOTS] |= sleepers;
+    if (due - now < WHEEL_BUCKETS) {
+        wheel->buckets[due % WHEEL_BUCKETS] |= sleepers;
         wheel->occupied |= bit_at(due);
         return;
     }
-    const Cycle review_at = due - WHEEL_SLOTS / 2;
+    const Cycle review_at = due - WHEEL_BUCKETS / 2;
     if (!wheel->distant || review_at < wheel->review_at) wheel->review_at = review_at;
     wheel->distant |= sleepers;
     FOR_EACH_BIT (sleeper, sleepers) wheel->distant_due[sleeper] = due;
@@ -28,9 +28,9 @@ static inline void wheel_add(Wheel *wheel, uint64_t sleepers, Cycle due, Cycle n
 
 // The same for what may be no sleepers, without a branch on that.
 static inline void wheel_add_any(Wheel *wheel, uint64_t sleepers, Cycle due, Cycle now) {
-    if (due - now < WHEEL_SLOTS) {
-        wheel->slots[due % WHEEL_SLOTS] |= sleepers;
-        wheel->occupied |= (uint64_t)(sleepers != 0) << due % WHEEL_SLOTS;
+    if (due - now < WHEEL_BUCKETS) {
+        wheel->buckets[due % WHEEL_BUCKETS] |= sleepers;
+        wheel->occupied |= (uint64_t)(sleepers != 0) << due % WHEEL_BUCKETS;
     } else if (sleepers) {
         wheel_add(wheel, sleepers, due, now);
     }
@@ -43,8 +43,8 @@ static inline uint64_t wheel_take(Wheel *wheel, Cycle now) {
         FOR_EACH_BIT (sleeper, distant)
             wheel_add(wheel, bit_at(sleeper), wheel->distant_due[sleeper], now);
     }
-    const uint64_t due = wheel->slots[now % WHEEL_SLOTS];
-    wheel->slots[now % WHEEL_SLOTS] = 0;
+    const uint64_t due = wheel->buckets[now % WHEEL_BUCKETS];
+    wheel->buckets[now % WHEEL_BUCKETS] = 0;
     wheel->occupied &= ~bit_at(now);
     return due;
 }

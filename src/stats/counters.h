@@ -25,6 +25,8 @@ typedef struct CounterInfo {
     const char *name;
     gsim_part part; // that counts it
     const char *unit, *nsight_name, *meaning;
+    bool needs_detail, is_of_mmu;
+    bool follows_traffic; // a sampled run scales it by sectors, and not by instructions
 } CounterInfo;
 
 extern const CounterInfo gs_counters[COUNTER_COUNT];

@@ -40,24 +40,6 @@ static uint32_t times(Sweep *sweep, uint32_t points, uint32_t factor) {
     return points * factor;
 }
 
-static const char *command_text(char *const *command, Arena *arena) {
-    size_t size = 1;
-    for (char *const *word = command; *word; word++) size += strlen(*word) + 1;
-    char *text = NEW(arena, char, size), *end = text;
-    for (char *const *word = command; *word; word++)
-        end = stpcpy(stpcpy(end, *word), word[1] ? " " : "");
-    return text;
-}
-
-void gs_add_workload(Sweep *sweep, Workload workload) {
-    Arena *arena = &sweep->arena;
-    workload.label = workload.trace ? workload.trace : command_text(workload.command, arena);
-    const char *folder = workload.folder ? workload.folder : ".";
-    if (workload.command && !(workload.folder = realpath(folder, NEW(arena, char, PATH_MAX))))
-        gs_raise(arena, GSIM_BAD_INPUT, "cannot find the folder %s: %s", folder, strerror(errno));
-    APPEND(arena, sweep->table.workloads, workload);
-}
-
 // By their files. Of several with one name, the later ones are numbered.
 static void name_workloads(Sweep *sweep) {
     NameMap uses = {0};
@@ -123,23 +105,23 @@ void gs_choose_baseline(Sweep *sweep, const char *text) {
     table->baseline = baseline;
 }
 
-typedef struct Sketch {
+typedef struct PlanRequest {
     Sweep *sweep;
     const gsim_sweep_plan *plan;
     const char *study;
-} Sketch;
+} PlanRequest;
 
 static void lay_out(void *context) {
-    const Sketch *sketch = context;
-    const gsim_sweep_plan *plan = sketch->plan;
-    Sweep *sweep = sketch->sweep;
+    const PlanRequest *request = context;
+    const gsim_sweep_plan *plan = request->plan;
+    Sweep *sweep = request->sweep;
     SweepTable *table = &sweep->table;
     char *const *command = sweep->program.command;
-    if ((command || sketch->study) &&
+    if ((command || request->study) &&
         ((plan->traces && plan->traces[0]) || (command && !command[0])))
         gs_raise(&sweep->arena, GSIM_BAD_INPUT,
                  "a sweep takes either traces, a program or a study");
-    const char *baseline = sketch->study ? gs_read_study(sweep, sketch->study) : NULL;
+    const char *baseline = request->study ? gs_read_study(sweep, request->study) : NULL;
     if (command) gs_add_workload(sweep, (Workload){.command = command});
     for (const char *const *path = plan->traces; path && *path; path++)
         gs_add_workload(sweep, (Workload){.trace = *path});
@@ -161,22 +143,22 @@ static void lay_out(void *context) {
     table->point_count = times(sweep, table->points_per_workload, table->workloads.count);
     if (baseline)
         gs_choose_baseline(sweep, baseline);
-    else if (sketch->study && table->points_per_workload > 1 &&
+    else if (request->study && table->points_per_workload > 1 &&
              table->points_per_workload <= MOST_BARS)
         table->baseline = 0;
 }
 
-static Sweep *create(const Config *config, Sketch sketch, const gsim_sweep_program *program,
+static Sweep *create(const Config *config, PlanRequest request, const gsim_sweep_program *program,
                      gsim_error *error) {
-    Sweep *sweep = sketch.sweep = malloc(sizeof *sweep);
+    Sweep *sweep = request.sweep = malloc(sizeof *sweep);
     if (sweep)
         *sweep = (Sweep){.base = *config,
                          *config,
-                         .folder = sketch.plan->folder,
-                         .cold = sketch.plan->cold,
+                         .folder = request.plan->folder,
+                         .cold = request.plan->cold,
                          *program,
-                         {.points_per_workload = 1, .baseline = NOT_FOUND, sketch.plan->detail}};
-    if (sweep ? gs_arena_try(&sweep->arena, error, lay_out, &sketch) : FAIL_NO_MEMORY(error))
+                         {.points_per_workload = 1, .baseline = NOT_FOUND, request.plan->detail}};
+    if (sweep ? gs_arena_try(&sweep->arena, error, lay_out, &request) : FAIL_NO_MEMORY(error))
         return sweep;
     gsim_sweep_free(sweep);
     return NULL;
@@ -184,17 +166,17 @@ static Sweep *create(const Config *config, Sketch sketch, const gsim_sweep_progr
 
 gsim_sweep *gsim_sweep_create_live(const gsim_config *config, const gsim_sweep_plan *plan,
                                    const gsim_sweep_program *program, gsim_error *error) {
-    return create(config, (Sketch){.plan = plan}, program, error);
+    return create(config, (PlanRequest){.plan = plan}, program, error);
 }
 
 gsim_sweep *gsim_sweep_create(const gsim_config *config, const gsim_sweep_plan *plan,
                               gsim_error *error) {
-    return create(config, (Sketch){.plan = plan}, &(gsim_sweep_program){0}, error);
+    return create(config, (PlanRequest){.plan = plan}, &(gsim_sweep_program){0}, error);
 }
 
 gsim_sweep *gsim_sweep_create_study(const gsim_config *config, const gsim_sweep_plan *plan,
                                     const char *path, gsim_error *error) {
-    return create(config, (Sketch){.plan = plan, path}, &(gsim_sweep_program){0}, error);
+    return create(config, (PlanRequest){.plan = plan, path}, &(gsim_sweep_program){0}, error);
 }
 
 typedef struct Request {

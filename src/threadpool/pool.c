@@ -49,7 +49,7 @@ Pool *gs_pool_create(uint32_t workers, PoolJob job, void *context, gsim_error *e
         return NULL;
     }
     *pool = (Pool){.job = job, context, workers, 1};
-    const bool crowded = workers > gs_host_cpus();
+    const bool crowded = workers > gsim_host_cpus();
     gs_gate_init(&pool->started, crowded);
     for (uint32_t worker = 0; worker < workers; worker++) {
         pool->threads[worker] = (PoolThread){.pool = pool};

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { TABLE_SLOTS = 2 * MAX_PATTERNS, SIGHTING_SLOTS = 4096, SITE_SLOTS = 1024 };
+enum { TABLE_BUCKETS = 2 * MAX_PATTERNS, OBSERVATION_BUCKETS = 4096, SITE_BUCKETS = 1024 };
 // What each field counts for in the first number of a lanes record.
 enum { WIDTH_STEP = 8, AT_HOME_STEP = 64, HINTS_STEP = 128 };
 
@@ -12,11 +12,11 @@ struct PatternTable {
     PatternStore *store;
     const Lanes *patterns;
     uint32_t count;
-    uint16_t slots[TABLE_SLOTS]; // a pattern's index plus one
+    uint16_t buckets[TABLE_BUCKETS]; // a pattern's index plus one
     // A layout becomes a pattern when it is seen again, so that scattered ones do not fill the
     // table.
-    uint32_t observations[SIGHTING_SLOTS];
-    uint16_t expected[SITE_SLOTS][2]; // the last two patterns of an operation, each plus one
+    uint32_t observations[OBSERVATION_BUCKETS];
+    uint16_t expected[SITE_BUCKETS][2]; // the last two patterns of an operation, each plus one
 };
 
 bool gs_pattern_store_init(PatternStore *store, uint32_t capacity) {
@@ -129,12 +129,12 @@ static bool same_lanes(const Lanes *a, const Lanes *b) {
 
 static uint32_t find_or_admit(PatternTable *table, const Lanes *lanes) {
     const uint32_t hash = hash_lanes(lanes);
-    uint32_t slot = scale_to(hash, TABLE_SLOTS);
-    for (; table->slots[slot]; slot = (slot + 1) % TABLE_SLOTS)
-        if (same_lanes(&table->patterns[table->slots[slot] - 1], lanes))
-            return table->slots[slot] - 1U;
+    uint32_t bucket = scale_to(hash, TABLE_BUCKETS);
+    for (; table->buckets[bucket]; bucket = (bucket + 1) % TABLE_BUCKETS)
+        if (same_lanes(&table->patterns[table->buckets[bucket] - 1], lanes))
+            return table->buckets[bucket] - 1U;
     PatternStore *store = table->store;
-    uint32_t *observation = &table->observations[scale_to(hash, SIGHTING_SLOTS)];
+    uint32_t *observation = &table->observations[scale_to(hash, OBSERVATION_BUCKETS)];
     if (*observation != hash || table->count == MAX_PATTERNS || store->count >= store->capacity) {
         *observation = hash;
         return NO_PATTERN;
@@ -144,7 +144,7 @@ static uint32_t find_or_admit(PatternTable *table, const Lanes *lanes) {
     store->items[number] = *lanes;
     atomic_init(&store->memos[number], 0);
     table->count++;
-    table->slots[slot] = (uint16_t)(number + 1);
+    table->buckets[bucket] = (uint16_t)(number + 1);
     return number;
 }
 
@@ -180,7 +180,7 @@ void gs_access_write(PatternTable *table, BaseHistory *history, uint32_t site,
         put_varint(out, CODE_NO_LANES);
         return;
     }
-    uint16_t *expected = table->expected[site % SITE_SLOTS];
+    uint16_t *expected = table->expected[site % SITE_BUCKETS];
     uint64_t base = 0;
     uint32_t pattern = expected_pattern(table, expected, addresses, &base);
     Lanes lanes;

@@ -26,7 +26,7 @@ typedef struct HeldPayload {
 } HeldPayload;
 
 typedef struct OpenSegment {
-    Bytes text; // its operations, each followed by its slots; equal texts share a segment
+    Bytes text; // its operations, each followed by its cells; equal texts share a segment
     uint32_t count, lanes, payload_count;
     bool is_jump_target;
     Bytes copies; // a bulk copy ends its segment, so this is the last payload
@@ -77,11 +77,11 @@ static void add_open_segment(void *context) {
         Operation operation;
         memcpy(&operation, at, sizeof operation);
         at += sizeof operation;
-        operation.first_slot = program->slots.count;
+        operation.first_cell = program->cells.count;
         APPEND(arena, program->operations, operation);
         for (int i = 0; i < operation.result_count + operation.source_count;
              i++, at += sizeof(uint16_t))
-            APPEND(arena, program->slots, (uint16_t)(at[0] | at[1] << 8));
+            APPEND(arena, program->cells, (uint16_t)(at[0] | at[1] << 8));
     }
 }
 
@@ -294,7 +294,7 @@ bool gsim_builder_launch(gsim_builder *builder, const gsim_launch *launch) {
     if (problem) return REFUSE(builder, "the launch is impossible: %s", problem);
     builder->name = launch->name ? launch->name : "kernel";
     builder->shape = shape;
-    builder->program = (Program){.slot_count = GSIM_BUILDER_REGISTERS};
+    builder->program = (Program){.cell_count = GSIM_BUILDER_REGISTERS};
     builder->segments = (NameMap){0};
     builder->thread_operations = builder->named_warps = builder->block = 0;
     builder->overlaps = launch->overlaps;

@@ -47,7 +47,7 @@ void gs_launch_open(Launch *launch, const Trace *trace, const Command *command, 
     if (bytes_left(&program)) launch->listing = gs_piece_read(&program);
     ByteReader contents = gs_trace_inflate_into(trace, command->launch.contents, arena);
     launch->patterns = gs_patterns_read(arena, &contents);
-    launch->events = get_span(&contents, get_below(&contents, MAX_EVENTS + 1));
+    launch->handoffs = get_span(&contents, get_below(&contents, MAX_HANDOFFS + 1));
     read_groups(launch, &contents, arena);
     if (!program.failed && !contents.failed && !bytes_left(&program) && !bytes_left(&contents))
         return;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trace/access.h"
-#include "trace/events.h"
+#include "trace/handoffs.h"
 #include "trace/reader.h"
 
 #include <pthread.h>
@@ -23,7 +23,7 @@ typedef struct Launch {
     Program program;
     Piece listing; // of size 0 if there is none
     Patterns patterns;
-    ByteReader events; // a byte each: 0 if its waits and signals are to be ignored
+    ByteReader handoffs; // a byte each: 0 if its waits and signals are to be ignored
 
     Allowance *allowance; // or NULL
     VECTOR(struct BlockGroup) groups;

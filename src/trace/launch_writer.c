@@ -125,13 +125,13 @@ void gs_launch_add_block(LaunchWriter *launch, uint32_t number, WarpWriter *warp
         hold_block(launch, number);
 }
 
-LaunchOutcome gs_launch_end(LaunchWriter *launch, const Bytes *events) {
+LaunchOutcome gs_launch_end(LaunchWriter *launch, const Bytes *handoffs) {
     Bytes *contents = &launch->block;
     flush_group(launch);
     gs_patterns_write(&launch->store, contents);
-    put_sized(contents, events->data, events->size);
+    put_sized(contents, handoffs->data, handoffs->size);
     put_bytes(contents, launch->group_list.data, launch->group_list.size);
-    contents->failed |= events->failed || launch->group_list.failed;
+    contents->failed |= handoffs->failed || launch->group_list.failed;
     const LaunchOutcome outcome = {.operations = launch->operations,
                                    .contents = gs_writer_add_piece(launch->trace, contents)};
     gs_launch_abandon(launch);

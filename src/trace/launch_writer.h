@@ -5,7 +5,7 @@
 // segments, each followed by the payloads of that segment's operations.
 #pragma once
 
-#include "trace/events.h"
+#include "trace/handoffs.h"
 #include "trace/source.h"
 #include "trace/stream.h"
 #include "trace/writer.h"
@@ -30,9 +30,9 @@ void gs_launch_add_access(LaunchWriter *launch, WarpWriter *warp, uint32_t site,
                           const Addresses *addresses);
 // Blocks may finish in any order. One that is early is held until those before it have come.
 void gs_launch_add_block(LaunchWriter *launch, uint32_t block, WarpWriter *warps);
-// Both free it. The first gives the launch's operations and contents, for its command. `events` has
-// a byte for each, as in a WarpSource.
-LaunchOutcome gs_launch_end(LaunchWriter *launch, const Bytes *events);
+// Both free it. The first gives the launch's operations and contents, for its command. `handoffs`
+// has a byte for each, as in a WarpSource.
+LaunchOutcome gs_launch_end(LaunchWriter *launch, const Bytes *handoffs);
 void gs_launch_abandon(LaunchWriter *launch);
 
 // A place between two segments of a warp's stream, to which it can be cut back.

@@ -20,11 +20,11 @@ static void write_operation(const Program *program, const Operation *operation, 
     put_varint(out, operation->result_count);
     put_varint(out, operation->source_count);
     for (int i = 0; i < operation->result_count + operation->source_count; i++)
-        put_varint(out, program->slots.items[operation->first_slot + (uint32_t)i]);
+        put_varint(out, program->cells.items[operation->first_cell + (uint32_t)i]);
 }
 
 void gs_program_write(const Program *program, Bytes *out) {
-    put_varint(out, program->slot_count);
+    put_varint(out, program->cell_count);
     put_varint(out, program->segments.count);
     for (uint32_t s = 0; s < program->segments.count; s++) {
         const Segment segment = program->segments.items[s];
@@ -35,7 +35,7 @@ void gs_program_write(const Program *program, Bytes *out) {
 }
 
 static void read_operation(Arena *arena, ByteReader *in, Program *program) {
-    Operation operation = {.first_slot = program->slots.count};
+    Operation operation = {.first_cell = program->cells.count};
     operation.kind = (uint8_t)get_below(in, OP_KIND_COUNT);
     const uint32_t flags = get_below(in, UINT64_C(256) << READS_SHIFT);
     operation.flags = (uint16_t)(flags & low_bits(FLOPS_SHIFT));
@@ -50,16 +50,16 @@ static void read_operation(Arena *arena, ByteReader *in, Program *program) {
     operation.detail =
         get_below(in, operation.kind == OP_COMMIT || operation.kind == OP_GROUP_WAIT ? GROUP_COUNT
                                                                                      : UINT32_MAX);
-    operation.result_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
-    operation.source_count = (uint8_t)get_below(in, MAX_OPERATION_SLOTS + 1);
+    operation.result_count = (uint8_t)get_below(in, MAX_OPERATION_CELLS + 1);
+    operation.source_count = (uint8_t)get_below(in, MAX_OPERATION_CELLS + 1);
     for (int i = 0; i < operation.result_count + operation.source_count; i++)
-        APPEND(arena, program->slots, (uint16_t)get_below(in, program->slot_count));
+        APPEND(arena, program->cells, (uint16_t)get_below(in, program->cell_count));
     APPEND(arena, program->operations, operation);
     if (!program_fits(program)) reader_fail(in);
 }
 
 void gs_program_read(Arena *arena, ByteReader *in, Program *program) {
-    *program = (Program){.slot_count = get_below(in, MAX_VALUE_SLOTS + 1)};
+    *program = (Program){.cell_count = get_below(in, MAX_VALUE_CELLS + 1)};
     const uint32_t segment_count = get_count(in);
     if (segment_count == 0) reader_fail(in);
     for (uint32_t s = 0; s < segment_count && !in->failed; s++) {

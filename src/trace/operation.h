@@ -9,10 +9,10 @@
 #include <gsim/operation.h>
 
 enum {
-    MAX_VALUE_SLOTS = 4096,
+    MAX_VALUE_CELLS = 4096,
     MAX_OPERATIONS = 1 << 21,
-    MAX_MENTIONS = 1 << 23, // of slots, by all operations
-    MAX_OPERATION_SLOTS = 255,
+    MAX_MENTIONS = 1 << 23, // of cells, by all operations
+    MAX_OPERATION_CELLS = 255,
     BARRIER_CODES = CLUSTER_BARRIER + 1,
 };
 
@@ -122,8 +122,9 @@ typedef enum OperationFlag {
     OP_ARRIVE_ONLY = 8, // a barrier that does not wait
     OP_ENDS_GROUP = 8,  // a wgmma that commits its group too
     OP_GPU_SCOPE = 16,  // a fence
-    OP_WAITS = 32, // a load or atomic that polls; the events that it waits for follow its addresses
-    OP_SIGNALS = 64,       // a write that others may wait for; its events follow its addresses
+    OP_WAITS =
+        32, // a load or atomic that polls; the handoffs that it waits for follow its addresses
+    OP_SIGNALS = 64,       // a write that others may wait for; its handoffs follow its addresses
     OP_GUARD = 128,        // its result is a predicate that guards another operation
     OP_MACHINE_CODE = 256, // the listing has a line for each operation, in order
 } OperationFlag;
@@ -152,11 +153,11 @@ static inline uint32_t uncached_reads(uint8_t reads) {
     return (reads >> 4 & 3U) + (reads >> 6 & 3U);
 }
 
-// Values live in numbered slots, one slot whatever their width.
+// Each value has a numbered cell of its warp's scoreboard, whatever its width.
 typedef struct Operation {
     uint16_t kind, flags;
     uint16_t result_count, source_count;
-    uint32_t first_slot; // in Program.slots: the results, then the sources
+    uint32_t first_cell; // in Program.cells: the results, then the sources
     uint32_t ptx_line;
     uint32_t amount; // a product's multiply-adds, other arithmetic's FLOPs for a lane, the groups
                      // that a wait leaves unfinished, or 1 for a branch that is always taken
@@ -174,15 +175,15 @@ typedef struct Segment {
 } Segment;
 
 typedef struct Program {
-    uint32_t slot_count;
+    uint32_t cell_count;
     VECTOR(Operation) operations;
-    VECTOR(uint16_t) slots;
+    VECTOR(uint16_t) cells;
     VECTOR(Segment) segments;
     VECTOR(ListedLine) listing; // only while it is written; it has a piece of its own
 } Program;
 
 static inline bool program_fits(const Program *program) {
-    return program->operations.count <= MAX_OPERATIONS && program->slots.count <= MAX_MENTIONS;
+    return program->operations.count <= MAX_OPERATIONS && program->cells.count <= MAX_MENTIONS;
 }
 
 void gs_program_write(const Program *program, Bytes *out);

@@ -128,7 +128,7 @@ WarpSource *gs_source_of_trace(const Trace *trace, const Command *command, Allow
                                   launch->shape,
                                   &launch->program,
                                   launch->patterns,
-                                  .events = launch->events,
+                                  .handoffs = launch->handoffs,
                                   .hints = command->launch.hints};
     return &replay->source;
 }

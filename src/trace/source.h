@@ -100,9 +100,9 @@ struct WarpSource {
     LaunchShape shape;
     const Program *program;
     Patterns patterns;
-    // A byte for each event: 0 if its waits and signals are to be ignored.
-    ByteReader events;
-    bool is_live; // its accesses are really performed, and its stream names no events
+    // A byte for each handoff: 0 if its waits and signals are to be ignored.
+    ByteReader handoffs;
+    bool is_live; // its accesses are really performed, and its stream names no handoffs
     LaunchHints hints;
 };
 

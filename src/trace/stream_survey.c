@@ -2,15 +2,15 @@
 
 #include "trace/async.h"
 #include "trace/cursor.h"
-#include "trace/events.h"
+#include "trace/handoffs.h"
 
 static void survey_access(const WarpSource *source, const Operation *operation, WarpCursor *cursor,
                           Survey *survey) {
     Lanes scratch;
     const Access access = cursor_access(cursor, source->patterns, &scratch);
     if (operation->flags & (OP_WAITS | OP_SIGNALS))
-        gs_events_read(&cursor->stream, operation->flags & OP_WAITS, bytes_left(&source->events),
-                       &(EventUses){0});
+        gs_handoffs_read(&cursor->stream, operation->flags & OP_WAITS,
+                         bytes_left(&source->handoffs), &(HandoffUses){0});
     if (!access.lanes || access.lanes->space != SPACE_GLOBAL) return;
     uint64_t addresses[WARP_LANES];
     for (uint32_t i = 0; i < access.lanes->count; i++)

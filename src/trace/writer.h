@@ -5,7 +5,7 @@
 
 #include "trace/access.h"
 #include "trace/async.h"
-#include "trace/events.h"
+#include "trace/handoffs.h"
 #include "trace/reader.h"
 
 typedef struct TraceWriter TraceWriter;

@@ -32,5 +32,11 @@ holds '.config["gpu.sms"] == 114 and .config["clock.core"] == 1755'
 LC_ALL=C comm -23 "$stored/interface.txt" offered >lost
 [[ ! -s lost ]] || fail "these are gone: $(cat lost)"
 
+# Stored results are read whole, and serve as a baseline.
+expect 0 gsim-run --detail --beside "$stored/results.json" "$stored/lock.gtrace"
+has out '442787 .*count_under_lock|count_under_lock .*442787'
+expect 1 gsim-run --set l2.latency=2000 --baseline "$stored/results.json" "$stored/lock.gtrace"
+has err count_under_lock
+
 { head -c 8 "$stored/lock.gtrace" && printf '\377' && tail -c +10 "$stored/lock.gtrace"; } >newer.gtrace
 refused 'format version 255.*newer' gsim-run newer.gtrace

@@ -27,12 +27,12 @@ static void memory_is_counted_found_and_freed_once(void) {
     uint64_t base = 0;
     size_t size = 0;
     EXPECT_EQUAL(gs_allocate(device, &first, 40 << 20, ALLOCATION_DEVICE), STATUS_OK);
-    EXPECT_EQUAL(gs_allocate(device, &second, 40 << 20, ALLOCATION_DEVICE), STATUS_NO_MEMORY);
+    EXPECT_EQUAL(gs_allocate(device, &second, 40 << 20, ALLOCATION_DEVICE), STATUS_DEVICE_FULL);
     EXPECT_EQUAL(gs_find_range(device, &base, &size, address_of(first) + 1000, 1), STATUS_OK);
     EXPECT_EQUAL(base, address_of(first));
     EXPECT_EQUAL(size, 40 << 20);
-    EXPECT_EQUAL(gs_place_of(device, base), PLACE_DEVICE);
-    EXPECT_EQUAL(gs_place_of(device, address_of(&size)), PLACE_PAGEABLE);
+    EXPECT_EQUAL(gs_memory_kind(device, base), MEMORY_DEVICE);
+    EXPECT_EQUAL(gs_memory_kind(device, address_of(&size)), MEMORY_PAGEABLE);
     EXPECT_EQUAL(gs_free(device, (char *)first + 256, ALLOCATION_DEVICE), STATUS_BAD_VALUE);
     EXPECT_EQUAL(gs_free(device, first, ALLOCATION_DEVICE), STATUS_OK);
     EXPECT_EQUAL(gs_free(device, first, ALLOCATION_DEVICE), STATUS_BAD_VALUE);

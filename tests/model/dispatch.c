@@ -64,7 +64,7 @@ static void streams_overlap_where_there_is_room(void) {
 static void a_lock_admits_one_warp_at_a_time(void) {
     const Loop loop = {
         5, 2, 1, .step_count = 3,
-        .steps = {{.kind = OP_ATOMIC, .flags = OP_WAITS, .event = {0, WAIT_FOR_LOCK}},
+        .steps = {{.kind = OP_ATOMIC, .flags = OP_WAITS, .handoff = {0, WAIT_FOR_LOCK}},
                   NAP_STEP,
                   {.kind = OP_STORE, .flags = OP_SIGNALS}}};
     EXPECT_EQUAL(cycles_of(loop, ONE_GHZ) / NAP, 10);
@@ -74,7 +74,7 @@ static void a_lock_admits_one_warp_at_a_time(void) {
 static void a_wait_that_nothing_resident_can_end_is_released(void) {
     const Loop meeting = {3, 32, 1, .step_count = 2,
                           .steps = {{.kind = OP_REDUCE, .flags = OP_SIGNALS},
-                                    {.kind = OP_LOAD, .flags = OP_WAITS, .event = {0, 3 * 32}}}};
+                                    {.kind = OP_LOAD, .flags = OP_WAITS, .handoff = {0, 3 * 32}}}};
     EXPECT_EQUAL(counter_of(meeting, "gpu.sms=2", "released_waits"), 0);
     EXPECT_WITHIN(counter_of(meeting, "gpu.sms=1", "released_waits"), 32, 64);
 }

@@ -24,7 +24,7 @@ static Cycle next_chance(const Stage *stage) {
     const Time arrival = stage->in.next ? link_arrival_time(&stage->in) : 0,
                credit = stage->out.next ? link_credit_time(&stage->out) : 0;
     if (stage->passed == stage->most) return NEVER;
-    return max_u64(stage->free_at, tick_at(max_u64(arrival, credit), stage->unit.period));
+    return max_u64(stage->free_at, tick_at(max_u64(arrival, credit), stage->unit.beat));
 }
 
 static Cycle run_stage(Unit *unit, const Turn *turn) {

@@ -5,16 +5,10 @@
 static uint32_t words[LIVE_BUFFER_BYTES / 4];
 static gsim_error error;
 
-// The body has its thread's number in `tid`, and leaves that thread's word in `result`.
+// The body leaves its thread's word in `result`.
 static bool execute(const char *body, uint32_t threads) {
-    char ptx[2048];
-    snprintf(
-        ptx, sizeof ptx,
-        ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 buffer) {\n"
-        ".reg .b32 a, b, tid, result;\n.reg .b64 own;\n.reg .pred p;\n.shared .b32 table[64];\n"
-        "ld.param.u64 own, [buffer];\nmov.u32 tid, %%tid.x;\nmad.wide.u32 own, tid, 4, own;\n"
-        "%s\nst.global.u32 [own], result;\nret;\n}\n",
-        body);
+    const char *ptx = kernel_with(".reg .b32 result;\n.shared .b32 table[64];\n", body,
+                                  "mad.wide.u32 at, tid, 4, base;\nst.global.u32 [at], result;\n");
     gsim_config *config = config_with("");
     const bool has_run = run_untimed(&(LivePlan){ptx,
                                                  config,
@@ -58,14 +52,14 @@ static void a_barrier_orders_the_warps(void) {
 static void faults_name_their_line(void) {
     const struct {
         const char *body, *message;
-    } faults[] = {{"ld.global.u32 result, [own+1];", "misaligned"},
-                  {"ld.global.u32 result, [own+1000000000];", "out-of-bounds"},
+    } faults[] = {{"ld.global.u32 result, [base+1];", "misaligned"},
+                  {"ld.global.u32 result, [base+1000000000];", "out-of-bounds"},
                   {"trap;", "trap"}};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         set_case("%s", faults[i].body);
         EXPECT_EQUAL(execute(faults[i].body, 32), false);
         EXPECT_CONTAINS(error.message, faults[i].message);
-        EXPECT_CONTAINS(error.message, "line 12");
+        EXPECT_CONTAINS(error.message, "line 13");
     }
 }
 

@@ -7,17 +7,9 @@
 static uint32_t words[LIVE_BUFFER_BYTES / 4];
 static Results *results;
 
-// The body has the buffer in `base`, the thread's number in `tid`, and its block's in `bid`.
 static const KernelResult *run_body(const char *body, uint32_t blocks, uint32_t threads,
                                     const char *settings) {
-    char ptx[4096];
-    snprintf(ptx, sizeof ptx,
-             ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 buffer) {\n"
-             ".reg .b32 a, b, c, tid, bid;\n.reg .b64 base, at, state;\n.reg .pred p, q;\n"
-             ".shared .align 8 .b64 gate;\n.shared .b32 word;\n"
-             "ld.param.u64 base, [buffer];\nmov.u32 tid, %%tid.x;\nmov.u32 bid, "
-             "%%ctaid.x;\n%s\nret;\n}\n",
-             body);
+    const char *ptx = kernel_with(".shared .align 8 .b64 gate;\n.shared .b32 word;\n", body, "");
     gsim_error error;
     gsim_config *config = config_with(settings);
     gsim_results_free(results);

@@ -1,5 +1,6 @@
 // Preloaded, it makes the FAIL_ALLOCATION'th allocation or the FAIL_THREAD'th thread fail. With
-// FAIL_ALLOCATION=0 it prints how many allocations there were.
+// FAIL_ALLOCATION=0 it prints how many allocations there were. FAIL_IN names the only program in
+// which it does so.
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
@@ -7,6 +8,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's names
 void *__libc_malloc(size_t size);
@@ -21,6 +23,8 @@ static long failing_allocation = -1, failing_thread = -1;
 // What the loader and libstdc++ allocate before this is not gsim's to handle.
 __attribute__((constructor)) static void start(void) {
     const char *allocation = getenv("FAIL_ALLOCATION"), *thread = getenv("FAIL_THREAD");
+    const char *program = getenv("FAIL_IN");
+    if (program && strcmp(program, program_invocation_short_name) != 0) return;
     allocations = 0;
     if (allocation) failing_allocation = strtol(allocation, NULL, 10);
     if (thread) failing_thread = strtol(thread, NULL, 10);

@@ -1,6 +1,6 @@
 #include "support/live_run.h"
 
-#include "lower/live.h"
+#include "live/live.h"
 #include "threadpool/pool.h"
 
 typedef struct Bench {
@@ -142,4 +142,15 @@ bool run_untimed(const LivePlan *plan, gsim_error *error) {
                          !gs_grid_run(&bench.machine, &bench.grid, error);
     tear_down(&bench);
     return has_run;
+}
+
+const char *kernel_with(const char *declarations, const char *body, const char *ending) {
+    static char ptx[4096];
+    snprintf(ptx, sizeof ptx,
+             ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 buffer) {\n"
+             ".reg .b32 a, b, c, tid, bid;\n.reg .b64 base, at, state;\n.reg .pred p, q;\n%s"
+             "ld.param.u64 base, [buffer];\nmov.u32 tid, %%tid.x;\nmov.u32 bid, %%ctaid.x;\n"
+             "%s\n%sret;\n}\n",
+             declarations, body, ending);
+    return ptx;
 }

@@ -20,3 +20,7 @@ typedef struct LivePlan {
 Results *run_live(const LivePlan *plan, gsim_error *error);
 // Without the timing model, on the threads of its options.
 bool run_untimed(const LivePlan *plan, gsim_error *error);
+
+// A module with one kernel around the body. That finds the buffer in `base`, its thread's number in
+// `tid` and its block's in `bid`. The text lasts until the next call.
+const char *kernel_with(const char *declarations, const char *body, const char *ending);

@@ -26,7 +26,8 @@ static void add_payload(LaunchWriter *writer, WarpWriter *warp, const LoopStep *
         addresses.of_lane[lane] = base + lane * step->per_lane;
     gs_launch_add_access(writer, warp, 0, &addresses);
     if (step->flags & (OP_WAITS | OP_SIGNALS))
-        gs_events_write(&(EventUses){1, {step->event}}, step->flags & OP_WAITS, &warp->tail.bytes);
+        gs_handoffs_write(&(HandoffUses){1, {step->handoff}}, step->flags & OP_WAITS,
+                          &warp->tail.bytes);
 }
 
 static void add_blocks(LaunchWriter *writer, const Loop *loop) {
@@ -47,21 +48,21 @@ static void add_blocks(LaunchWriter *writer, const Loop *loop) {
 
 void write_loop(TraceWriter *writer, const Loop *loop, Command *command) {
     Operation operations[MOST_STEPS];
-    uint16_t slots[2 * MOST_STEPS];
+    uint16_t cells[2 * MOST_STEPS];
     Segment segment = {0, loop->step_count};
     Program program = {STEP_SLOTS + 1,
                        {operations, loop->step_count, 0},
-                       {slots, 0, 0},
+                       {cells, 0, 0},
                        .segments = {&segment, 1, 0}};
     for (uint32_t i = 0; i < loop->step_count; i++) {
         const LoopStep *step = &loop->steps[i];
         operations[i] = (Operation){step->kind,           step->flags,
                                     step->result != 0,    step->source != 0,
-                                    program.slots.count,  i + 1,
+                                    program.cells.count,  i + 1,
                                     step->amount,         .detail = step->detail,
                                     .hints = step->hints, .reads = step->reads};
-        if (step->result) slots[program.slots.count++] = step->result;
-        if (step->source) slots[program.slots.count++] = step->source;
+        if (step->result) cells[program.cells.count++] = step->result;
+        if (step->source) cells[program.cells.count++] = step->source;
     }
     const LaunchShape shape = {
         {loop->blocks, 1, 1},
@@ -70,11 +71,11 @@ void write_loop(TraceWriter *writer, const Loop *loop, Command *command) {
         loop->shared_bytes,
         .cluster = {loop->cluster_blocks, loop->cluster_blocks != 0, loop->cluster_blocks != 0}};
     const uint32_t kernel = gs_writer_add_kernel(writer, "loop", &program);
-    uint8_t events_in_use[] = {1, 1};
+    uint8_t handoffs_in_use[] = {1, 1};
     LaunchWriter *launch = gs_launch_begin(writer, &program, loop->warps);
     add_blocks(launch, loop);
     const LaunchOutcome outcome =
-        gs_launch_end(launch, &(Bytes){.data = events_in_use, .size = sizeof events_in_use});
+        gs_launch_end(launch, &(Bytes){.data = handoffs_in_use, .size = sizeof handoffs_in_use});
     command->kind = COMMAND_LAUNCH;
     command->launch.kernel = kernel;
     command->launch.shape = shape;

@@ -16,7 +16,7 @@ typedef struct LoopStep {
     uint64_t base, per_warp, per_trip, per_lane;
     uint32_t barrier_threads;
     uint32_t amount, detail;
-    EventUse event;
+    HandoffUse handoff;
     PhaseUse phase; // a wait is for its `signals` on each trip
     BulkKind copy;
     uint32_t rows, row_bytes; // of a bulk copy, `per_lane` apart

@@ -192,7 +192,7 @@ static LoopStep random_step(void) {
         {.kind = OP_LOAD, .base = HOST_ADDRESS},
         {.kind = OP_STORE, .base = HOST_ADDRESS},
         {.kind = OP_REDUCE, .flags = OP_SIGNALS},
-        {.kind = OP_LOAD, .flags = OP_WAITS, .event = {0, 20}},
+        {.kind = OP_LOAD, .flags = OP_WAITS, .handoff = {0, 20}},
     };
     static const uint32_t strides[] = {0, 4, 4, 8, 36, 128, 4100, 262144};
     LoopStep step = kinds[between(0, COUNT_OF(kinds) - 1)];

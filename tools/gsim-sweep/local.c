@@ -1,7 +1,6 @@
 #include "common/progress.h"
 #include "gsim-sweep/work.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +12,6 @@ typedef struct Job {
     pid_t process; // 0 if it is free
     size_t point;
 } Job;
-
-static uint32_t cpu_count(void) {
-    cpu_set_t set;
-    return sched_getaffinity(0, sizeof set, &set) == 0 ? (uint32_t)CPU_COUNT(&set) : 1;
-}
 
 static bool keep_going(void *user, double fraction_done) {
     (void)user, (void)fraction_done;
@@ -62,7 +56,7 @@ static bool reap(const Work *work, Job *job, size_t *successes) {
 bool run_locally(const Work *work) {
     enum { MOST_JOBS = 1024, PAUSE_MICROSECONDS = 2000 };
     static Job jobs[MOST_JOBS];
-    const uint32_t cpus = cpu_count();
+    const uint32_t cpus = gsim_host_cpus();
     size_t count = work->jobs      ? work->jobs
                    : work->threads ? (cpus + work->threads - 1) / work->threads
                                    : cpus;

@@ -109,8 +109,9 @@ static double peak_of(const Problem *problem, Family family) {
     const double each = problem->sum == CUDA_R_64F
                             ? (double)config->tensor_fp64_rate
                             : 2.0 * (double)config->tensor_rate / problem->element_bytes;
-    return (double)config->sm_subcores *
-           (family >= FAMILY_WARP_MMA ? each : (double)WARP_LANES / (double)config->fp32_interval);
+    return (double)config->sm_subcores * (family == FAMILY_WARP_MMA || family == FAMILY_GROUP_MMA
+                                              ? each
+                                              : (double)WARP_LANES / (double)config->fp32_interval);
 }
 
 static double estimate(const Problem *problem, const Tiling *tiling) {

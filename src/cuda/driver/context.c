@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 
-enum { DEEPEST_CONTEXT = 64, CONTEXT_VERSION = 3020 };
+enum { CONTEXT_VERSION = 3020 };
 
 // How a CUctxCreateParams starts.
 typedef struct ContextOptions {
@@ -15,39 +15,31 @@ typedef struct ContextOptions {
     int count;
 } ContextOptions;
 
-static _Thread_local void *stack[DEEPEST_CONTEXT];
-static _Thread_local uint32_t depth;
-static _Thread_local bool has_set_context;
-
-const void *gs_thread_context(void) {
-    return depth ? stack[depth - 1] : NULL;
-}
-
 static Status push(const Device *device, void *context) {
-    REQUIRE(find_handle(device, HANDLE_CONTEXT, context) && depth < DEEPEST_CONTEXT,
+    REQUIRE(find_handle(device, HANDLE_CONTEXT, context) && gs_contexts.depth < DEEPEST_CONTEXT,
             STATUS_BAD_CONTEXT);
-    stack[depth++] = context;
-    has_set_context = true;
+    gs_contexts.stack[gs_contexts.depth++] = context;
+    gs_contexts.was_set = true;
     return STATUS_OK;
 }
 
 static Status pop(void **context) {
-    REQUIRE(depth, STATUS_BAD_CONTEXT);
-    if (context) *context = stack[depth - 1];
-    depth--;
+    REQUIRE(gs_contexts.depth, STATUS_BAD_CONTEXT);
+    if (context) *context = gs_contexts.stack[gs_contexts.depth - 1];
+    gs_contexts.depth--;
     return STATUS_OK;
 }
 
 static Status set_current(const Device *device, void *context) {
-    depth -= depth > 0;
-    has_set_context = true;
+    gs_contexts.depth -= gs_contexts.depth > 0;
+    gs_contexts.was_set = true;
     return context ? push(device, context) : STATUS_OK;
 }
 
 // A thread that has only used the runtime is in the primary context.
 static Status get_current(Device *device, void **context) {
-    if (!has_set_context) return gs_context_primary(device, context);
-    return GIVE(context, depth ? stack[depth - 1] : NULL);
+    if (!gs_contexts.was_set) return gs_context_primary(device, context);
+    return GIVE(context, thread_context());
 }
 
 static Status create(Device *device, void **context, CUdevice ordinal) {
@@ -57,7 +49,7 @@ static Status create(Device *device, void **context, CUdevice ordinal) {
 
 static Status destroy(Device *device, void *context) {
     TRY(gs_context_destroy(device, context));
-    depth -= depth && stack[depth - 1] == context;
+    gs_contexts.depth -= gs_contexts.depth && gs_contexts.stack[gs_contexts.depth - 1] == context;
     return STATUS_OK;
 }
 

@@ -11,16 +11,16 @@ static Status get_range(const Device *device, uint64_t *base, size_t *size, uint
 
 static Status get_pointer_attribute(Device *device, void *value, CUpointer_attribute attribute,
                                     uint64_t address) {
-    const Whereabouts place = gs_place_of(device, address);
-    REQUIRE(value && place != PLACE_PAGEABLE, STATUS_BAD_VALUE);
+    const MemoryKind place = gs_memory_kind(device, address);
+    REQUIRE(value && place != MEMORY_PAGEABLE, STATUS_BAD_VALUE);
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         return GIVE((unsigned *)value,
                     is_on_gpu(place) ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return GIVE((uint64_t *)value, address);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
-        return place == PLACE_DEVICE ? STATUS_BAD_VALUE : GIVE((uint64_t *)value, address);
-    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return GIVE((bool *)value, place == PLACE_MANAGED);
+        return place == MEMORY_DEVICE ? STATUS_BAD_VALUE : GIVE((uint64_t *)value, address);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return GIVE((bool *)value, place == MEMORY_MANAGED);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return GIVE((int *)value, 0);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return get_range(device, value, NULL, address);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return get_range(device, NULL, value, address);
@@ -85,7 +85,7 @@ DRIVER_IN_STREAM(0, cuMemAllocAsync, gs_allocate_in_stream(device, pointer, size
 DRIVER_IN_STREAM(0, cuMemFreeAsync, gs_free_in_stream(device, pointer, STREAM(stream)), void *pointer, CUstream stream)
 DRIVER(cuMemHostRegister_v2, gs_register_memory(device, pointer, size), void *pointer, size_t size)
 DRIVER(cuMemHostUnregister, gs_free(device, pointer, ALLOCATION_REGISTERED), void *pointer)
-DRIVER(cuMemHostGetDevicePointer_v2, flags || gs_place_of(device, address) != PLACE_PINNED ? STATUS_BAD_VALUE : GIVE(mapped, address),
+DRIVER(cuMemHostGetDevicePointer_v2, flags || gs_memory_kind(device, address) != MEMORY_PINNED ? STATUS_BAD_VALUE : GIVE(mapped, address),
        uint64_t *mapped, uint64_t address, unsigned flags)
 DRIVER(cuMemGetInfo_v2, gs_memory_left(device, free_bytes, total), size_t *free_bytes, size_t *total)
 DRIVER(cuMemGetAddressRange_v2, get_range(device, base, size, address), uint64_t *base, size_t *size, uint64_t address)

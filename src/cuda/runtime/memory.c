@@ -12,21 +12,21 @@ static Status allocate_3d(Device *device, struct cudaPitchedPtr *memory, struct 
 
 static Status describe(const Device *device, struct cudaPointerAttributes *attributes,
                        void *pointer) {
-    static const enum cudaMemoryType types[] = {[PLACE_PAGEABLE] = cudaMemoryTypeUnregistered,
-                                                [PLACE_PINNED] = cudaMemoryTypeHost,
-                                                [PLACE_DEVICE] = cudaMemoryTypeDevice,
-                                                [PLACE_MANAGED] = cudaMemoryTypeManaged};
-    const Whereabouts place = gs_place_of(device, address_of(pointer));
+    static const enum cudaMemoryType types[] = {[MEMORY_PAGEABLE] = cudaMemoryTypeUnregistered,
+                                                [MEMORY_PINNED] = cudaMemoryTypeHost,
+                                                [MEMORY_DEVICE] = cudaMemoryTypeDevice,
+                                                [MEMORY_MANAGED] = cudaMemoryTypeManaged};
+    const MemoryKind place = gs_memory_kind(device, address_of(pointer));
     REQUIRE(attributes, STATUS_BAD_VALUE);
     attributes->type = types[place];
-    attributes->device = place == PLACE_PAGEABLE ? cudaInvalidDeviceId : 0;
-    attributes->devicePointer = place == PLACE_PAGEABLE ? NULL : pointer;
-    attributes->hostPointer = place == PLACE_DEVICE ? NULL : pointer;
+    attributes->device = place == MEMORY_PAGEABLE ? cudaInvalidDeviceId : 0;
+    attributes->devicePointer = place == MEMORY_PAGEABLE ? NULL : pointer;
+    attributes->hostPointer = place == MEMORY_DEVICE ? NULL : pointer;
     return STATUS_OK;
 }
 
 #define IF_PINNED(call) \
-    (gs_place_of(device, address_of(pointer)) == PLACE_PINNED ? (call) : STATUS_BAD_VALUE)
+    (gs_memory_kind(device, address_of(pointer)) == MEMORY_PINNED ? (call) : STATUS_BAD_VALUE)
 
 // clang-format off
 RUNTIME_WITH(UNSAFE, cudaMalloc, gs_allocate(device, pointer, size, ALLOCATION_DEVICE), void **pointer, size_t size)

@@ -14,8 +14,7 @@ static Device *begin(void) {
 
 static void register_variable(Variable variable) {
     Device *device = begin();
-    if (device) gs_library_bind_variable(device, variable);
-    gs_call_end(device, STATUS_OK);
+    gs_call_end(device, device ? gs_library_bind_variable(device, variable) : STATUS_OK);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): nvcc chose these names
@@ -27,7 +26,7 @@ Library *__cudaRegisterFatBinary(void *wrapper) {
     Device *device = begin();
     Library *library =
         device ? gs_library_create(device, wrapper, gs_unpack_container, origin) : NULL;
-    gs_call_end(device, STATUS_OK);
+    gs_call_end(device, library ? STATUS_OK : STATUS_NO_MEMORY);
     return library;
 }
 
@@ -45,8 +44,8 @@ void __cudaRegisterFunction(Library *library, const char *host_function, char *d
                             const char *name) {
     (void)device_function;
     Device *device = begin();
-    if (device) gs_library_bind_kernel(device, library, name, host_function);
-    gs_call_end(device, STATUS_OK);
+    gs_call_end(device,
+                device ? gs_library_bind_kernel(device, library, name, host_function) : STATUS_OK);
 }
 
 void __cudaRegisterVar(Library *library, char *host_variable, char *device_address,

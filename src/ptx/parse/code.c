@@ -1,18 +1,7 @@
 // Decodes a kernel and whatever it calls, and works out what it needs to run.
 #include "ptx/parse/decoder.h"
 
-enum { LARGEST_PARAMETERS = 32764, STACK_ALIGNMENT = 16 };
-
-uint32_t gs_routine_for(Decoder *decoder, const Function *function) {
-    Code *code = decoder->code;
-    const Slice key = {(const char *)&function->symbol, sizeof function->symbol};
-    const uint32_t known = gs_names_find(&decoder->routines, key);
-    if (known != NOT_FOUND) return known;
-    gs_names_put(decoder->arena, &decoder->routines, key, code->routines.count);
-    APPEND(decoder->arena, code->routines,
-           (Routine){.function = function, .frame_alignment = STACK_ALIGNMENT});
-    return code->routines.count - 1;
-}
+enum { LARGEST_PARAMETERS = 32764 };
 
 // The table is as long as the module, so only a kernel that calls through pointers gets one.
 static void index_routines(Code *code) {

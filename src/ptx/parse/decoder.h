@@ -3,6 +3,8 @@
 
 #include "ptx/analysis.h"
 
+enum { STACK_ALIGNMENT = 16 };
+
 typedef enum NameKind { NAME_REGISTER, NAME_VARIABLE, NAME_LABEL, NAME_TARGET_LIST } NameKind;
 
 // Something that is declared within a function.
@@ -61,16 +63,28 @@ static inline Routine *current_routine(const Decoder *decoder) {
     return &decoder->code->routines.items[decoder->routine];
 }
 
-// body.c: declarations, labels and scopes.
-void gs_decode_body(Decoder *decoder);
+// names.c
 // NULL if the function has no such name. `number` is the 3 of "%r3", when "%r<9>" declared it.
 const Name *gs_find_name(const Decoder *decoder, Slice text, uint32_t *number);
 uint32_t gs_new_registers(Decoder *decoder, uint64_t count);
 void gs_add_jump(Decoder *decoder);
 uint64_t gs_place_shared(Decoder *decoder, const Declaration *variable);
+uint32_t gs_routine_for(Decoder *decoder, const Function *function);
+
+// emit.c
+// A constant that is shared with no other operand, so that it can be changed later.
+Operand gs_new_constant(Decoder *decoder, uint64_t value);
+Operand gs_constant_operand(Decoder *decoder, uint64_t value);
+// Adds an instruction of the decoder's own making, and returns its result.
+Operand gs_emit_helper(Decoder *decoder, Opcode opcode, Type type, Operand a, Operand b);
+void gs_emit_return(Decoder *decoder);
+void gs_emit_statement(Decoder *decoder, Statement statement, const Operand *results,
+                       const Operand *sources);
+
+// body.c: declarations, labels and scopes.
+void gs_decode_body(Decoder *decoder);
 
 // operand.c
-Operand gs_constant_operand(Decoder *decoder, uint64_t value);
 // Each appends to decoder->results or ->sources, and returns how many it added.
 uint32_t gs_decode_result(Decoder *decoder);
 uint32_t gs_decode_source(Decoder *decoder, Type literal_type);
@@ -90,9 +104,6 @@ Operand gs_widen_constant_address(Decoder *decoder, Operand low);
 
 // instruction.c
 void gs_decode_instruction(Decoder *decoder);
-// Adds an instruction of the decoder's own making, and returns its result.
-Operand gs_emit_helper(Decoder *decoder, Opcode opcode, Type type, Operand a, Operand b);
-void gs_emit_return(Decoder *decoder);
 
 // texture_operands.c, matrix_operands.c and copy_operands.c. Adding a word gives false if it
 // belongs in the Form.
@@ -107,9 +118,6 @@ void gs_decode_copy_operands(Decoder *decoder, Instruction *instruction);
 // hints.c
 void gs_note_hint_word(Instruction *instruction, Slice word);
 void gs_decode_policy_operands(Decoder *decoder, const Instruction *instruction);
-
-// code.c
-uint32_t gs_routine_for(Decoder *decoder, const Function *function);
 
 // barriers.c
 void gs_count_barriers(Code *code);

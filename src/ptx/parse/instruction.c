@@ -255,7 +255,7 @@ static void check_operands(const Decoder *decoder, const Instruction *instructio
     if (max_u32(results, sources) > MOST_OPERANDS) refuse(decoder, word, "has too many operands");
     for (uint32_t i = 0; i < sources; i++)
         if ((decoder->sources.items[i].negated && opcode != PTX_VMAD) ||
-            (decoder->sources.items[i].part_bits && gs_opcodes[opcode].handler != gs_run_video))
+            (decoder->sources.items[i].part_bits && !has_any_trait(instruction, IS_VIDEO)))
             refuse(decoder, word, "cannot negate a register or select part of one");
     if ((accesses_memory(instruction) || opcode == PTX_ST_ASYNC) &&
         type_bytes(form.type) * vector_length(form) > WIDEST_ACCESS)
@@ -274,48 +274,6 @@ static void check_operands(const Decoder *decoder, const Instruction *instructio
     const bool needs_mode = opcode == PTX_SET || opcode == PTX_SETP || opcode == PTX_SHFL ||
                             opcode == PTX_VOTE || opcode == PTX_MATCH || opcode == PTX_TESTP;
     if (needs_mode && !form.mode) refuse(decoder, word, "lacks its comparison or mode");
-}
-
-static Operand *keep_operands(Decoder *decoder, const Operand *operands, uint32_t count,
-                              uint32_t least, Operand filler) {
-    Operand *kept = NEW(decoder->arena, Operand, max_u32(count, least));
-    for (uint32_t i = 0; i < max_u32(count, least); i++) kept[i] = i < count ? operands[i] : filler;
-    return kept;
-}
-
-static void emit(Decoder *decoder, Statement statement, const Operand *results,
-                 const Operand *sources) {
-    Instruction *instruction = &statement.instruction;
-    instruction->results =
-        keep_operands(decoder, results, instruction->result_count, 2, (Operand){.id = REG_SINK});
-    instruction->sources = keep_operands(decoder, sources, instruction->source_count, MAX_SOURCES,
-                                         gs_constant_operand(decoder, 0));
-    if (!instruction->line) instruction->line = decoder->lexer.line;
-    instruction->source_file = decoder->source_file;
-    instruction->source_line = decoder->source_line;
-    instruction->event = decoder->code->event_count;
-    if (moves_fragment(instruction))
-        decoder->code->event_count += MOST_FRAGMENT_ACCESSES;
-    else
-        decoder->code->event_count += has_event(instruction);
-    instruction->run = gs_choose_handler(instruction);
-    APPEND(decoder->arena, decoder->statements, statement);
-}
-
-Operand gs_emit_helper(Decoder *decoder, Opcode opcode, Type type, Operand a, Operand b) {
-    const Operand result = {.id = gs_new_registers(decoder, 1)};
-    const Instruction helper = {.opcode = (uint8_t)opcode,
-                                .result_count = 1,
-                                .source_count = 2,
-                                .form.type = (uint8_t)type,
-                                .is_free = opcode != PTX_READ_CLOCK};
-    emit(decoder, (Statement){.instruction = helper}, &result, (const Operand[]){a, b});
-    return result;
-}
-
-void gs_emit_return(Decoder *decoder) {
-    emit(decoder, (Statement){.instruction.opcode = decoder->routine == 0 ? PTX_EXIT : PTX_RET},
-         NULL, NULL);
 }
 
 void gs_decode_instruction(Decoder *decoder) {
@@ -348,6 +306,6 @@ void gs_decode_instruction(Decoder *decoder) {
     check_operands(decoder, instruction, word);
     instruction->result_count = (uint8_t)decoder->results.count;
     instruction->source_count = (uint8_t)decoder->sources.count;
-    emit(decoder, statement, decoder->results.items, decoder->sources.items);
+    gs_emit_statement(decoder, statement, decoder->results.items, decoder->sources.items);
     gs_lex_expect(lexer, ";");
 }

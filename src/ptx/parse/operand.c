@@ -9,24 +9,6 @@ static Operand register_operand(uint64_t id) {
     return (Operand){.id = (uint32_t)id};
 }
 
-static Operand new_constant(Decoder *decoder, uint64_t value) {
-    const uint32_t id = decoder->code->constants.count;
-    APPEND(decoder->arena, decoder->code->constants, value);
-    return constant_numbered(id);
-}
-
-Operand gs_constant_operand(Decoder *decoder, uint64_t value) {
-    const uint32_t id =
-        gs_names_find(&decoder->constants, (Slice){(const char *)&value, sizeof value});
-    if (id != NOT_FOUND) return constant_numbered(id);
-    const Operand operand = new_constant(decoder, value);
-    gs_names_put(
-        decoder->arena, &decoder->constants,
-        (Slice){gs_arena_string(decoder->arena, (const char *)&value, sizeof value), sizeof value},
-        operand.id);
-    return operand;
-}
-
 static bool has_prefix(Slice word, const char *prefix) {
     return word.length >= strlen(prefix) && memcmp(word.text, prefix, strlen(prefix)) == 0;
 }
@@ -176,7 +158,7 @@ static Location locate_symbol(Decoder *decoder, const Symbol *symbol) {
         location.offset = gs_names_find(&decoder->shared_addresses, key);
     } else {
         decoder->dynamic_alignment = max_u32(decoder->dynamic_alignment, variable->alignment);
-        location.base = new_constant(decoder, 0);
+        location.base = gs_new_constant(decoder, 0);
         APPEND(decoder->arena, decoder->dynamic_constants, location.base.id);
     }
     return location;

@@ -84,7 +84,7 @@ typedef struct Traits {
     bool writes, sleeps, reads_clock, has_read;
     bool hides_state; // in a thread's local memory, or behind a call
     bool has_state;   // in the registers that steer it
-    uint32_t events;  // its instructions that have one, sleeps aside
+    uint32_t effects; // its instructions that have one, sleeps aside
 } Traits;
 
 // A plain load that is all there is to a loop's fate can only be waiting.
@@ -119,7 +119,7 @@ static void find_steering(Search *search) {
         has_grown = false;
         for (uint32_t i = search->body.count; i--;) {
             const Instruction *instruction = search->body.items[i];
-            bool matters = (has_event(instruction) && instruction->opcode != PTX_NANOSLEEP) ||
+            bool matters = (has_effects(instruction) && instruction->opcode != PTX_NANOSLEEP) ||
                            is_control(instruction);
             for (uint32_t r = 0; r < instruction->result_count; r++)
                 matters |= search->marks[instruction->results[r].id].steers == search->loop;
@@ -166,7 +166,7 @@ static bool gather_body(Search *search, const BasicBlock *header, const BasicBlo
             loop->has_read |= accesses_memory(instruction) || tests_phase(instruction);
             loop->hides_state |= opcode == PTX_ST || opcode == PTX_CALL ||
                                  is_barrier(instruction) || is_asynchronous_family(instruction);
-            loop->events += has_event(instruction) && opcode != PTX_NANOSLEEP;
+            loop->effects += has_effects(instruction) && opcode != PTX_NANOSLEEP;
         }
     return true;
 }
@@ -176,7 +176,7 @@ static bool mark_polls(Search *search, Traits loop, bool *only_waits) {
     bool has_polls = false;
     for (uint32_t i = 0; i < search->body.count; i++) {
         Instruction *instruction = search->body.items[i];
-        if (tests_phase(instruction) && loop.events == 1 && !loop.has_state)
+        if (tests_phase(instruction) && loop.effects == 1 && !loop.has_state)
             instruction->poll = POLL_WAIT;
         const Poll poll =
             instruction->poll ? POLL_NONE : poll_kind(search->code, instruction, loop);
@@ -215,7 +215,7 @@ static void search_loop(Search *search, BasicBlock *header, BasicBlock *last) {
 static bool is_same_address(const Code *code, Operand a, Operand b) {
     if (is_same(a, b) || a.is_constant || b.is_constant || !code->machine) return is_same(a, b);
     const Instruction *first = code->registers[a.id].writer, *second = code->registers[b.id].writer;
-    return first && second && first->run == second->run &&
+    return first && second && first->opcode == second->opcode && first->run == second->run &&
            is_same(first->sources[0], second->sources[0]) &&
            is_same(first->sources[1], second->sources[1]);
 }

@@ -26,7 +26,7 @@ static bool result_steers(const Origins *origins, const Instruction *instruction
 
 static void trace_back(Origins *origins, const Instruction *instruction) {
     const bool is_access = accesses_memory(instruction),
-               is_seen = has_event(instruction) || is_control(instruction),
+               is_seen = has_effects(instruction) || is_control(instruction),
                is_on_chip = is_access && instruction->form.space != MOD_GLOBAL &&
                             instruction->form.space != MOD_PARAM &&
                             instruction->form.space != MOD_CONST,

@@ -78,7 +78,7 @@ static void follow(Flow *flow, uint64_t position, const Instruction *instruction
 
 static bool is_steered(const Flow *flow, const BasicBlock *block, const Instruction *instruction) {
     const bool is_control = instruction == block->control;
-    if (is_control ? block->only_waits : !has_event(instruction)) return false;
+    if (is_control ? block->only_waits : !has_effects(instruction)) return false;
     bool is_steered = instruction->is_guarded && is_timed(flow, instruction->guard);
     const uint32_t telling = accesses_memory(instruction) ? 1
                              : instruction->opcode == PTX_NANOSLEEP && block->only_waits

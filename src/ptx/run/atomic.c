@@ -44,22 +44,22 @@ static uint32_t add_words(Executor *executor, const Instruction *instruction, co
 HANDLER(atomic) {
     Places places;
     Form form = instruction->form;
-    Event *event = gs_locate_lanes(executor, instruction,
-                                   type_bytes(form.type) * vector_length(form), true, &places);
+    Effects *effects = gs_locate_lanes(executor, instruction,
+                                       type_bytes(form.type) * vector_length(form), true, &places);
     // The L2's adder flushes subnormal numbers. Shared memory's atomics go through the ordinary
     // one.
-    form.flags = form.type == TYPE_F32 && event->addresses.space == SPACE_GLOBAL ? FLAG_FTZ : 0;
+    form.flags = form.type == TYPE_F32 && effects->addresses.space == SPACE_GLOBAL ? FLAG_FTZ : 0;
     const uint32_t mask = executor->memory && (places.global | places.remote)
                               ? gs_divert_write(executor, instruction, form, &places)
                           : executor->draft && places.global
                               ? defer_in_draft(executor, instruction, form, &places)
                               : executor->mask;
-    event->changed = form.operation == MOD_ADD && (form.type == TYPE_U32 || form.type == TYPE_S32)
-                         ? add_words(executor, instruction, &places, mask)
-                         : update_lanes(executor, instruction, form, &places, mask);
+    effects->changed = form.operation == MOD_ADD && (form.type == TYPE_U32 || form.type == TYPE_S32)
+                           ? add_words(executor, instruction, &places, mask)
+                           : update_lanes(executor, instruction, form, &places, mask);
     // A draft cannot know whether its reduction changes anything, and must count as others do.
     executor->writes +=
-        event->changed || (!executor->memory && places.global && !instruction->result_is_read);
+        effects->changed || (!executor->memory && places.global && !instruction->result_is_read);
     if (instruction->result_is_read)
-        gs_note_strong_read(executor, instruction, event, &places, mask);
+        gs_note_strong_read(executor, instruction, effects, &places, mask);
 }

@@ -18,11 +18,11 @@ uint32_t gs_barrier_arrive(Executor *executor, const Instruction *instruction) {
             count_bits(mask & true_lanes(source_words(executor, instruction, 2)));
     }
     // The warp's last lanes stand for all of it.
-    Event *event = &executor->events[instruction->event];
-    event->addresses.mask =
+    Effects *effects = &executor->effects[instruction->effects_at];
+    effects->addresses.mask =
         executor->warp->live & ~(executor->warp->arrived[number] | mask) ? 0 : mask;
-    event->barrier = number;
-    event->threads = threads;
+    effects->barrier = number;
+    effects->threads = threads;
     executor->warp->arrived[number] |= mask;
     executor->block->busy_barriers |= 1U << number;
     return number;

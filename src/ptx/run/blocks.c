@@ -26,8 +26,9 @@ void gs_executor_init(Executor *executor, RunningGrid *running) {
     const Arena arena = executor->arena;
     *executor = gs_executor_of(running);
     executor->arena = arena;
-    executor->events = NEW(&executor->arena, Event, executor->code->event_count);
-    executor->last_allocations = NEW(&executor->arena, Allocation, executor->code->event_count + 1);
+    executor->effects = NEW(&executor->arena, Effects, executor->code->effects_count);
+    executor->last_allocations =
+        NEW(&executor->arena, Allocation, executor->code->effects_count + 1);
 }
 
 void gs_executor_free(Executor *executor) {
@@ -219,8 +220,8 @@ void gs_running_block_free(const RunningGrid *running, RunningBlock *block) {
         for (uint32_t lane = 0; warp->calls && lane < WARP_LANES; lane++)
             gs_bytes_free(&warp->calls[lane]);
         if (warp->stack_bytes > running->grid.code->stack_bytes) free(warp->stacks);
-        if (warp->vigil) gs_bytes_free(&warp->vigil->sleeper.watches);
-        free(warp->vigil);
+        if (warp->poll_state) gs_bytes_free(&warp->poll_state->sleeper.watches);
+        free(warp->poll_state);
     }
 
     free(block);

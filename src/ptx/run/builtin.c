@@ -45,13 +45,13 @@ static const char *string_at(const Caller *caller, uint32_t number, uint64_t add
     copy->size = 0;
     for (const char *at; copy->size < most && *(at = bytes_at(caller, address + copy->size, 1));) {
         put_bytes(copy, at, 1);
-        gs_needed(caller->executor, copy->failed ? NULL : copy);
+        require_memory(caller->executor, copy->failed ? NULL : copy);
         if (copy->size == LONGEST_STRING)
             gs_fault(caller->executor, FAULT_ADDRESS, caller->instruction, caller->lane,
                      "a string is longer than %d bytes", LONGEST_STRING);
     }
     put_bytes(copy, "", 1);
-    return gs_needed(caller->executor, copy->failed ? NULL : copy->data);
+    return require_memory(caller->executor, copy->failed ? NULL : copy->data);
 }
 
 static uint64_t next_argument(Caller *caller, uint32_t size) {
@@ -100,10 +100,13 @@ static const char *print_conversion(Caller *caller, const char *at, Bytes *text)
     snprintf(format, sizeof format, "%%%.*s*.*%s%c", flag_count, flags, is_integer ? "j" : "",
              kind);
     if (is_integer) {
-        const Type type = longs ? TYPE_U64 : shorts > 1 ? TYPE_U8 : shorts ? TYPE_U16 : TYPE_U32;
+        const Type type =
+            type_with(strchr("di", kind) ? CLASS_SIGNED : CLASS_UNSIGNED, longs        ? 64
+                                                                          : shorts > 1 ? 8
+                                                                          : shorts     ? 16
+                                                                                       : 32);
         put_text(text, format, width, precision,
-                 (uintmax_t)extended(next_argument(caller, longs ? 8 : 4),
-                                     strchr("di", kind) ? type - TYPE_U8 + TYPE_S8 : type));
+                 (uintmax_t)extended(next_argument(caller, longs ? 8 : 4), type));
     } else if (strchr("aAeEfFgG", kind)) {
         put_text(text, format, width, precision, f64_of(next_argument(caller, 8)));
     } else if (kind == 's') {
@@ -217,7 +220,7 @@ static _Noreturn void fail_assertion(const Caller *caller, const uint64_t *argum
 }
 
 static void take_turn_at(Executor *executor, const BuiltinCall *call, uint64_t head) {
-    Addresses *seen = &executor->events[call->instruction->event].addresses;
+    Addresses *seen = &executor->effects[call->instruction->effects_at].addresses;
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) seen->of_lane[lane] = head;
     seen->mask |= 1U << call->lane;
     seen->space = SPACE_GLOBAL;

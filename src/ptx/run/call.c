@@ -64,7 +64,7 @@ static void check_memory(Lane lane, const Bytes *bytes) {
 void gs_enlarge_stacks(Executor *executor, uint64_t needed) {
     RunningWarp *warp = executor->warp;
     const size_t size = min_u64(round_up(2 * needed, 64), executor->code->most_stack_bytes);
-    uint8_t *stacks = gs_needed(executor, calloc(WARP_LANES, size));
+    uint8_t *stacks = require_memory(executor, calloc(WARP_LANES, size));
     const size_t below = executor->code->machine ? size - warp->stack_bytes : 0;
     warp->stack_start -= (uint32_t)below;
     for (size_t lane = 0; lane < WARP_LANES; lane++)

@@ -68,10 +68,10 @@ static void settle_block(Executor *executor) {
 
 // The warp's last lanes stand for all of it, as at a block's barrier.
 HANDLER(cluster_arrive) {
-    Event *event = &executor->events[instruction->event];
+    Effects *effects = &executor->effects[instruction->effects_at];
     executor->warp->at_cluster_barrier |= executor->mask;
-    event->addresses.mask = settle_warp(executor->warp) ? executor->mask : 0;
-    event->barrier = CLUSTER_BARRIER;
+    effects->addresses.mask = settle_warp(executor->warp) ? executor->mask : 0;
+    effects->barrier = CLUSTER_BARRIER;
     executor->writes++;
     executor->block->synchronizations++;
 
@@ -100,14 +100,14 @@ bool gs_cluster_has_met(const Executor *executor, uint32_t mask) {
 }
 
 HANDLER(cluster_wait) {
-    Event *event = &executor->events[instruction->event];
+    Effects *effects = &executor->effects[instruction->effects_at];
     const uint32_t size = executor->block->cluster->size, phases = executor->warp->cluster_arrivals;
     uint32_t signals = 0;
     for (uint32_t rank = 0; rank < size; rank++)
         signals += min_u32(arrivals_of(executor->block, rank), phases);
     // A replay does not wait for a block that exits instead.
     executor->is_steered |= signals != size * phases;
-    event->phases.count = 0;
-    APPEND(&executor->arena, event->phases,
+    effects->phases.count = 0;
+    APPEND(&executor->arena, effects->phases,
            (PhaseUse){.barrier = CLUSTER_PHASES, .signals = signals});
 }

@@ -12,9 +12,9 @@ void gs_resident_free(const RunningGrid *running, Resident *resident) {
 
 void gs_resident_start(Executor *executor, Resident *resident, uint32_t first_block) {
     const LaunchShape *shape = &executor->grid->shape;
-    resident->cluster = gs_needed(executor, gs_running_cluster_create(shape));
+    resident->cluster = require_memory(executor, gs_running_cluster_create(shape));
     for (uint32_t rank = 0; rank < resident->cluster->size; rank++)
-        resident->blocks[rank] = gs_needed(
+        resident->blocks[rank] = require_memory(
             executor,
             gs_running_block_create(executor->running, resident->cluster, first_block + rank,
                                     (first_block + rank) % executor->machine->sms,

@@ -14,7 +14,7 @@ typedef struct Copy {
         ranks; // an offset in shared memory, and the blocks of the cluster whose memory it is
     uint32_t swizzle; // the address bits that are changed
     uint32_t bytes;   // so far
-    Event *event;
+    Effects *effects;
 } Copy;
 
 static uint64_t operand(const Copy *copy, uint32_t index) {
@@ -28,16 +28,16 @@ static Located locate(const Copy *copy, Modifier space, uint64_t address, uint64
 }
 
 static void note_row(Copy *copy, uint64_t address, uint32_t bytes) {
-    Event *event = copy->event;
-    RowRun *last = LAST(event->copies).run_count ? &LAST(event->runs) : NULL;
+    Effects *effects = copy->effects;
+    RowRun *last = LAST(effects->copies).run_count ? &LAST(effects->runs) : NULL;
     if (last && last->count == 1 && last->address + last->bytes == address) {
         last->bytes += bytes;
     } else if (last && last->bytes == bytes &&
                (last->count == 1 || last->address + last->count * last->stride == address)) {
         if (last->count++ == 1) last->stride = address - last->address;
     } else {
-        APPEND(&copy->executor->arena, event->runs, (RowRun){address, 0, bytes, 1});
-        LAST(event->copies).run_count++;
+        APPEND(&copy->executor->arena, effects->runs, (RowRun){address, 0, bytes, 1});
+        LAST(effects->copies).run_count++;
     }
 }
 
@@ -51,11 +51,11 @@ static void prefetch_row(Copy *copy, uint64_t address, uint32_t bytes) {
 }
 
 static void note_policy(const Copy *copy) {
-    BulkCopy *last = &LAST(copy->event->copies);
+    BulkCopy *last = &LAST(copy->effects->copies);
     if (last->run_count)
         last->hints = gs_policy_of_lane(
             copy->executor, copy->instruction, copy->lane,
-            copy->event->runs.items[copy->event->runs.count - last->run_count].address);
+            copy->effects->runs.items[copy->effects->runs.count - last->run_count].address);
 }
 
 static uint32_t swizzled(uint32_t offset, uint32_t swizzle) {
@@ -76,7 +76,7 @@ static uint8_t *stage(Copy *copy, uint32_t bytes) {
     if (round_up((uint64_t)copy->near + copy->bytes + bytes, 128) > copy->executor->shared_end)
         for (uint32_t at = 0; at < bytes; at += 16) near_offset(copy, copy->bytes + at);
     staging->size = copy->loads ? copy->bytes : 0;
-    gs_needed(copy->executor, bytes_reserve(staging, bytes) ? staging : NULL);
+    require_memory(copy->executor, bytes_reserve(staging, bytes) ? staging : NULL);
     copy->bytes += bytes;
     return staging->data + staging->size;
 }
@@ -194,7 +194,7 @@ static void copy_tensor(Copy *copy, uint64_t map_address) {
     if (problem)
         gs_fault(copy->executor, FAULT_TRAP, copy->instruction, copy->lane, "a bad tensor map: %s",
                  problem);
-    if (copy->loads) LAST(copy->event->copies).fetch_size = map.promotion;
+    if (copy->loads) LAST(copy->effects->copies).fetch_size = map.promotion;
     copy->swizzle = (uint32_t)low_bits(map.swizzle) * 16;
     copy->reduction.type =
         (uint8_t)(gs_tensor_element(&map) == TYPE_TF32 ? TYPE_F32 : gs_tensor_element(&map));
@@ -227,7 +227,7 @@ static void copy_in_bulk(Copy *copy) {
                           : use.to == MOD_SHARED        ? BULK_TO_PEER
                           : instruction->form.operation ? BULK_REDUCE
                                                         : BULK_STORE;
-    APPEND(&executor->arena, copy->event->copies, (BulkCopy){.kind = kind});
+    APPEND(&executor->arena, copy->effects->copies, (BulkCopy){.kind = kind});
     if (use.rank)
         copy_tensor(copy, far);
     else
@@ -235,28 +235,28 @@ static void copy_in_bulk(Copy *copy) {
     note_policy(copy);
     if (copy->loads) deliver(copy);
     if (use.to == MOD_SHARED)
-        LAST(copy->event->copies).signal =
+        LAST(copy->effects->copies).signal =
             gs_complete_transfer(executor, instruction, copy->lane, operand(copy, COPY_BARRIER),
                                  multicasts ? copy->ranks : 0, copy->bytes);
 }
 
 HANDLER(copy_bulk) {
-    Event *event = &executor->events[instruction->event];
-    event->copies.count = event->runs.count = 0;
+    Effects *effects = &executor->effects[instruction->effects_at];
+    effects->copies.count = effects->runs.count = 0;
     const Form reduction = {.type = instruction->form.type,
                             .operation = instruction->form.operation};
     FOR_EACH_BIT (lane, executor->mask)
         copy_in_bulk(&(Copy){executor, instruction, (uint32_t)lane,
-                             instruction->copy.from == MOD_GLOBAL, reduction, .event = event});
+                             instruction->copy.from == MOD_GLOBAL, reduction, .effects = effects});
     executor->writes++;
 }
 
 HANDLER(prefetch_bulk) {
-    Event *event = &executor->events[instruction->event];
-    event->copies.count = event->runs.count = 0;
+    Effects *effects = &executor->effects[instruction->effects_at];
+    effects->copies.count = effects->runs.count = 0;
     FOR_EACH_BIT (lane, executor->mask) {
-        Copy copy = {executor, instruction, (uint32_t)lane, .event = event};
-        APPEND(&executor->arena, event->copies, (BulkCopy){.kind = BULK_PREFETCH});
+        Copy copy = {executor, instruction, (uint32_t)lane, .effects = effects};
+        APPEND(&executor->arena, effects->copies, (BulkCopy){.kind = BULK_PREFETCH});
         if (instruction->copy.rank)
             copy_tensor(&copy, operand(&copy, COPY_FROM));
         else

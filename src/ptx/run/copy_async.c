@@ -3,7 +3,7 @@
 #include "ptx/run/locate.h"
 
 static void copy_each_lane(Executor *executor, const Instruction *instruction, uint32_t bytes) {
-    Addresses *seen = &executor->events[instruction->event].addresses;
+    Addresses *seen = &executor->effects[instruction->effects_at].addresses;
     // It sees the lanes together, as it does on the short way.
     Survey *survey = executor->survey;
     executor->survey = NULL;

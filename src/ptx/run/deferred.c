@@ -8,10 +8,10 @@
 
 HomeAccess *gs_gather_access(Executor *executor, const Instruction *instruction, Form form,
                              const Places *places, uint32_t lanes, uint32_t first_operand) {
-    HomeAccess *access = gs_needed(executor, gs_access_create(form));
+    HomeAccess *access = require_memory(executor, gs_access_create(form));
     access->mask = lanes;
     access->instruction = instruction;
-    access->maker = maker_of(executor);
+    access->accessor = maker_of(executor);
 
     FOR_EACH_BIT (lane, lanes) access->memory[lane] = places->bytes[lane];
     for (uint32_t i = 0; i < operand_count(form); i++)
@@ -36,7 +36,7 @@ void gs_carry(Executor *executor, const Instruction *instruction, Form form, con
               uint32_t first_operand) {
     HomeAccess *access =
         gs_gather_access(executor, instruction, form, places, places->global, first_operand);
-    Addresses *seen = &executor->events[instruction->event].addresses;
+    Addresses *seen = &executor->effects[instruction->effects_at].addresses;
     seen->space = SPACE_GLOBAL;
     seen->mask = access->mask;
     seen->at_home = true;
@@ -95,7 +95,7 @@ static void send_to_peers(Executor *executor, const Instruction *instruction, Fo
         gs_view_post(executor->memory->view, perform_remote, sizeof(HomeAccess *));
     if (!posted) {
         free(access);
-        gs_needed(executor, posted);
+        require_memory(executor, posted);
         return;
     }
     *posted = access;
@@ -147,7 +147,7 @@ uint32_t gs_divert_write(Executor *executor, const Instruction *instruction, For
                    left = defer(executor, instruction, form, places,
                                 acts_in_time(instruction) || must_follow(executor, places, width));
     if (!(left & places->global)) return left;
-    gs_needed(executor, gs_view_make_room(view, WARP_LANES) ? view : NULL);
+    require_memory(executor, gs_view_make_room(view, WARP_LANES) ? view : NULL);
     view->allocations |= places->allocations;
     gs_view_lanes_for_writing(view, places->global, places->bytes, width);
     return left;

@@ -80,9 +80,9 @@ static bool reduces_written(const Draft *reducer, const Draft *writer) {
                       reducer->reduced & writer->view.allocations);
 }
 
-Verdict gs_draft_judge(const Draft *drafts, uint32_t count) {
+DraftOutcome gs_draft_judge(const Draft *drafts, uint32_t count) {
     const Draft *draft = &drafts[count - 1];
-    Verdict verdict = VERDICT_APART;
+    DraftOutcome verdict = VERDICT_APART;
     for (const Draft *other = drafts; other <= draft; other++) {
         if (reads_stale(draft, other) || reduces_written(other, draft) ||
             reduces_written(draft, other))

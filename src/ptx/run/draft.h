@@ -41,14 +41,14 @@ static inline void draft_read(Executor *executor, uint64_t allocation, const uin
         gs_draft_note_read(executor, allocation, bytes, size);
 }
 
-typedef enum Verdict {
+typedef enum DraftOutcome {
     VERDICT_APART,
     VERDICT_OVERWRITES, // it must be written after them
     VERDICT_STALE,      // it has read what they, or its own reductions, would have changed
-} Verdict;
+} DraftOutcome;
 
 // Of the last of these drafts, had the others been taken before it ran.
-Verdict gs_draft_judge(const Draft *drafts, uint32_t count);
+DraftOutcome gs_draft_judge(const Draft *drafts, uint32_t count);
 // Each leaves that part of it empty.
 void gs_draft_write_back(Draft *draft);
 void gs_draft_reduce(Draft *draft);

@@ -4,53 +4,53 @@
 void *gs_post(Executor *executor, Errand errand, size_t size) {
     executor->weight += size / 16;
     executor->memory->view->moved_at = executor->cycle;
-    return gs_needed(executor, gs_view_post(executor->memory->view, errand, size));
+    return require_memory(executor, gs_view_post(executor->memory->view, errand, size));
 }
 
-typedef struct Saying {
+typedef struct Printout {
     FILE *stream;
     RunningGrid *strayed; // if it reports that
     size_t size;
     Stray kind;
     char text[];
-} Saying;
+} Printout;
 
-static void utter(const Saying *saying, const char *text) {
-    RunningGrid *running = saying->strayed;
+static void print_out(const Printout *printout, const char *text) {
+    RunningGrid *running = printout->strayed;
     if (!running) {
-        fwrite(text, 1, saying->size, saying->stream);
+        fwrite(text, 1, printout->size, printout->stream);
         return;
     }
     Machine *machine = running->machine;
-    if (!running->has_strayed[saying->kind] && machine->report_stray)
-        machine->report_stray(machine->user, saying->kind, text);
-    running->has_strayed[saying->kind] = true;
-    machine->space.has_dirty_gaps |= saying->kind == STRAY_WRITE;
+    if (!running->has_strayed[printout->kind] && machine->report_stray)
+        machine->report_stray(machine->user, printout->kind, text);
+    running->has_strayed[printout->kind] = true;
+    machine->space.has_dirty_gaps |= printout->kind == STRAY_WRITE;
 }
 
-static bool utter_late(void *details, gsim_error *error) {
+static bool print_out_late(void *details, gsim_error *error) {
     (void)error;
-    utter(details, ((const Saying *)details)->text);
+    print_out(details, ((const Printout *)details)->text);
     return true;
 }
 
-static void say(Executor *executor, const Saying *saying, const void *text) {
-    if (!saying->size) return;
+static void say(Executor *executor, const Printout *printout, const void *text) {
+    if (!printout->size) return;
     need_real_memory(executor);
     if (!executor->memory) {
-        utter(saying, text);
+        print_out(printout, text);
         return;
     }
-    Saying *late = POST(executor, utter_late, Saying, saying->size);
-    *late = *saying;
-    memcpy(late->text, text, saying->size);
+    Printout *late = POST(executor, print_out_late, Printout, printout->size);
+    *late = *printout;
+    memcpy(late->text, text, printout->size);
 }
 
 void gs_say(Executor *executor, FILE *stream, const Bytes *text) {
-    gs_needed(executor, text->failed ? NULL : stream);
-    say(executor, &(Saying){stream, .size = text->size}, text->data);
+    require_memory(executor, text->failed ? NULL : stream);
+    say(executor, &(Printout){stream, .size = text->size}, text->data);
 }
 
 void gs_say_stray(Executor *executor, Stray kind, const char *text) {
-    say(executor, &(Saying){NULL, executor->running, strlen(text) + 1, kind}, text);
+    say(executor, &(Printout){NULL, executor->running, strlen(text) + 1, kind}, text);
 }

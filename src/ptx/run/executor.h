@@ -9,7 +9,7 @@
 #include <fenv.h>
 
 // What an instruction did, beyond its results. It has not run unless addresses.mask has a lane.
-typedef struct Event {
+typedef struct Effects {
     Addresses addresses;
     uint32_t changed;          // the lanes of an atomic that changed memory
     uint32_t barrier, threads; // threads is 0 for the whole block
@@ -17,7 +17,7 @@ typedef struct Event {
     VECTOR(PhaseUse) phases; // signals or waits; these count whatever the mask is
     VECTOR(BulkCopy) copies; // as do these
     VECTOR(RowRun) runs;     // of each copy in turn
-} Event;
+} Effects;
 
 // Follows the warp in hand for the timing model.
 typedef struct WarpObserver {
@@ -33,7 +33,7 @@ typedef struct WarpObserver {
     void (*attempt)(Executor *executor, bool has_failed);
     // Lanes have exited, and so the warp's others have arrived at a barrier for all of it.
     void (*arrive_late)(Executor *executor, uint32_t barrier, uint32_t threads, bool waits);
-    // The event in hand, which is marked `at_home`, does this there.
+    // The access in hand, which is marked `at_home`, does this there.
     void (*carry)(Executor *executor, HomeAccess *access);
 } WarpObserver;
 
@@ -43,8 +43,8 @@ typedef struct SmMemory {
     OpenAccesses open;
 } SmMemory;
 
-// How far the timing model has got with a warp that has nothing more for it.
-typedef enum Leave { LEAVE_NONE, LEAVE_TO_PASS, LEAVE_TO_ISSUE, LEAVE_TO_GIVE_UP } Leave;
+// What a warp may do, given how far the timing model has got with it.
+typedef enum Permit { MAY_PASS = 1, MAY_ISSUE = 2, MAY_GIVE_UP = 4 } Permit;
 
 // Runs one launch's warps on one host thread.
 struct Executor {
@@ -60,8 +60,8 @@ struct Executor {
     uint64_t guarded_off; // lanes, summed over instructions, since an observer last looked
     RunningWarp *warp;
     RunningBlock *block;
-    Event *events;
-    Allocation *last_allocations; // per event
+    Effects *effects;
+    Allocation *last_allocations; // by effects_at
     uint64_t writes;              // to memory that other threads can see
     uint64_t cycle;
     int64_t lost_nanoseconds; // as in a Moment
@@ -71,7 +71,7 @@ struct Executor {
     const WarpObserver *observer;
     SmMemory *memory;
     const Bytes *signals; // as in a Moment
-    Leave leave;
+    uint32_t permits;
     uint64_t weight; // bytes, roughly, that the warp in hand has left for a commit or the model
     bool is_ahead;   // far enough
     bool is_steered; // timing could have changed a path or an address
@@ -189,9 +189,9 @@ static inline uint32_t warp_number(const Executor *executor) {
     return (uint32_t)(executor->warp - executor->block->warps);
 }
 
-static inline Maker maker_of(const Executor *executor) {
-    return (Maker){(uint64_t)executor->running->id << 32 | executor->block->number,
-                   executor->block->synchronizations, warp_number(executor)};
+static inline Accessor maker_of(const Executor *executor) {
+    return (Accessor){(uint64_t)executor->running->id << 32 | executor->block->number,
+                      executor->block->synchronizations, warp_number(executor)};
 }
 
 #define DEFINE_HANDLER(name, body) \
@@ -216,7 +216,8 @@ static inline int host_rounding(Modifier rounding) {
 }
 
 // handlers.c
-Handler gs_choose_handler(const Instruction *instruction);
+// The one that its row of opcodes.def names, which takes any form.
+Handler gs_general_handler(Opcode opcode);
 // lanewise_loops.c: NULL unless it has a vector loop for that form.
 Handler gs_lanewise_loop(const Instruction *instruction);
 
@@ -250,7 +251,6 @@ HANDLER(copy_bulk);
 HANDLER(prefetch_bulk);
 HANDLER(prefetch);
 HANDLER(create_policy);
-HANDLER(with_policy);
 HANDLER(publish_tensor_map);
 HANDLER(replace_in_tensor_map);
 HANDLER(store_and_signal);
@@ -287,7 +287,12 @@ void gs_report_stray(Executor *executor, Stray kind, const Instruction *instruct
 void gs_explain_waits(const Executor *executor, gsim_error *report);
 _Noreturn void gs_fault_stuck(Executor *executor);
 // Raises if it is NULL, for want of memory.
-void *gs_needed(Executor *executor, void *memory);
+static inline void *require_memory(Executor *executor, void *memory) {
+    if (memory) return memory;
+    executor->fault = FAULT_HOST;
+    gs_raise(&executor->arena, GSIM_FAILED, "out of memory");
+}
+
 void gs_require_whole_warp(Executor *executor, const Instruction *instruction);
 
 // errands.c
@@ -320,14 +325,14 @@ typedef struct Places {
     uint32_t global, remote; // lanes; the second are in another block's shared memory
     uint64_t allocations;
 } Places;
-// Also fills in the instruction's event.
-Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
-                       bool writes, Places *places);
+// Also fills in the instruction's effects.
+Effects *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
+                         bool writes, Places *places);
 
 // memory.c
 Handler gs_access_handler(const Instruction *instruction);
 // Of the lanes that have their results.
-void gs_note_strong_read(Executor *executor, const Instruction *instruction, const Event *event,
+void gs_note_strong_read(Executor *executor, const Instruction *instruction, const Effects *effects,
                          const Places *places, uint32_t mask);
 
 // spans.c: access to what has been located, as this SM sees it. The bytes that are read hold until

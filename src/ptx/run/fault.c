@@ -50,12 +50,6 @@ void gs_fault(Executor *executor, Fault fault, const Instruction *instruction, u
     gs_reraise(&executor->arena);
 }
 
-void *gs_needed(Executor *executor, void *memory) {
-    if (memory) return memory;
-    executor->fault = FAULT_HOST;
-    gs_raise(&executor->arena, GSIM_FAILED, "out of memory");
-}
-
 void gs_report_stray(Executor *executor, Stray kind, const Instruction *instruction, uint32_t lane,
                      const char *format, ...) {
     need_real_memory(executor);

@@ -1,19 +1,37 @@
 // Chooses the function that executes an instruction, and lays out what that reads.
 #include "ptx/run/executor.h"
 
-Handler gs_choose_handler(const Instruction *instruction) {
-    if (has_cache_policy(instruction) &&
-        (accesses_memory(instruction) || instruction->opcode == PTX_CP_ASYNC))
-        return gs_run_with_policy;
+Handler gs_general_handler(Opcode opcode) {
+    static const Handler handlers[PTX_OPCODE_COUNT] = {
+#define OPCODE(constant, name, shape, words, handler, meaning, traits) gs_run_##handler,
+#include "ptx/opcodes.def"
+#undef OPCODE
+    };
+    return handlers[opcode];
+}
+
+// The fastest that does all but apply a cache policy.
+static Handler plain_handler(const Instruction *instruction) {
     if (is_load(instruction) || instruction->opcode == PTX_ST)
         return gs_access_handler(instruction);
-    const Handler general = gs_opcodes[instruction->opcode].handler;
+    const Handler general = gs_general_handler(instruction->opcode);
 #define ROW(name) \
     if (general == gs_run_##name) return gs_fast_##name();
     FAST_HANDLERS(ROW)
 #undef ROW
     const Handler loop = gs_lanewise_loop(instruction);
     return loop ? loop : general;
+}
+
+// A warp has one policy, as on the hardware, and its first lane's address says which range it is
+// in.
+static void run_with_policy(Executor *executor, const Instruction *instruction) {
+    const uint32_t lane = lowest_bit(executor->mask);
+    const uint64_t address =
+        source_value(executor, instruction, is_copy_instruction(instruction) ? COPY_FROM : 0, lane);
+    executor->effects[instruction->effects_at].addresses.hints =
+        gs_policy_of_lane(executor, instruction, lane, address + (uint64_t)instruction->offset);
+    plain_handler(instruction)(executor, instruction);
 }
 
 static uint32_t packed(Operand operand) {
@@ -37,9 +55,11 @@ static void pack_operands(Instruction *instruction) {
 void gs_make_runnable(Code *code) {
     FOR_EACH_INSTRUCTION (code, block, instruction) {
         pack_operands(instruction);
-        // The machine code's loads of constants have a handler of their own.
-        if (accesses_memory(instruction) &&
-            !(instruction->origin && instruction->form.space == MOD_CONST))
-            instruction->run = gs_choose_handler(instruction);
+        // An instruction of machine code that PTX lacks comes with its handler.
+        if (instruction->run) continue;
+        instruction->run = has_cache_policy(instruction) && (accesses_memory(instruction) ||
+                                                             instruction->opcode == PTX_CP_ASYNC)
+                               ? run_with_policy
+                               : plain_handler(instruction);
     }
 }

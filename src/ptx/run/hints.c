@@ -27,19 +27,6 @@ uint8_t gs_policy_of_lane(const Executor *executor, const Instruction *instructi
                : 0;
 }
 
-// A warp has one policy, as on the hardware, and its first lane's address says which range it is
-// in.
-HANDLER(with_policy) {
-    const uint32_t lane = lowest_bit(executor->mask);
-    const uint64_t address =
-        source_value(executor, instruction, is_copy_instruction(instruction) ? COPY_FROM : 0, lane);
-    executor->events[instruction->event].addresses.hints =
-        gs_policy_of_lane(executor, instruction, lane, address + (uint64_t)instruction->offset);
-    (is_load(instruction) || instruction->opcode == PTX_ST
-         ? gs_access_handler(instruction)
-         : gs_opcodes[instruction->opcode].handler)(executor, instruction);
-}
-
 // False unless it is an address of global or local memory that could be read.
 static bool find_cacheable(const Executor *executor, Modifier named, uint64_t *address,
                            uint8_t *space) {
@@ -59,7 +46,7 @@ static bool find_cacheable(const Executor *executor, Modifier named, uint64_t *a
 
 HANDLER(prefetch) {
     if (!is_cache_request(instruction)) return;
-    Addresses *seen = &executor->events[instruction->event].addresses;
+    Addresses *seen = &executor->effects[instruction->effects_at].addresses;
     seen->mask = 0;
     seen->width = 1;
     FOR_EACH_BIT (lane, executor->mask) {

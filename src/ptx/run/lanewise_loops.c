@@ -188,8 +188,8 @@ static bool ignores_width(Opcode opcode, Form form) {
 // Forms that mean the same become one.
 static Form plain_form(Opcode opcode, Form form) {
     if (form.rounding == MOD_RN) form.rounding = MOD_NONE;
-    if (form.type >= TYPE_B16 && form.type <= TYPE_B64)
-        form.type = (uint8_t)(form.type - TYPE_B16 + TYPE_U16);
+    if (form.type == TYPE_B16 || form.type == TYPE_B32 || form.type == TYPE_B64)
+        form.type = (uint8_t)type_with(CLASS_UNSIGNED, type_bits(form.type));
     if (ignores_width(opcode, form)) form.type = type_bits(form.type) > 32 ? TYPE_B64 : TYPE_B32;
     if (opcode == PTX_SETP) form.mode = MOD_NONE;
     return form;

@@ -135,7 +135,7 @@ Located gs_locate(Executor *executor, const Instruction *instruction, uint32_t l
                  "misaligned %s at 0x%" PRIx64 ", which must be a multiple of %u",
                  verb_of(instruction), address, alignment);
     Allocation *last = window_at(space, address) == WINDOW_GLOBAL
-                           ? &executor->last_allocations[instruction->event]
+                           ? &executor->last_allocations[instruction->effects_at]
                            : NULL;
     const bool is_known =
         last && last->size && covers(last->address, last->size, address, address, size);
@@ -157,7 +157,7 @@ Located gs_locate_own(Executor *executor, const Instruction *instruction, uint32
     return place;
 }
 
-// An event has one space. Where lanes go to several it is the slowest, which decides their time.
+// An access has one space. Where lanes go to several it is the slowest, which decides their time.
 static void keep_slowest_space(Addresses *addresses, const uint32_t *lanes_in) {
     static const Space slowest_first[] = {SPACE_GLOBAL, SPACE_LOCAL, SPACE_CLUSTER, SPACE_SHARED,
                                           SPACE_CONSTANT};
@@ -205,45 +205,46 @@ static void locate_each_lane(Executor *executor, const Instruction *instruction,
 Extent gs_likely_extent(Executor *executor, const Instruction *instruction, Modifier space,
                         uint64_t address) {
     if (window_at(space, address) != WINDOW_GLOBAL) return extent_at(executor, space, address);
-    Allocation *last = &executor->last_allocations[instruction->event];
+    Allocation *last = &executor->last_allocations[instruction->effects_at];
     const Allocation *found = gs_space_find(&executor->machine->space, address, 1);
     remember(last, found);
     return extent_of_allocation(found);
 }
 
-ALWAYS_INLINE Event *locate_lanes(Executor *executor, const Instruction *instruction,
-                                  uint32_t width, bool writes, Places *places) {
+ALWAYS_INLINE Effects *locate_lanes(Executor *executor, const Instruction *instruction,
+                                    uint32_t width, bool writes, Places *places) {
     Spread spread;
-    Event *event = &executor->events[instruction->event];
+    Effects *effects = &executor->effects[instruction->effects_at];
     places->global = places->remote = 0;
     places->allocations = 0;
     if (find_spread(executor, instruction, pointer_of(instruction), executor->mask, width,
                     &spread) &&
         !(writes && spread.space == SPACE_CONSTANT)) {
-        fill_event(executor, instruction, &spread, executor->mask, width);
+        fill_effects(executor, instruction, &spread, executor->mask, width);
         part_lanes(&spread);
         for (uint32_t lane = 0; lane < WARP_LANES; lane++)
             places->bytes[lane] = spread.bytes + spread.offsets[lane];
         note_extent(executor, spread.space, spread.allocation, spread.traced, executor->mask,
                     places);
-        return event;
+        return effects;
     }
-    event->addresses.mask = executor->mask;
-    event->addresses.width = (uint8_t)width;
-    locate_each_lane(executor, instruction, &event->addresses, places);
-    return event;
+    effects->addresses.mask = executor->mask;
+    effects->addresses.width = (uint8_t)width;
+    locate_each_lane(executor, instruction, &effects->addresses, places);
+    return effects;
 }
 
-DEFINE_FOR_HOSTS(Event *, locate_all,
+DEFINE_FOR_HOSTS(Effects *, locate_all,
                  (Executor * executor, const Instruction *instruction, uint32_t width, bool writes,
                   Places *places),
                  return locate_lanes(executor, instruction, width, writes, places))
 
-Event *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
-                       bool writes, Places *places) {
+Effects *gs_locate_lanes(Executor *executor, const Instruction *instruction, uint32_t width,
+                         bool writes, Places *places) {
     static __typeof__(locate_all) *const versions[VECTOR_KINDS] = HOST_VERSIONS(locate_all);
-    Event *event = versions[executor->vectors](executor, instruction, width, writes, places);
+    Effects *effects = versions[executor->vectors](executor, instruction, width, writes, places);
     if (executor->survey)
-        gs_survey_lanes(executor->survey, event->addresses.of_lane, places->global, width, writes);
-    return event;
+        gs_survey_lanes(executor->survey, effects->addresses.of_lane, places->global, width,
+                        writes);
+    return effects;
 }

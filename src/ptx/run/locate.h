@@ -33,7 +33,7 @@ ALWAYS_INLINE Extent likely_extent(Executor *executor, const Instruction *instru
         return (Extent){
             start,       executor->shared_end - start, executor->block->shared + start, 0, start,
             SPACE_SHARED};
-    const Allocation *last = &executor->last_allocations[instruction->event];
+    const Allocation *last = &executor->last_allocations[instruction->effects_at];
     if (window_of_space(space) == WINDOW_GLOBAL && address - last->address < last->size)
         return (Extent){last->address, last->size,  host_pointer(last->address), 0,
                         last->traced,  SPACE_GLOBAL};
@@ -109,20 +109,20 @@ ALWAYS_INLINE void list_addresses(const Spread *spread, uint64_t *restrict addre
         addresses[lane] = spread->traced + spread->offsets[lane];
 }
 
-ALWAYS_INLINE Event *fill_event(Executor *executor, const Instruction *instruction,
-                                const Spread *spread, uint32_t mask, uint32_t width) {
-    Event *event = &executor->events[instruction->event];
-    event->addresses.mask = mask;
-    event->addresses.width = (uint8_t)width;
-    event->addresses.space = (uint8_t)spread->space;
-    list_addresses(spread, event->addresses.of_lane);
-    return event;
+ALWAYS_INLINE Effects *fill_effects(Executor *executor, const Instruction *instruction,
+                                    const Spread *spread, uint32_t mask, uint32_t width) {
+    Effects *effects = &executor->effects[instruction->effects_at];
+    effects->addresses.mask = mask;
+    effects->addresses.width = (uint8_t)width;
+    effects->addresses.space = (uint8_t)spread->space;
+    list_addresses(spread, effects->addresses.of_lane);
+    return effects;
 }
 
 // Tells the timing model of the access, or else a survey.
 ALWAYS_INLINE void show_spread(Executor *executor, const Instruction *instruction,
                                const Spread *spread, uint32_t mask, uint32_t width, bool writes) {
-    if (executor->observer) fill_event(executor, instruction, spread, mask, width);
+    if (executor->observer) fill_effects(executor, instruction, spread, mask, width);
     if (!executor->survey || spread->space != SPACE_GLOBAL) return;
     if (spread->is_dense) {
         survey_dense(executor->survey, spread->traced + spread->offsets[0], width, writes);

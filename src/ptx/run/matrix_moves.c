@@ -65,7 +65,8 @@ static void note_accesses(Executor *executor, const Instruction *instruction, co
     for (uint32_t piece = 0; piece < min_u32(lines->count * per_line,
                                              fragment_accesses(&instruction->matrix) * WARP_LANES);
          piece++) {
-        Addresses *seen = &executor->events[instruction->event + piece / WARP_LANES].addresses;
+        Addresses *seen =
+            &executor->effects[instruction->effects_at + piece / WARP_LANES].addresses;
         seen->mask = (uint32_t)low_bits(piece % WARP_LANES + 1);
         seen->space = (uint8_t)lines->first.space;
         seen->width = (uint8_t)width;

@@ -115,19 +115,19 @@ static void send(Executor *executor, const Instruction *instruction, uint64_t la
 }
 
 // Lanes on one barrier are one signal, or one wait. Returns whether this is the first of them.
-static bool note_use(Executor *executor, Event *event, PhaseUse use) {
-    for (uint32_t i = 0; i < event->phases.count; i++)
-        if (event->phases.items[i].ranks == use.ranks &&
-            event->phases.items[i].barrier == use.barrier)
+static bool note_use(Executor *executor, Effects *effects, PhaseUse use) {
+    for (uint32_t i = 0; i < effects->phases.count; i++)
+        if (effects->phases.items[i].ranks == use.ranks &&
+            effects->phases.items[i].barrier == use.barrier)
             return false;
-    APPEND(&executor->arena, event->phases, use);
+    APPEND(&executor->arena, effects->phases, use);
     return true;
 }
 
-static Event *start_event(Executor *executor, const Instruction *instruction) {
-    Event *event = &executor->events[instruction->event];
-    event->phases.count = 0;
-    return event;
+static Effects *start_effects(Executor *executor, const Instruction *instruction) {
+    Effects *effects = &executor->effects[instruction->effects_at];
+    effects->phases.count = 0;
+    return effects;
 }
 
 PhaseUse gs_complete_transfer(Executor *executor, const Instruction *instruction, uint32_t lane,
@@ -159,7 +159,7 @@ HANDLER(mbarrier_signal) {
                drops = opcode == PTX_MBARRIER_DROP;
     const bool arrives =
         opcode == PTX_MBARRIER_ARRIVE || drops || (instruction->form.flags & FLAG_NO_INCREMENT);
-    Event *event = start_event(executor, instruction);
+    Effects *effects = start_effects(executor, instruction);
     executor->block->synchronizations++;
     FOR_EACH_BIT (lane, executor->mask) {
         const Target target = named_target(executor, instruction, lane);
@@ -171,7 +171,7 @@ HANDLER(mbarrier_signal) {
             write_element(executor->registers, instruction, 0, lane,
                           read_bytes((const uint8_t *)state_of(target), sizeof(Mbarrier)));
         send(executor, instruction, lane,
-             (Signal){target, note_use(executor, event, use_of(target)), drops, arrivals,
+             (Signal){target, note_use(executor, effects, use_of(target)), drops, arrivals,
                       expects                           ? (int64_t)given
                       : opcode == PTX_MBARRIER_COMPLETE ? -(int64_t)given
                                                         : 0});
@@ -183,13 +183,14 @@ HANDLER(store_and_signal) {
     const uint32_t mask = executor->mask,
                    bytes = type_bytes(instruction->form.type) * vector_length(instruction->form);
     (instruction->form.operation ? gs_run_atomic : gs_run_store)(executor, instruction);
-    Event *event = start_event(executor, instruction);
+    Effects *effects = start_effects(executor, instruction);
     FOR_EACH_BIT (lane, mask) {
         const Target target =
             target_of(executor, instruction, (uint32_t)lane,
                       source_value(executor, instruction, instruction->source_count - 1U, lane));
         send(executor, instruction, lane,
-             (Signal){target, note_use(executor, event, use_of(target)), .bytes = -(int64_t)bytes});
+             (Signal){target, note_use(executor, effects, use_of(target)),
+                      .bytes = -(int64_t)bytes});
     }
 }
 
@@ -233,12 +234,13 @@ static bool model_has_had(const Executor *executor, const Instruction *instructi
 }
 
 HANDLER(mbarrier_test) {
-    Event *event = start_event(executor, instruction);
+    Effects *effects = start_effects(executor, instruction);
     const uint32_t asking = asking_lanes(executor, instruction, executor->mask);
     FOR_EACH_BIT (lane, asking) {
         const Target target = own_target(executor, instruction, lane);
         PhaseUse use = use_of(target);
-        use.signals = ((const PhaseCount *)gs_needed(executor, count_of(target)))->completed_at;
+        use.signals =
+            ((const PhaseCount *)require_memory(executor, count_of(target)))->completed_at;
         const bool ended = has_ended(executor, instruction, target, lane) &&
                            model_has_had(executor, instruction, use);
         if (asking == executor->mask)
@@ -246,7 +248,7 @@ HANDLER(mbarrier_test) {
         else
             fill_result(executor, instruction->results[0], ended);
         if (ended)
-            note_use(executor, event, use);
+            note_use(executor, effects, use);
         else
             executor->warp->signature |= bit_at(63);
     }

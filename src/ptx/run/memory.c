@@ -7,7 +7,7 @@ ALWAYS_INLINE uint32_t width_of(const Instruction *instruction) {
     return type_bytes(instruction->form.type) * vector_length(instruction->form);
 }
 
-void gs_note_strong_read(Executor *executor, const Instruction *instruction, const Event *event,
+void gs_note_strong_read(Executor *executor, const Instruction *instruction, const Effects *effects,
                          const Places *places, uint32_t mask) {
     Operand first = instruction->results[0];
     if (type_bits(instruction->form.type) < 64 || first.upper == SINK_PLANE)
@@ -15,7 +15,8 @@ void gs_note_strong_read(Executor *executor, const Instruction *instruction, con
     if (instruction->form.flags & FLAG_IN_HALVES) first.upper = instruction->results[1].offset;
     executor->has_listened |= places->global && acts_in_time(instruction);
     FOR_EACH_BIT (lane, mask)
-        note_seen(executor->warp, event->addresses.of_lane[lane], value_of(executor, first, lane));
+        note_seen(executor->warp, effects->addresses.of_lane[lane],
+                  value_of(executor, first, lane));
 }
 
 ALWAYS_INLINE bool may_see_race(const Executor *executor, const Instruction *instruction,
@@ -41,7 +42,7 @@ static void load_by_places(Executor *executor, const Instruction *instruction) {
     Places places;
     Granules copies;
     const uint32_t width = width_of(instruction), size = element_bytes(instruction->form);
-    const Event *event = gs_locate_lanes(executor, instruction, width, false, &places);
+    const Effects *effects = gs_locate_lanes(executor, instruction, width, false, &places);
     if (may_see_race(executor, instruction, places.allocations))
         executor->is_steered =
             gs_view_sees_race(executor->memory->view, executor->running->opened_at, places.global,
@@ -59,19 +60,21 @@ static void load_by_places(Executor *executor, const Instruction *instruction) {
         FOR_EACH_BIT (lane, mask)
             set_result(executor, instruction->results[i], lane,
                        (read_bytes(places.bytes[lane] + (size_t)i * size, size) ^ sign) - sign);
-    if (is_watchful(instruction)) gs_note_strong_read(executor, instruction, event, &places, mask);
+    if (is_watchful(instruction))
+        gs_note_strong_read(executor, instruction, effects, &places, mask);
 }
 
 static void store_by_places(Executor *executor, const Instruction *instruction) {
     Places places;
     const uint32_t width = width_of(instruction), size = element_bytes(instruction->form);
-    const Event *event = gs_locate_lanes(executor, instruction, width, true, &places);
+    const Effects *effects = gs_locate_lanes(executor, instruction, width, true, &places);
     const Form form = {instruction->form.type, .vector = instruction->form.vector,
                        .operation = MOD_EXCH};
     if (executor->draft && places.global) {
         FOR_EACH_BIT (lane, places.global)
             gs_draft_note_write(executor, places.allocations, places.bytes[lane], width);
-        gs_needed(executor, gs_view_make_room(&executor->draft->view, WARP_LANES) ? &places : NULL);
+        require_memory(executor,
+                       gs_view_make_room(&executor->draft->view, WARP_LANES) ? &places : NULL);
         gs_view_lanes_for_writing(&executor->draft->view, places.global, places.bytes, width);
     }
     const uint32_t mask = executor->memory && (places.global | places.remote)
@@ -81,7 +84,7 @@ static void store_by_places(Executor *executor, const Instruction *instruction) 
         FOR_EACH_BIT (lane, mask)
             write_bytes(places.bytes[lane] + (size_t)i * size,
                         source_value(executor, instruction, 1 + i, lane), size);
-    executor->writes += event->addresses.space != SPACE_LOCAL;
+    executor->writes += effects->addresses.space != SPACE_LOCAL;
 }
 
 // What a warp moves, as it would lie in memory if its lanes were side by side.
@@ -212,7 +215,7 @@ static void store_in_view(Executor *executor, const Spread *spread, const uint8_
     if (executor->draft)
         gs_draft_note_write(executor, spread->allocation, spread->bytes + lowest,
                             highest - lowest + width);
-    gs_needed(executor, gs_view_make_room(view, WARP_LANES) ? view : NULL);
+    require_memory(executor, gs_view_make_room(view, WARP_LANES) ? view : NULL);
     view->allocations |= spread->allocation;
     if (spread->is_dense)
         gs_view_write(view, spread->bytes + spread->offsets[0], packed, (size_t)WARP_LANES * width);

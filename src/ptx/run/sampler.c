@@ -19,7 +19,7 @@ Lookup gs_lookup_start(Executor *executor, const Instruction *instruction, uint3
 }
 
 Located gs_lookup_place(const Lookup *lookup, uint64_t address, uint32_t size) {
-    Addresses *seen = &lookup->executor->events[lookup->instruction->event].addresses;
+    Addresses *seen = &lookup->executor->effects[lookup->instruction->effects_at].addresses;
     if (!(seen->mask >> lookup->lane & 1)) {
         seen->mask |= 1U << lookup->lane;
         seen->space = SPACE_GLOBAL;

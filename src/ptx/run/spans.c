@@ -18,7 +18,7 @@ const uint8_t *gs_read_span(Executor *executor, Located place, size_t size) {
                  whole = round_up(offset + size, WIDEST_ACCESS);
     Bytes *copy = &executor->scratch;
     copy->size = 0;
-    gs_needed(executor, bytes_reserve(copy, whole) ? copy : NULL);
+    require_memory(executor, bytes_reserve(copy, whole) ? copy : NULL);
     gs_view_read(executor->view, copy->data, place.bytes - offset, whole);
     for (size_t at = 0; (place.allocation & open) && at < whole; at += WIDEST_ACCESS)
         gs_open_foresee(&memory->open, memory->view->all, maker_of(executor),
@@ -64,7 +64,7 @@ void gs_write_span(Executor *executor, Located place, const uint8_t *from, size_
     } else if (is_global && !reduction.operation) {
         executor->view->allocations |= place.allocation;
         gs_view_write(executor->view, place.bytes, from, size);
-        gs_needed(executor, executor->view->errands.failed ? NULL : place.bytes);
+        require_memory(executor, executor->view->errands.failed ? NULL : place.bytes);
     } else {
         LateWrite *write = POST(executor, write_late, LateWrite, size);
         *write = (LateWrite){place.bytes, size, reduction, &executor->memory->view->all->watches};

@@ -42,7 +42,7 @@ static Halt halt_for_others(Executor *executor, const Instruction *instruction, 
 
     if (instruction->opcode == PTX_CLUSTER_WAIT) return HALT_FOR_CLUSTER;
     if (instruction->poll && !executor->warp->path_count) return HALT_FOR_PHASE;
-    if (executor->leave != LEAVE_TO_GIVE_UP) return HALT_FOR_PHASE_A_WHILE;
+    if (!(executor->permits & MAY_GIVE_UP)) return HALT_FOR_PHASE_A_WHILE;
     executor->is_steered = true;
     return HALT_NONE;
 }
@@ -57,7 +57,7 @@ Halt gs_halt_before(Executor *executor, const Instruction *instruction, uint32_t
     executor->observer->reach(executor, instruction->stretch);
     if (halt) return halt;
     if (instruction->stops & STOP_FOR_OTHERS) return halt_for_others(executor, instruction, mask);
-    return executor->leave >= LEAVE_TO_ISSUE ? HALT_NONE : HALT_UNTIL_ISSUE;
+    return executor->permits & MAY_ISSUE ? HALT_NONE : HALT_UNTIL_ISSUE;
 }
 
 Halt gs_halt_after(Executor *executor, const Instruction *instruction) {
@@ -66,7 +66,8 @@ Halt gs_halt_after(Executor *executor, const Instruction *instruction) {
          !guarded_lanes(executor, instruction, executor->warp->in_hand.mask)))
         return HALT_NONE;
     executor->observer->reach(executor, instruction->stretch + 1);
-    if ((instruction->stops & STOP_UNTIL_PASSED) && !executor->leave) return HALT_UNTIL_PASSED;
+    if ((instruction->stops & STOP_UNTIL_PASSED) && !(executor->permits & MAY_PASS))
+        return HALT_UNTIL_PASSED;
     return instruction->stops & STOP_FOR_ALL_RESULTS ? halt_for(executor->warp->awaited)
                                                      : HALT_NONE;
 }

@@ -90,7 +90,7 @@ HANDLER(surface) {
     // In a live run, a reduction is carried to its home as any other is.
     Places reduced = {.global = 0};
     Form reduction = {0};
-    executor->events[instruction->event].addresses.mask = 0;
+    executor->effects[instruction->effects_at].addresses.mask = 0;
     FOR_EACH_BIT (lane, executor->mask) {
         Lookup lookup = gs_lookup_start(executor, instruction, (uint32_t)lane);
         access_lane(&lookup, &reduced, &reduction);

@@ -23,23 +23,23 @@ typedef struct Stretch {
     Survey survey;
     uint32_t worker;
     bool has_finished, is_steered;
-    Verdict verdict;
+    DraftOutcome verdict;
     uint64_t instructions, cycles;
 } Stretch;
 
-typedef struct Mate {
+typedef struct TeamWorker {
     _Alignas(HOST_LINE_PAIR) Executor executor; // made when needed
     Resident resident;
     struct Team *team;
     Stretch *stretch;
     Effort rehearsed;
-} Mate;
+} TeamWorker;
 
 struct Team {
     uint32_t workers;
     ShareJob share;
     void *user;
-    Mate *mates;
+    TeamWorker *members;
     Draft *drafts; // one for each stretch
     Stretch *stretches;
 
@@ -65,10 +65,10 @@ Team *gs_team_create(uint32_t workers, ShareJob share, void *user) {
     *team = (Team){workers,
                    share,
                    user,
-                   zeroed(workers, sizeof(Mate)),
+                   zeroed(workers, sizeof(TeamWorker)),
                    zeroed(count, sizeof(Draft)),
                    .stretches = zeroed(count, sizeof(Stretch))};
-    if (team->mates && team->drafts && team->stretches) return team;
+    if (team->members && team->drafts && team->stretches) return team;
     gs_team_destroy(team);
     return NULL;
 }
@@ -80,26 +80,26 @@ void gs_team_destroy(Team *team) {
         gs_draft_free(&team->drafts[i]);
         gs_bytes_free(&team->stretches[i].survey.trail);
     }
-    free(team->mates);
+    free(team->members);
     free(team->drafts);
     free(team->stretches);
     free(team);
 }
 
 void gs_team_rest(Team *team) {
-    for (Mate *mate = team->mates; mate < team->mates + team->workers; mate++) {
-        if (!mate->team) continue;
-        gs_executor_free(&mate->executor);
-        *mate = (Mate){0};
+    for (TeamWorker *member = team->members; member < team->members + team->workers; member++) {
+        if (!member->team) continue;
+        gs_executor_free(&member->executor);
+        *member = (TeamWorker){0};
     }
 }
 
 static void run_stretch(void *context) {
-    Mate *mate = context;
-    Team *team = mate->team;
-    Stretch *stretch = mate->stretch;
-    Executor *executor = &mate->executor;
-    if (!executor->events) gs_executor_init(executor, team->running);
+    TeamWorker *member = context;
+    Team *team = member->team;
+    Stretch *stretch = member->stretch;
+    Executor *executor = &member->executor;
+    if (!executor->effects) gs_executor_init(executor, team->running);
     executor->draft = &team->drafts[stretch - team->stretches];
     executor->view = &executor->draft->view;
     executor->survey = team->surveys ? &stretch->survey : NULL;
@@ -107,9 +107,9 @@ static void run_stretch(void *context) {
     executor->is_steered = false;
     for (uint32_t block = stretch->blocks.first; block < stretch->blocks.end;
          block += shape_cluster_blocks(&executor->grid->shape)) {
-        gs_resident_start(executor, &mate->resident, block);
-        gs_resident_run(executor, &mate->resident, team->most_instructions);
-        if (mate->resident.cluster) return;
+        gs_resident_start(executor, &member->resident, block);
+        gs_resident_run(executor, &member->resident, team->most_instructions);
+        if (member->resident.cluster) return;
     }
     stretch->has_finished = true;
     stretch->is_steered = executor->is_steered;
@@ -119,18 +119,18 @@ static void run_stretch(void *context) {
 
 // Whatever stops it will do so again on real memory, if it is no fault of the draft's.
 static void draft_stretch(Team *team, uint32_t worker, uint32_t number) {
-    Mate *mate = &team->mates[worker];
+    TeamWorker *member = &team->members[worker];
     gsim_error ignored;
-    mate->team = team;
-    mate->stretch = &team->stretches[number];
-    mate->stretch->worker = worker;
-    mate->stretch->has_finished = false;
-    mate->stretch->survey.effort = (Effort){0};
-    mate->stretch->survey.trail.size = 0;
+    member->team = team;
+    member->stretch = &team->stretches[number];
+    member->stretch->worker = worker;
+    member->stretch->has_finished = false;
+    member->stretch->survey.effort = (Effort){0};
+    member->stretch->survey.trail.size = 0;
     gs_draft_clear(&team->drafts[number]);
-    gs_arena_try(&mate->executor.arena, &ignored, run_stretch, mate);
-    if (mate->stretch->has_finished) return;
-    gs_resident_free(team->running, &mate->resident);
+    gs_arena_try(&member->executor.arena, &ignored, run_stretch, member);
+    if (member->stretch->has_finished) return;
+    gs_resident_free(team->running, &member->resident);
     fesetenv(FE_DFL_ENV);
     team->has_failed = true;
 }
@@ -255,7 +255,7 @@ static void rehearse_clusters(void *context, uint32_t worker, uint32_t workers) 
         stretch->blocks = (BlockSpan){first, first + size};
         draft_stretch(team, worker, worker);
         if (stretch->has_finished && stretch->is_steered) team->has_failed = true;
-        add_effort(&team->mates[worker].rehearsed, stretch->survey.effort);
+        add_effort(&team->members[worker].rehearsed, stretch->survey.effort);
     }
 }
 
@@ -267,7 +267,7 @@ bool gs_team_rehearse(Team *team, RunningGrid *running, Rehearsal plan, Effort *
     else
         rehearse_clusters(team, 0, 1);
     *effort = (Effort){0};
-    for (uint32_t i = 0; i < team->workers; i++) add_effort(effort, team->mates[i].rehearsed);
+    for (uint32_t i = 0; i < team->workers; i++) add_effort(effort, team->members[i].rehearsed);
     gs_team_rest(team);
     return !team->has_failed;
 }

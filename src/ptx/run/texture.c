@@ -61,7 +61,7 @@ static uint32_t as_half(uint32_t bits) {
 HANDLER(texture) {
     const Type type = instruction->form.type;
     const uint32_t elements = vector_length(instruction->form);
-    executor->events[instruction->event].addresses.mask = 0;
+    executor->effects[instruction->effects_at].addresses.mask = 0;
     FOR_EACH_BIT (lane, executor->mask) {
         Lookup lookup = gs_lookup_start(executor, instruction, (uint32_t)lane);
         const Texel texel = look_up(&lookup);

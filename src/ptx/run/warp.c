@@ -20,7 +20,7 @@ HANDLER(control) {
 }
 
 HANDLER(note_execution) {
-    executor->events[instruction->event].addresses.mask = executor->mask;
+    executor->effects[instruction->effects_at].addresses.mask = executor->mask;
 }
 
 HANDLER(fence) {
@@ -29,14 +29,14 @@ HANDLER(fence) {
 }
 
 HANDLER(sleep) {
-    Event *event = &executor->events[instruction->event];
-    event->addresses.mask = executor->mask;
+    Effects *effects = &executor->effects[instruction->effects_at];
+    effects->addresses.mask = executor->mask;
     executor->warp->yielded |= executor->mask;
-    event->nanoseconds =
+    effects->nanoseconds =
         min_u32((uint32_t)source_value(executor, instruction, 0, lowest_bit(executor->mask)),
                 LONGEST_SLEEP);
     if (!executor->memory)
-        executor->cycle += (uint64_t)event->nanoseconds * executor->machine->megahertz / 1000;
+        executor->cycle += (uint64_t)effects->nanoseconds * executor->machine->megahertz / 1000;
 }
 
 HANDLER(read_clock) {

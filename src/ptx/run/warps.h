@@ -85,7 +85,7 @@ typedef struct RunningWarp {
     HomeAccess *awaited;
     uint32_t errands; // whose results it awaits
     uint64_t writes;
-    struct Vigil *vigil; // made once it has polled for long
+    struct PollState *poll_state; // made once it has polled for long
 
     Looping *loops; // by lane; NULL if its code has no loop
     Path paths[WARP_LANES];

@@ -1,21 +1,5 @@
-// Operands in the constant banks, and loads from them.
-#include "exec/number.h"
+// Loads from the constant banks.
 #include "sass/decode/translator.h"
-
-// The first bank is a launch's own, and a program may change the user's between launches.
-Operand gs_bank_word(Translator *t, uint32_t bank, int64_t signed_offset) {
-    MachineCode *machine = t->machine;
-    const uint32_t offset = (uint16_t)signed_offset, count = t->code->constants.count;
-    if (bank && bank != USER_CONSTANT_BANK)
-        return gs_constant(t, read_bank(machine->banks[bank], offset, 4));
-    require(t, bank || offset >= machine->kernel->parameters_at ||
-                   gs_is_launch_word(t->cubin->architecture, offset));
-    t->code->uses_reserved_shared |=
-        !bank && gs_is_reserved_shared_word(t->cubin->architecture, offset);
-    const Operand word = gs_constant(t, bank_placeholder(bank, offset));
-    if (word.id == count) APPEND(t->arena, machine->words, (BankWord){word.id, bank, offset});
-    return word;
-}
 
 TRANSLATOR(load_constant) {
     const uint32_t count = gs_take(t, "64") ? 2 : 1;

@@ -60,8 +60,8 @@ TRANSLATOR(narrow) {
 }
 
 static Type pair_of(const Translator *t, Type type) {
-    for (Type pair = TYPE_E4M3X2; pair < TYPE_COUNT; pair++)
-        if (half_of(pair) == type) return pair;
+    for (Type pair = 0; pair < TYPE_COUNT; pair++)
+        if (is_float(type) && half_of(pair) == type) return pair;
     gs_refuse(t);
 }
 

@@ -79,7 +79,7 @@ void gs_settle_waits(Translator *t) {
             continue;
         decoded->group = t->groups[decoded->counted_scoreboard] - 1;
         wait->opcode = decoded->group == GROUP_LOADS ? PTX_CP_WAIT : PTX_BULK_WAIT;
-        wait->event = t->code->event_count++;
+        wait->effects_at = t->code->effects_count++;
     }
 }
 
@@ -160,7 +160,7 @@ TRANSLATOR(store_and_signal) {
     const uint32_t width = stores ? gs_take_one_of(t, " 64 128 ") : 0;
     Instruction store = {.opcode = stores ? PTX_ST_ASYNC : PTX_RED_ASYNC,
                          .form = gs_take_update(t)};
-    store.form.vector = (uint8_t)(width ? MOD_V2 + width - 1 : 0);
+    store.form.vector = vector_of_length(1U << width);
     store.form.space = MOD_SHARED;
     store.form.flags = FLAG_IN_CLUSTER;
     Term *address = gs_next(t, TERM_ADDRESS);
@@ -170,7 +170,7 @@ TRANSLATOR(store_and_signal) {
     store.offset = address->value;
     Operand sources[6] = {gs_word_of(t, &places, 0)};
     uint32_t count = 1;
-    for (uint32_t i = 0; i < vector_length(store.form); i++)
+    for (uint32_t i = 0; i < 1U << width; i++)
         sources[count++] =
             type_bits(store.form.type) == 64 ? gs_joined(t, data, 0) : gs_word_of(t, data, i);
     sources[count++] = gs_word_of(t, &places, 1);

@@ -6,54 +6,6 @@
 
 enum { STACK_ALIGNMENT = 16, LARGEST_SHARED = 1 << 24, LARGEST_PARAMETERS = 1 << 16 };
 
-static uint32_t routine_for(Translator *t, uint32_t symbol) {
-    const Function *function = t->cubin->image.symbols.items[symbol].function;
-    const Slice key = {(const char *)&function->symbol, sizeof function->symbol};
-    const uint32_t known = gs_names_find(&t->routines, key);
-    if (known != NOT_FOUND) return known;
-    gs_names_put(t->scratch, &t->routines, key, t->code->routines.count);
-    APPEND(t->arena, t->code->routines,
-           (Routine){.function = function, .frame = gs_constant(t, 0)});
-    return t->code->routines.count - 1;
-}
-
-uint32_t gs_routine_at(Translator *t, uint32_t code_address) {
-    const Cubin *cubin = t->cubin;
-    const Section *section = t->section;
-    for (uint32_t i = 0; code_address - section->address >= section->size; i++) {
-        require(t, i < cubin->sections.count);
-        if (cubin->sections.items[i].is_code) section = &cubin->sections.items[i];
-    }
-    for (uint32_t i = 0; i < section->symbols.count; i++) {
-        const uint32_t symbol = section->symbols.items[i];
-        const Function *function = cubin->image.symbols.items[symbol].function;
-        if (function && !function->is_kernel &&
-            section->address + cubin->symbols.items[symbol].value == code_address)
-            return routine_for(t, symbol);
-    }
-    return NOT_FOUND;
-}
-
-// Unless it was linked from parts, a kernel's section has its own copy of each function.
-void gs_add_possible_callees(Translator *t, bool are_in_section) {
-    const Cubin *cubin = t->cubin;
-    for (uint32_t i = 0; i < (are_in_section ? t->section->symbols.count : cubin->symbols.count);
-         i++) {
-        const uint32_t symbol = are_in_section ? t->section->symbols.items[i] : i;
-        const Function *function = cubin->image.symbols.items[symbol].function;
-        if (function && !function->is_kernel && (are_in_section || function->is_address_taken))
-            routine_for(t, symbol);
-    }
-}
-
-void gs_refuse_symbol(const Translator *t, const CubinSymbol *symbol) {
-    if (gs_is_device_runtime(symbol->name))
-        gs_raise(t->arena, GSIM_BAD_INPUT, "%s", DEVICE_RUNTIME_REFUSAL);
-    gs_raise(t->arena, GSIM_BAD_INPUT,
-             "the machine code of %s uses '" SLICE_FORMAT "', which gsim does not have",
-             t->cubin->module.origin, SLICE_VALUES(symbol->name));
-}
-
 static void read_attributes(Translator *t) {
     ByteReader records = gs_attributes_of(t->cubin, t->section->attributes);
     for (Attribute attribute; gs_next_attribute(&records, &attribute);) {
@@ -226,7 +178,7 @@ static void build(void *context) {
     code->words_per_warp = FIRST_REGISTER_PLANE;
     find_banks(t, section);
     size_memory(t, section, plan->kernel);
-    routine_for(t, plan->kernel->symbol);
+    gs_routine_of_symbol(t, plan->kernel->symbol);
     code->routines.items[0].frame_bytes = code->stack_bytes;
     for (uint32_t routine = 0; routine < code->routines.count; routine++)
         decode_routine(t, routine);

@@ -25,7 +25,7 @@ static Instruction take_access(Translator *t, Opcode opcode) {
     require(t, type_bits(type) <= 32 && !is_float(type));
     Instruction access = {.opcode = (uint8_t)opcode,
                           .form = {(uint8_t)type, .space = (uint8_t)space_of(t),
-                                   .vector = (uint8_t)(width ? MOD_V2 + width - 1 : 0)},
+                                   .vector = vector_of_length(1U << width)},
                           .cache = gs_take_cache_use(t)};
     const bool is_strong = gs_take_one_of(t, " STRONG MMIO "),
                is_narrow = gs_take_one_of(t, " SM CTA ");

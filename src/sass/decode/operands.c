@@ -1,33 +1,6 @@
 // Takes the operands of the instruction in hand, and gives the executor's for them.
+#include "exec/number.h"
 #include "sass/decode/translator.h"
-
-Operand gs_constant(Translator *t, uint64_t value) {
-    Code *code = t->code;
-    uint32_t id = gs_names_find(&t->constants, (Slice){(const char *)&value, sizeof value});
-    if (id == NOT_FOUND) {
-        const Slice key = {gs_arena_string(t->arena, (const char *)&value, sizeof value),
-                           sizeof value};
-        gs_names_put(t->arena, &t->constants, key, id = code->constants.count);
-        APPEND(t->arena, code->constants, value);
-    }
-    return constant_numbered(id);
-}
-
-// Only temporaries have 64 bits.
-Operand gs_register(Translator *t, uint32_t name) {
-    const bool is_wide = name >= FIRST_TEMPORARY;
-    if (name != REG_SINK && !t->offsets[name]) {
-        t->offsets[name] = t->code->words_per_warp;
-        t->code->words_per_warp += is_wide ? WIDE_WORDS : WARP_LANES;
-    }
-    return (Operand){name, t->offsets[name],
-                     .upper = is_wide ? t->offsets[name] + WARP_LANES : ZERO_PLANE};
-}
-
-Operand gs_temporary(Translator *t) {
-    require(t, FIRST_TEMPORARY + t->temporaries < MACHINE_REGISTERS);
-    return gs_register(t, FIRST_TEMPORARY + t->temporaries++);
-}
 
 Term *gs_next(Translator *t, TermKind kind) {
     require(t, is_next(t, kind));
@@ -52,6 +25,21 @@ bool gs_take_suffix(Term *term, const char *suffix) {
     const uint32_t taken = min_u32(length + 1, own->length);
     *own = (Slice){own->text + taken, own->length - taken};
     return true;
+}
+
+// The first bank is a launch's own, and a program may change the user's between launches.
+Operand gs_bank_word(Translator *t, uint32_t bank, int64_t signed_offset) {
+    MachineCode *machine = t->machine;
+    const uint32_t offset = (uint16_t)signed_offset, count = t->code->constants.count;
+    if (bank && bank != USER_CONSTANT_BANK)
+        return gs_constant(t, read_bank(machine->banks[bank], offset, 4));
+    require(t, bank || offset >= machine->kernel->parameters_at ||
+                   gs_is_launch_word(t->cubin->architecture, offset));
+    t->code->uses_reserved_shared |=
+        !bank && gs_is_reserved_shared_word(t->cubin->architecture, offset);
+    const Operand word = gs_constant(t, bank_placeholder(bank, offset));
+    if (word.id == count) APPEND(t->arena, machine->words, (BankWord){word.id, bank, offset});
+    return word;
 }
 
 static Operand register_after(Translator *t, uint32_t name, uint32_t index) {

@@ -70,37 +70,37 @@ static void unpack_offsets(Translator *t, const Instruction *lookup, Operand pac
             field_of_word(t, TYPE_S32, packed, start + axis * (gathers ? 8 : 4), gathers ? 6 : 4);
 }
 
-typedef struct Wishes {
+typedef struct TextureOptions {
     bool has_handle, has_offsets, is_spread;
-} Wishes;
+} TextureOptions;
 
 // Layer and coordinates; then handle, level and offsets. .SCR spreads them over the two runs.
-static void take_arguments(Translator *t, const Instruction *lookup, Wishes wishes,
+static void take_arguments(Translator *t, const Instruction *lookup, TextureOptions options,
                            Arguments arguments, Operand *sources) {
     const TextureUse use = lookup->texture;
     const uint32_t places = (uint32_t)use.axes + use.is_layered,
-                   count = places + wishes.has_handle + use.level + wishes.has_offsets;
-    arguments.in_first = wishes.is_spread ? (count + 1) / 2 : places;
+                   count = places + options.has_handle + use.level + options.has_offsets;
+    arguments.in_first = options.is_spread ? (count + 1) / 2 : places;
     if (use.is_layered) sources[TEXTURE_LAYER] = next_argument(t, &arguments);
     for (uint32_t axis = 0; axis < use.axes; axis++)
         sources[TEXTURE_COORDINATES + axis] = next_argument(t, &arguments);
-    if (wishes.has_handle) sources[TEXTURE_HANDLE] = next_argument(t, &arguments);
+    if (options.has_handle) sources[TEXTURE_HANDLE] = next_argument(t, &arguments);
     if (use.level) sources[TEXTURE_DETAIL] = next_argument(t, &arguments);
-    if (wishes.has_offsets) unpack_offsets(t, lookup, next_argument(t, &arguments), 0, sources);
+    if (options.has_offsets) unpack_offsets(t, lookup, next_argument(t, &arguments), 0, sources);
 }
 
 // Handle, coordinates, and a word of layer and offsets; then the two gradients, axis by axis.
-static void take_gradients(Translator *t, const Instruction *lookup, Wishes wishes,
+static void take_gradients(Translator *t, const Instruction *lookup, TextureOptions options,
                            Arguments arguments, Operand *sources) {
     const TextureUse use = lookup->texture;
-    const bool has_word = use.is_layered || wishes.has_offsets;
-    arguments.in_first = (uint32_t)wishes.has_handle + use.axes + has_word;
-    if (wishes.has_handle) sources[TEXTURE_HANDLE] = next_argument(t, &arguments);
+    const bool has_word = use.is_layered || options.has_offsets;
+    arguments.in_first = (uint32_t)options.has_handle + use.axes + has_word;
+    if (options.has_handle) sources[TEXTURE_HANDLE] = next_argument(t, &arguments);
     for (uint32_t axis = 0; axis < use.axes; axis++)
         sources[TEXTURE_COORDINATES + axis] = next_argument(t, &arguments);
     const Operand word = has_word ? next_argument(t, &arguments) : gs_constant(t, 0);
     if (use.is_layered) sources[TEXTURE_LAYER] = field_of_word(t, TYPE_U32, word, 0, 16);
-    if (wishes.has_offsets) unpack_offsets(t, lookup, word, 16, sources);
+    if (options.has_offsets) unpack_offsets(t, lookup, word, 16, sources);
     for (uint32_t i = 0; i < 2U * use.axes; i++)
         sources[TEXTURE_DETAIL + i % 2 * 3 + i / 2] = next_argument(t, &arguments);
 }
@@ -112,21 +112,21 @@ TRANSLATOR(texture) {
         .opcode = gathers ? PTX_TLD4 : PTX_TEX,
         .form = {TYPE_B32, gs_is_named(t, "TLD") ? TYPE_S32 : TYPE_F32, .vector = MOD_V4}};
     const uint32_t letter = gathers ? gs_take_one_of(t, " R G B A ") : 1;
-    const Wishes wishes = {gs_take(t, "B"), gs_take(t, "AOFFI"), gs_take(t, "SCR")};
+    const TextureOptions options = {gs_take(t, "B"), gs_take(t, "AOFFI"), gs_take(t, "SCR")};
     const Operand is_absent = gs_optional_predicate_result(t);
     const Term *upper = gs_next(t, TERM_REGISTER), *lower = gs_next(t, TERM_REGISTER),
                *first = take_run(t);
     const Arguments arguments = {.runs = {first, take_run(t)}};
     Operand sources[TEXTURE_SOURCES], channels[4];
     clear(t, sources);
-    if (!wishes.has_handle) sources[TEXTURE_HANDLE] = take_handle(t);
+    if (!options.has_handle) sources[TEXTURE_HANDLE] = take_handle(t);
     lookup.texture = take_geometry(t);
     lookup.texture.letter = (uint8_t)(letter - 1);
     lookup.texture.level = has_gradients                       ? LEVEL_BY_GRADIENTS
                            : gs_take_one_of(t, " LL LZ ") == 1 ? LEVEL_GIVEN
                                                                : LEVEL_BASE;
     require(t, letter);
-    (has_gradients ? take_gradients : take_arguments)(t, &lookup, wishes, arguments, sources);
+    (has_gradients ? take_gradients : take_arguments)(t, &lookup, options, arguments, sources);
     place_channels(t, upper, lower, channels);
     gs_emit(t, lookup, (OperandList){channels, 4}, (OperandList){sources, TEXTURE_SOURCES});
     if (is_absent.id)
@@ -175,8 +175,8 @@ static Instruction take_surface_access(Translator *t, Opcode opcode) {
                                            : gs_take(t, "RG") ? 1
                                                               : 2)
                                         : gs_take_one_of(t, " 64 128 ");
-    access.form = (Form){(uint8_t)gs_take_type(t, TYPE_B32),
-                         .vector = (uint8_t)(width ? MOD_V2 + width - 1 : 0)};
+    access.form =
+        (Form){(uint8_t)gs_take_type(t, TYPE_B32), .vector = vector_of_length(1U << width)};
     require(t, type_bits(access.form.type) <= 32 && !is_signed(access.form.type) &&
                    (opcode == PTX_SUST || !is_formatted));
     return access;

@@ -9,7 +9,7 @@
 #include "sass/decode/text.h"
 #include "sass/run/handlers.h"
 
-struct Translator {
+typedef struct Translator {
     Code *code;
     Arena *arena, *scratch; // the code's, and one that lasts only while it is decoded
     Cubin *cubin;
@@ -33,7 +33,7 @@ struct Translator {
     uint32_t taken_words; // a mask
     uint32_t next_term, temporaries;
     Operand guard; // a constant 1 if it has none
-};
+} Translator;
 
 #define TRANSLATOR(name) void gs_translate_##name(Translator *t)
 #define SASS(names, operation, traits, translator, words) TRANSLATOR(translator);
@@ -63,6 +63,12 @@ bool gs_find_constant(const Translator *t, uint32_t *before, Operand *operand);
 
 // instruction.c: translates the one at this address of the section.
 void gs_translate(Translator *t, uint32_t address);
+
+// emit.c
+Operand gs_constant(Translator *t, uint64_t value);
+Operand gs_register(Translator *t, uint32_t name);
+Operand gs_temporary(Translator *t);
+_Noreturn void gs_refuse_symbol(const Translator *t, const CubinSymbol *symbol);
 _Noreturn void gs_refuse(const Translator *t);
 static inline void require(const Translator *t, bool holds) {
     if (!holds) gs_refuse(t);
@@ -89,9 +95,6 @@ uint32_t gs_take_flags(Translator *t, uint32_t allowed);
 Modifier gs_take_rounding(Translator *t);
 
 // operands.c
-Operand gs_constant(Translator *t, uint64_t value);
-Operand gs_register(Translator *t, uint32_t name);
-Operand gs_temporary(Translator *t);
 static inline bool is_next(const Translator *t, TermKind kind) {
     return t->parsed.terms[t->next_term].kind == kind;
 }
@@ -100,6 +103,7 @@ Term *gs_next(Translator *t, TermKind kind);
 Term *gs_next_value(Translator *t);
 uint32_t gs_next_integer(Translator *t);
 bool gs_take_suffix(Term *term, const char *suffix);
+Operand gs_bank_word(Translator *t, uint32_t bank, int64_t offset);
 // One of the 32-bit words that start at the term, with no sign or suffix applied.
 Operand gs_word_of(Translator *t, const Term *term, uint32_t index);
 Operand gs_result_at(Translator *t, const Term *term, uint32_t index); // to write
@@ -144,14 +148,11 @@ CacheUse gs_take_cache_use(Translator *t);
 // The operation and the type of an atomic or a reduction.
 Form gs_take_update(Translator *t);
 
-// constants.c
-Operand gs_bank_word(Translator *t, uint32_t bank, int64_t offset);
-
-// functions.c
+// callees.c
+uint32_t gs_routine_of_symbol(Translator *t, uint32_t symbol);
 uint32_t gs_routine_at(Translator *t,
                        uint32_t code_address); // NOT_FOUND if no function starts there
 void gs_add_possible_callees(Translator *t, bool are_in_section);
-_Noreturn void gs_refuse_symbol(const Translator *t, const CubinSymbol *symbol);
 
 // webs.c: the analyses want a name for each value, where the hardware's registers hold many in
 // turn.

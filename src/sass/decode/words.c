@@ -48,7 +48,7 @@ static Form form_named(Slice word) {
 Type gs_take_type(Translator *t, Type otherwise) {
     for (uint32_t i = 0; i < t->parsed.word_count; i++) {
         const Type type = is_free(t, i) ? form_named(t->parsed.words[i]).type : TYPE_NONE;
-        if (type >= TYPE_U2) return t->taken_words |= 1U << i, type;
+        if (type_class(type) != CLASS_BITS) return t->taken_words |= 1U << i, type;
     }
     return otherwise;
 }

@@ -41,7 +41,7 @@ static void read_parameter(Cubin *cubin, Function *kernel, Attribute attribute) 
     const uint32_t place = get_u32(&attribute.value), word = get_u32(&attribute.value),
                    ordinal = place & 0xFFFF;
     if (attribute.value.failed || ordinal >= MOST_PARAMETERS)
-        gs_cubin_damaged(cubin, "a parameter's record is wrong");
+        refuse_damaged(cubin, "a parameter's record is wrong");
     while (kernel->parameters.count <= ordinal)
         APPEND(&cubin->image.arena, kernel->parameters, (Declaration){.space = MOD_PARAM});
     Declaration *parameter = &kernel->parameters.items[ordinal];
@@ -81,7 +81,7 @@ static Function *describe(Cubin *cubin, uint32_t number) {
     CubinSymbol *symbol = &cubin->symbols.items[number];
     const Section *code = &cubin->sections.items[symbol->section];
     if (symbol->value >= code->size || symbol->value % INSTRUCTION_BYTES)
-        gs_cubin_damaged(cubin, "a function lies outside its section");
+        refuse_damaged(cubin, "a function lies outside its section");
     Function *function = NEW(&cubin->image.arena, Function, 1);
     *function = (Function){symbol->name, &cubin->module, number, .has_body = true,
                            .is_kernel = symbol->marks & MARK_OF_KERNEL};
@@ -90,7 +90,7 @@ static Function *describe(Cubin *cubin, uint32_t number) {
     ByteReader records = gs_attributes_of(cubin, function->is_kernel ? code->attributes : 0);
     for (Attribute attribute; gs_next_attribute(&records, &attribute);)
         read_own_attribute(cubin, function, attribute);
-    if (records.failed) gs_cubin_damaged(cubin, "a kernel's attributes are cut short");
+    if (records.failed) refuse_damaged(cubin, "a kernel's attributes are cut short");
     return function;
 }
 

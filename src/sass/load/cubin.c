@@ -20,11 +20,6 @@ uint32_t gs_cubin_architecture(const void *file) {
     return header.e_flags >> (header.e_ident[EI_ABIVERSION] >= NEWER_ABI ? 8 : 0) & 255;
 }
 
-void gs_cubin_damaged(Cubin *cubin, const char *how) {
-    gs_raise(&cubin->image.arena, GSIM_BAD_INPUT, "the machine code of %s is damaged: %s",
-             cubin->module.origin, how);
-}
-
 typedef struct Reader {
     Cubin *cubin;
     Arena *arena;
@@ -33,7 +28,7 @@ typedef struct Reader {
 } Reader;
 
 static void require(const Reader *reader, bool holds, const char *otherwise) {
-    if (!holds) gs_cubin_damaged(reader->cubin, otherwise);
+    if (!holds) refuse_damaged(reader->cubin, otherwise);
 }
 
 static Slice name_in(const Reader *reader, size_t table, size_t offset) {

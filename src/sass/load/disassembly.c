@@ -41,7 +41,7 @@ static void split_lines(const Batch *batch, const char *text, Slice *texts) {
         texts[count++] = (Slice){start, end > start ? (uint32_t)(end - start) : 0};
     }
     if (count * INSTRUCTION_BYTES != batch->size)
-        gs_cubin_damaged(batch->cubin, "nvdisasm cannot read all of it");
+        refuse_damaged(batch->cubin, "nvdisasm cannot read all of it");
 }
 
 static void disassemble(void *context) {

@@ -97,11 +97,11 @@ void gs_read_lines(Cubin *cubin, Section *first, const Section *end) {
         read_line(&reader, at += strspn(at, " \t\n"));
 }
 
-typedef struct Loan {
+typedef struct LineSource {
     Cubin *cubin, twin;
     Section *section;
     const ToolCall *call;
-} Loan;
+} LineSource;
 
 // Linking changes some operands, so only the opcodes are compared.
 static bool is_same_code(const Section *a, const Section *b) {
@@ -114,20 +114,20 @@ static bool is_same_code(const Section *a, const Section *b) {
 }
 
 static void read_twin(void *context) {
-    Loan *loan = context;
-    Section *section = section_named(&loan->twin, loan->section->name);
-    if (section && section->is_code && is_same_code(section, loan->section))
-        gs_read_lines(&loan->twin, section, section + 1);
+    LineSource *source = context;
+    Section *section = section_named(&source->twin, source->section->name);
+    if (section && section->is_code && is_same_code(section, source->section))
+        gs_read_lines(&source->twin, section, section + 1);
 }
 
 static void borrow(void *context) {
-    Loan *loan = context;
-    Arena *arena = &loan->cubin->image.arena;
-    if (!gs_cubin_read(&loan->twin, loan->cubin->module.origin, gs_run_tool(arena, loan->call),
-                       arena->error) ||
-        !gs_arena_try(&loan->twin.image.arena, arena->error, read_twin, loan))
+    LineSource *source = context;
+    Arena *arena = &source->cubin->image.arena;
+    if (!gs_cubin_read(&source->twin, source->cubin->module.origin,
+                       gs_run_tool(arena, source->call), arena->error) ||
+        !gs_arena_try(&source->twin.image.arena, arena->error, read_twin, source))
         return;
-    const Section *twin = section_named(&loan->twin, loan->section->name);
+    const Section *twin = section_named(&source->twin, source->section->name);
     if (!twin || !twin->lines) return;
     CodeLine *lines = NEW(arena, CodeLine, twin->size / INSTRUCTION_BYTES);
     for (uint64_t i = 0; i < twin->size / INSTRUCTION_BYTES; i++) {
@@ -137,7 +137,7 @@ static void borrow(void *context) {
                 (CodeLine){twin->lines[i].ptx_line,
                            .ptx = {gs_arena_string(arena, ptx.text, ptx.length), ptx.length}};
     }
-    loan->section->lines = lines;
+    source->section->lines = lines;
 }
 
 void gs_borrow_lines(Cubin *cubin, const CubinSymbol *kernel) {
@@ -154,8 +154,8 @@ void gs_borrow_lines(Cubin *cubin, const CubinSymbol *kernel) {
                                &cubin->ptx.items[i],
                                1,
                                .writes_file = true};
-        Loan loan = {cubin, .section = section, .call = &call};
-        gs_arena_try(&cubin->image.arena, &(gsim_error){0}, borrow, &loan);
-        gs_arena_free(&loan.twin.image.arena);
+        LineSource source = {cubin, .section = section, .call = &call};
+        gs_arena_try(&cubin->image.arena, &(gsim_error){0}, borrow, &source);
+        gs_arena_free(&source.twin.image.arena);
     }
 }

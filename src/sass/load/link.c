@@ -63,7 +63,7 @@ static void place_variable(const Link *link, uint32_t number, bool is_constant) 
     CubinSymbol *symbol = &cubin->symbols.items[number];
     const Section *section = &cubin->sections.items[symbol->section];
     if (symbol->size > section->size || symbol->value > section->size - symbol->size)
-        gs_cubin_damaged(cubin, "a variable lies outside its section");
+        refuse_damaged(cubin, "a variable lies outside its section");
     Declaration *variable = NEW(&cubin->image.arena, Declaration, 1);
     symbol->address = is_constant ? cubin->constants_at + symbol->value
                                   : allocate(link, symbol->name, symbol->size, section->alignment,
@@ -103,7 +103,7 @@ static void relocate_data(Cubin *cubin, const Section *section, const Relocation
                  "the machine code of %s has a relocation of type %u, which gsim does not know",
                  cubin->module.origin, relocation->type);
     if (!section->bytes || section->size - relocation->offset < sizeof(uint64_t))
-        gs_cubin_damaged(cubin, "a relocation is out of range");
+        refuse_damaged(cubin, "a relocation is out of range");
     uint8_t *place = section->bytes + relocation->offset;
     write_bytes(place,
                 cubin->symbols.items[relocation->symbol].address +
@@ -125,7 +125,7 @@ static void link_cubin(void *context) {
     const Link *link = context;
     Cubin *cubin = link->cubin;
     const Section *bank = &cubin->sections.items[cubin->banks[USER_CONSTANT_BANK]];
-    if (bank->size > LARGEST_BANK) gs_cubin_damaged(cubin, "it has over 64 KiB of constants");
+    if (bank->size > LARGEST_BANK) refuse_damaged(cubin, "it has over 64 KiB of constants");
     if (cubin->banks[USER_CONSTANT_BANK])
         cubin->constants_at = allocate(link, bank->name, round_up(bank->size, WIDEST_ACCESS),
                                        bank->alignment, ALLOCATION_CONSTANT);

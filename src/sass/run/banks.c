@@ -186,7 +186,7 @@ HANDLER(load_constant) {
                            read_constant(bank, instruction, offsets[lane], i));
     }
     if (!executor->observer) return;
-    Addresses *seen = &executor->events[instruction->event].addresses;
+    Addresses *seen = &executor->effects[instruction->effects_at].addresses;
     seen->mask = mask;
     seen->space = SPACE_CONSTANT;
     seen->width = (uint8_t)width;

@@ -28,5 +28,5 @@ HANDLER(is_converged) {
 
 HANDLER(once) {
     executor->mask &= -executor->mask;
-    gs_opcodes[instruction->opcode].handler(executor, instruction);
+    gs_general_handler(instruction->opcode)(executor, instruction);
 }

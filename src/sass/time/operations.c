@@ -9,7 +9,7 @@ static Operation operation_of(OperationKind kind, uint32_t flags) {
 static Operation of_access(const Code *code, const Instruction *access) {
     const Form form = access->form;
     if (form.space == MOD_CONST) return operation_of(OP_CONSTANT, 0);
-    const uint32_t flags = gs_event_flags(code, access);
+    const uint32_t flags = gs_handoff_flags(code, access);
     if (is_load(access))
         return operation_of(
             OP_LOAD,

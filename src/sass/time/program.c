@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { FURTHEST_GUARD = 16, SERVICE_SLOT = 0 };
+enum { FURTHEST_GUARD = 16, SERVICE_CELL = 0 };
 
 typedef struct Layout {
     Lowered *lowered;
@@ -18,7 +18,7 @@ typedef struct Layout {
     Version *version;
     Scoreboards scoreboards;
     uint16_t
-        slots[FIRST_TEMPORARY]; // that each register's last result is in, or 0 if it is counted
+        cells[FIRST_TEMPORARY]; // that each register's last result is in, or 0 if it is counted
 } Layout;
 
 static bool has(const RegisterList *list, uint32_t name) {
@@ -41,33 +41,33 @@ static bool gives_guard(const Layout *layout, const Decoded *decoded) {
     return false;
 }
 
-static void add_source(Layout *layout, Operation *operation, uint32_t slot) {
+static void add_source(Layout *layout, Operation *operation, uint32_t cell) {
     Program *program = &layout->lowered->program;
     const uint16_t *sources =
-        program->slots.items + operation->first_slot + operation->result_count;
+        program->cells.items + operation->first_cell + operation->result_count;
     for (uint32_t i = 0; i < operation->source_count; i++)
-        if (sources[i] == slot) return;
-    if (operation->source_count == MAX_OPERATION_SLOTS) return;
-    APPEND(layout->arena, program->slots, (uint16_t)slot);
+        if (sources[i] == cell) return;
+    if (operation->source_count == MAX_OPERATION_CELLS) return;
+    APPEND(layout->arena, program->cells, (uint16_t)cell);
     operation->source_count++;
 }
 
 static void add_sources(Layout *layout, Operation *operation, const Decoded *decoded) {
-    const SlotSet awaited = gs_pass_instruction(&layout->scoreboards, decoded);
+    const CellSet awaited = gs_pass_instruction(&layout->scoreboards, decoded);
     for (uint32_t word = 0; word < COUNT_OF(awaited.words); word++)
         FOR_EACH_BIT (bit, awaited.words[word])
-            add_source(layout, operation, FIRST_COUNTED_SLOT + 64 * word + (uint32_t)bit);
+            add_source(layout, operation, FIRST_COUNTED_CELL + 64 * word + (uint32_t)bit);
     for (uint32_t i = 0; i <= decoded->reads.count; i++) {
-        const uint32_t slot =
-            layout->slots[i < decoded->reads.count ? decoded->reads.items[i] : decoded->guard];
-        if (slot) add_source(layout, operation, slot);
+        const uint32_t cell =
+            layout->cells[i < decoded->reads.count ? decoded->reads.items[i] : decoded->guard];
+        if (cell) add_source(layout, operation, cell);
     }
 }
 
-// All of an instruction's results share a slot. Those of wgmma are waited for as a group.
-static uint32_t result_slot(const Instruction *main) {
+// All of an instruction's results share a cell. Those of wgmma are waited for as a group.
+static uint32_t result_cell(const Instruction *main) {
     const Decoded *decoded = decoded_of(main);
-    if (is_counted(decoded)) return FIRST_COUNTED_SLOT + decoded->counted_before % COUNTED_SLOTS;
+    if (is_counted(decoded)) return FIRST_COUNTED_CELL + decoded->counted_before % COUNTED_CELLS;
     return decoded->writes.count && main->opcode != PTX_WGMMA && !is_control(main)
                ? decoded->writes.items[0]
                : 0;
@@ -119,18 +119,18 @@ static void add_instruction(Layout *layout, const Instruction *main) {
     const Decoded *decoded = decoded_of(main);
     Operation operations[MOST_OPERATIONS_EACH];
     const uint32_t count = gs_operations_of(layout->code, main, operations),
-                   result = result_slot(main);
+                   result = result_cell(main);
     // A builtin's call waits for its turn, which is an atomic.
     const bool takes_turn = main->opcode == PTX_CALL && count > 1;
     layout->next_main++;
     for (Operation *operation = operations; operation < operations + count; operation++) {
         const bool is_first = operation == operations;
-        operation->first_slot = program->slots.count;
+        operation->first_cell = program->cells.count;
         operation->result_count = is_first && (result || takes_turn);
         if (operation->result_count)
-            APPEND(layout->arena, program->slots, (uint16_t)(takes_turn ? SERVICE_SLOT : result));
+            APPEND(layout->arena, program->cells, (uint16_t)(takes_turn ? SERVICE_CELL : result));
         if (is_first) add_sources(layout, operation, decoded);
-        if (takes_turn && !is_first) add_source(layout, operation, SERVICE_SLOT);
+        if (takes_turn && !is_first) add_source(layout, operation, SERVICE_CELL);
         if (result && !is_counted(decoded) && kind_has(operation->kind, KIND_ARITHMETIC) &&
             gives_guard(layout, decoded))
             operation->flags |= OP_GUARD;
@@ -142,12 +142,12 @@ static void add_instruction(Layout *layout, const Instruction *main) {
         const Payload payload = gs_operation_info[operation->kind].payload;
         if (payload)
             APPEND(layout->arena, layout->version->payloads,
-                   (PayloadSource){main->event, main->stretch, .payload = (uint8_t)payload,
+                   (PayloadSource){main->effects_at, main->stretch, .payload = (uint8_t)payload,
                                    .flags = (uint8_t)operation->flags});
     }
     for (uint32_t i = 0; i < decoded->writes.count; i++)
-        layout->slots[decoded->writes.items[i]] =
-            (uint16_t)(result < FIRST_COUNTED_SLOT ? result : 0);
+        layout->cells[decoded->writes.items[i]] =
+            (uint16_t)(result < FIRST_COUNTED_CELL ? result : 0);
 }
 
 static void add_block(Layout *layout, uint32_t number) {
@@ -159,7 +159,7 @@ static void add_block(Layout *layout, uint32_t number) {
     APPEND(layout->arena, lowered->regions, (Region){.first_block = number, .last_block = number});
     Version *version = layout->version = LAST(lowered->regions).versions;
     for (uint32_t name = FIRST_R; name < FIRST_TEMPORARY; name++)
-        layout->slots[name] = (uint16_t)name;
+        layout->cells[name] = (uint16_t)name;
     for (const Instruction *instruction = block->first; instruction < block->end; instruction++) {
         if (instruction->is_free) continue;
         add_instruction(layout, instruction);
@@ -183,7 +183,7 @@ static void add_late_arrivals(Layout *layout) {
             APPEND(layout->arena, program->segments, (Segment){program->operations.count, 1});
             add_operation(layout, main,
                           (Operation){OP_BARRIER, goes_on ? OP_ARRIVE_ONLY : 0,
-                                      .first_slot = program->slots.count});
+                                      .first_cell = program->cells.count});
         }
         return;
     }
@@ -198,7 +198,7 @@ static void lay_out(void *context) {
         gs_find_scoreboards(code, gs_arena_beside(&layout->scratch, layout->arena));
     lowered->region_of_block = NEW(layout->arena, uint32_t, code->blocks.count);
     lowered->costs = NEW(layout->arena, BlockCost, code->blocks.count);
-    lowered->program.slot_count = FIRST_COUNTED_SLOT + COUNTED_SLOTS;
+    lowered->program.cell_count = FIRST_COUNTED_CELL + COUNTED_CELLS;
     for (uint32_t i = 0; i < code->blocks.count; i++) {
         const BasicBlock *block = &code->blocks.items[entries[i].block];
         for (const Instruction *instruction = block->first; instruction < block->end; instruction++)

@@ -2,7 +2,7 @@
 // for all that it counts. This finds what that may be at each place.
 #include "sass/time/timing.h"
 
-static bool add_all(SlotSet *set, const SlotSet *others) {
+static bool add_all(CellSet *set, const CellSet *others) {
     bool has_grown = false;
     for (size_t i = 0; i < COUNT_OF(set->words); i++) {
         has_grown |= (others->words[i] & ~set->words[i]) != 0;
@@ -11,32 +11,32 @@ static bool add_all(SlotSet *set, const SlotSet *others) {
     return has_grown;
 }
 
-// DEPBAR leaves the last few, which have the slots nearest before the next.
-static SlotSet take_oldest(SlotSet *counted, uint32_t next_slot, uint32_t left) {
-    SlotSet oldest = *counted;
-    *counted = (SlotSet){0};
-    for (uint32_t distance = 1; left && distance <= COUNTED_SLOTS; distance++) {
-        const uint32_t slot = (next_slot + COUNTED_SLOTS - distance) % COUNTED_SLOTS;
-        if (!(oldest.words[slot / 64] & bit_at(slot))) continue;
-        oldest.words[slot / 64] ^= bit_at(slot);
-        counted->words[slot / 64] |= bit_at(slot);
+// DEPBAR leaves the last few, which have the cells nearest before the next.
+static CellSet take_oldest(CellSet *counted, uint32_t next_cell, uint32_t left) {
+    CellSet oldest = *counted;
+    *counted = (CellSet){0};
+    for (uint32_t distance = 1; left && distance <= COUNTED_CELLS; distance++) {
+        const uint32_t cell = (next_cell + COUNTED_CELLS - distance) % COUNTED_CELLS;
+        if (!(oldest.words[cell / 64] & bit_at(cell))) continue;
+        oldest.words[cell / 64] ^= bit_at(cell);
+        counted->words[cell / 64] |= bit_at(cell);
         left--;
     }
     return oldest;
 }
 
-SlotSet gs_pass_instruction(Scoreboards *scoreboards, const Decoded *decoded) {
-    const uint32_t slot = decoded->counted_before % COUNTED_SLOTS;
-    SlotSet awaited = {0};
+CellSet gs_pass_instruction(Scoreboards *scoreboards, const Decoded *decoded) {
+    const uint32_t cell = decoded->counted_before % COUNTED_CELLS;
+    CellSet awaited = {0};
     if (decoded->counted_scoreboard < SCOREBOARDS)
         awaited =
-            take_oldest(&scoreboards->of[decoded->counted_scoreboard], slot, decoded->groups_left);
+            take_oldest(&scoreboards->of[decoded->counted_scoreboard], cell, decoded->groups_left);
     FOR_EACH_BIT (number, decoded->bits.waits) {
         add_all(&awaited, &scoreboards->of[number]);
-        scoreboards->of[number] = (SlotSet){0};
+        scoreboards->of[number] = (CellSet){0};
     }
     if (is_counted(decoded))
-        scoreboards->of[decoded->bits.on_write].words[slot / 64] |= bit_at(slot);
+        scoreboards->of[decoded->bits.on_write].words[cell / 64] |= bit_at(cell);
     return awaited;
 }
 
