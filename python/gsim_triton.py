@@ -1,4 +1,4 @@
-"""Runs and times a @triton.jit kernel on gsim, with no GPU. docs/triton.md has an example."""
+"""Runs and times a @triton.jit kernel on gsim, with no GPU. docs/python.md has an example."""
 
 from __future__ import annotations
 

@@ -70,6 +70,7 @@ if(NOT GSIM_SANITIZE)
   set_tests_properties(command_install PROPERTIES FIXTURES_REQUIRED workloads)
 endif()
 
+add_test(NAME manual_links COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_links.py)
 add_test(NAME python_package COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/share/gsim/python
          python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_package.py ${traces} ${programs})
 

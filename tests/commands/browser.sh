@@ -22,7 +22,7 @@ expect 0 gsim-run --html one.html --json one.json "$traces/sgemm_tiled.gtrace"
 check one one.html
 expect 0 gsim-run --cold --set l1.latency=90 --beside one.json --html beside.html "$traces/sgemm_tiled.gtrace"
 check beside beside.html
-many_launches 1000 "<script>console.log('ran')</script>\"'$(printf 'long%.0s' {1..100})"
+many_launches 10000 "<script>console.log('ran')</script>\"'$(printf 'long%.0s' {1..100})"
 expect 0 gsim-run --html many.html many/kernelslist.g
 check many many.html
 expect 1 gsim-sweep --cold --vary sm.scheduler=greedy_youngest,greedy_oldest,round_robin,two_level --vary sm.registers=1024,32768,65536 \

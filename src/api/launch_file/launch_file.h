@@ -58,7 +58,7 @@ typedef struct LaunchFileRun {
     uint64_t *checked_samples;
 } LaunchFileRun;
 
-// launch_file_run.c. A launch that fails, or a sample that differs, fails the run.
+// run.c. A launch that fails, or a sample that differs, fails the run.
 gsim_results *gs_run_launch_file(const LaunchFileRun *run, gsim_error *error);
 
 // All of these raise on failure.
