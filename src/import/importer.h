@@ -17,7 +17,6 @@ typedef struct KernelHeader {
     gsim_launch launch;
     uint64_t shared_base, local_base, version;
     bool has_lines;
-    bool has_null_address; // which has been warned of
 
 } KernelHeader;
 
@@ -36,6 +35,7 @@ typedef struct Importer {
     Bytes name;
     uint64_t next_pc; // the least, if the warp does not jump
     uint64_t addresses[MOST_BULK_ADDRESSES];
+    bool has_null_address; // only the first is warned of
 } Importer;
 
 // kernel_list.c. `context` is the importer.

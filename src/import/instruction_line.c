@@ -175,9 +175,8 @@ static void warn_of_null_address(Importer *importer, const gsim_instruction *ins
     enum { FIRST_PAGE_BYTES = 4096 };
     if (instruction->space != GSIM_GLOBAL || instruction->op == GSIM_OP_ASYNC_LOAD) return;
     FOR_EACH_BIT (lane, instruction->lanes) {
-        if (importer->addresses[lane] >= FIRST_PAGE_BYTES || importer->header.has_null_address)
-            continue;
-        importer->header.has_null_address = true;
+        if (importer->addresses[lane] >= FIRST_PAGE_BYTES || importer->has_null_address) continue;
+        importer->has_null_address = true;
         gs_import_warn(&importer->listener,
                        "%s:%llu: a global access has a null address, on which a GPU would fault: "
                        "the trace is probably wrong",

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_SECTIONS = 12, MOST_RANGES = 40, MOST_LINES = 400 };
+enum { MOST_SECTIONS = 12, MOST_RANGES = 40, MOST_KERNELS = 1000, MOST_LINES = 400 };
 
 static void write_cell(const char *class, const char *text, FILE *out) {
     fprintf(out, "<td class='%s' title='", class);
@@ -41,6 +41,14 @@ static void write_name(Report *report, const KernelGroup *group, bool is_kernel)
     fputs("</span>", report->out);
 }
 
+// Ends a table that had `count` rows to show.
+static void end_table(uint32_t count, uint32_t shown, FILE *out) {
+    fputs("</table></div>\n", out);
+    if (count > shown)
+        fprintf(out, "<p class=note>These are the first %u of %u. The JSON has every launch.</p>\n",
+                shown, count);
+}
+
 static void write_groups(Report *report, const KernelGroups *groups, bool are_kernels) {
     const Results *results = report->results;
     FILE *out = report->out;
@@ -51,10 +59,8 @@ static void write_groups(Report *report, const KernelGroups *groups, bool are_ke
             "class=text>%s<th>Launches<th>Cycles<th>Share<th>TFLOP/s<th>IPC<th>Occupancy<th>L1 "
             "hit<th>L2 hit<th>DRAM<th>Energy<th>Watts%s\n",
             are_kernels ? "Kernel" : "NVTX range", are_kernels ? "<th class=text>Bound by" : "");
-    for (const KernelGroup *group = groups->all.items;
-         group < groups->all.items +
-                     (are_kernels ? groups->all.count : min_u32(groups->all.count, MOST_RANGES));
-         group++) {
+    const uint32_t shown = min_u32(groups->all.count, are_kernels ? MOST_KERNELS : MOST_RANGES);
+    for (const KernelGroup *group = groups->all.items; group < groups->all.items + shown; group++) {
         const Metrics metrics = gs_metrics(&results->config, &group->sum);
         fputs("<tr>", out);
         write_name(report, group, are_kernels);
@@ -71,7 +77,7 @@ static void write_groups(Report *report, const KernelGroups *groups, bool are_ke
                        out);
         fputc('\n', out);
     }
-    fputs("</table></div>\n", out);
+    end_table(groups->all.count, shown, out);
 }
 
 static void write_pair(const char *label, const KernelResult *now, const KernelResult *before,
@@ -106,10 +112,11 @@ static void write_comparison(Report *report) {
           "cycles<th>Cycles<th>Change\n",
           out);
     write_pair("Total", &report->results->total, &report->baseline->total, out);
-    for (const Pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++)
+    const uint32_t shown = min_u32(pairs.count, MOST_KERNELS);
+    for (const Pair *pair = pairs.items; pair < pairs.items + shown; pair++)
         write_pair(pair->label, pair->now ? &pair->now->sum : NULL,
                    pair->before ? &pair->before->sum : NULL, out);
-    fputs("</table></div>\n", out);
+    end_table(pairs.count, shown, out);
 }
 
 static void write_line(Report *report, const LineResult *line, uint64_t all_cycles) {

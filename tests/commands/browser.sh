@@ -4,10 +4,9 @@
 source "$(dirname "$0")/support.sh"
 mkdir -p "$build/screenshots"
 
-open_page() {
-    chromium --headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --no-first-run \
-        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$PWD/profile" --enable-logging=stderr --window-size=1180,1500 "$@"
-}
+browser_options=(--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --no-first-run
+    --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$PWD/profile" --enable-logging=stderr '--window-size=1180,1500')
+open_page() { chromium "${browser_options[@]}" "$@"; }
 
 check() {
     expect 0 open_page --screenshot="$build/screenshots/$1.png" "file://$PWD/$2"
@@ -24,7 +23,11 @@ expect 0 gsim-run --cold --set l1.latency=90 --beside one.json --html beside.htm
 check beside beside.html
 many_launches 10000 "<script>console.log('ran')</script>\"'$(printf 'long%.0s' {1..100})"
 expect 0 gsim-run --html many.html many/kernelslist.g
+has many.html 'the first 1000 of 5001'
+(($(grep -c 'null address' err) == 1)) || fail "a warning was repeated for each launch"
 check many many.html
+# The time is for the reader, since a test's machine may be busy.
+/usr/bin/time -f 'The page of 10,000 launches, with the start of the browser: %e s' chromium "${browser_options[@]}" --screenshot=timed.png "file://$PWD/many.html" 2>&1 | tail -n 1
 expect 1 gsim-sweep --cold --vary sm.scheduler=greedy_youngest,greedy_oldest,round_robin,two_level --vary sm.registers=1024,32768,65536 \
     -o sweep "$traces/sgemm_tiled.gtrace"
 check sweep sweep/index.html
