@@ -11,7 +11,7 @@ HomeAccess *gs_gather_access(Executor *executor, const Instruction *instruction,
     HomeAccess *access = require_memory(executor, gs_access_create(form));
     access->mask = lanes;
     access->instruction = instruction;
-    access->accessor = maker_of(executor);
+    access->accessor = accessor_of(executor);
 
     FOR_EACH_BIT (lane, lanes) access->memory[lane] = places->bytes[lane];
     for (uint32_t i = 0; i < operand_count(form); i++)
@@ -124,7 +124,7 @@ uint32_t gs_divert_load(Executor *executor, const Instruction *instruction, Plac
         const size_t offset = (uintptr_t)places->bytes[lane] % WIDEST_ACCESS;
         const uint8_t *granule = places->bytes[lane] - offset;
         memcpy(copies->of_lane[lane], gs_view_for_reading(memory->view, granule), WIDEST_ACCESS);
-        gs_open_foresee(&memory->open, memory->view->all, maker_of(executor), granule,
+        gs_open_foresee(&memory->open, memory->view->all, accessor_of(executor), granule,
                         copies->of_lane[lane]);
         places->bytes[lane] = copies->of_lane[lane] + offset;
     }

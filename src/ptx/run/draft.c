@@ -82,18 +82,18 @@ static bool reduces_written(const Draft *reducer, const Draft *writer) {
 
 DraftOutcome gs_draft_judge(const Draft *drafts, uint32_t count) {
     const Draft *draft = &drafts[count - 1];
-    DraftOutcome verdict = VERDICT_APART;
+    DraftOutcome outcome = DRAFT_APART;
     for (const Draft *other = drafts; other <= draft; other++) {
         if (reads_stale(draft, other) || reduces_written(other, draft) ||
             reduces_written(draft, other))
-            return VERDICT_STALE;
-        if (!verdict && other != draft &&
+            return DRAFT_STALE;
+        if (!outcome && other != draft &&
             hulls_meet(draft->written_hulls, other->written_hulls,
                        draft->view.allocations & other->view.allocations) &&
             gs_views_overlap(&draft->view, &other->view))
-            verdict = VERDICT_OVERWRITES;
+            outcome = DRAFT_OVERWRITES;
     }
-    return verdict;
+    return outcome;
 }
 
 void gs_draft_write_back(Draft *draft) {

@@ -42,9 +42,9 @@ static inline void draft_read(Executor *executor, uint64_t allocation, const uin
 }
 
 typedef enum DraftOutcome {
-    VERDICT_APART,
-    VERDICT_OVERWRITES, // it must be written after them
-    VERDICT_STALE,      // it has read what they, or its own reductions, would have changed
+    DRAFT_APART,
+    DRAFT_OVERWRITES, // it must be written after them
+    DRAFT_STALE,      // it has read what they, or its own reductions, would have changed
 } DraftOutcome;
 
 // Of the last of these drafts, had the others been taken before it ran.

@@ -189,7 +189,7 @@ static inline uint32_t warp_number(const Executor *executor) {
     return (uint32_t)(executor->warp - executor->block->warps);
 }
 
-static inline Accessor maker_of(const Executor *executor) {
+static inline Accessor accessor_of(const Executor *executor) {
     return (Accessor){(uint64_t)executor->running->id << 32 | executor->block->number,
                       executor->block->synchronizations, warp_number(executor)};
 }

@@ -21,7 +21,7 @@ const uint8_t *gs_read_span(Executor *executor, Located place, size_t size) {
     require_memory(executor, bytes_reserve(copy, whole) ? copy : NULL);
     gs_view_read(executor->view, copy->data, place.bytes - offset, whole);
     for (size_t at = 0; (place.allocation & open) && at < whole; at += WIDEST_ACCESS)
-        gs_open_foresee(&memory->open, memory->view->all, maker_of(executor),
+        gs_open_foresee(&memory->open, memory->view->all, accessor_of(executor),
                         place.bytes - offset + at, copy->data + at);
     return copy->data + offset;
 }

@@ -23,7 +23,7 @@ typedef struct Stretch {
     Survey survey;
     uint32_t worker;
     bool has_finished, is_steered;
-    DraftOutcome verdict;
+    DraftOutcome outcome;
     uint64_t instructions, cycles;
 } Stretch;
 
@@ -147,14 +147,14 @@ static void judge_stretches(void *context, uint32_t worker, uint32_t workers) {
     Team *team = context;
     for (uint32_t i = 0; i < team->count; i++)
         if (team->stretches[i].worker == worker)
-            team->stretches[i].verdict = gs_draft_judge(team->drafts, i + 1);
+            team->stretches[i].outcome = gs_draft_judge(team->drafts, i + 1);
 }
 
 static void write_stretches(void *context, uint32_t worker, uint32_t workers) {
     (void)workers;
     Team *team = context;
     for (uint32_t i = 0; i < team->count; i++)
-        if (team->stretches[i].worker == worker && team->stretches[i].verdict == VERDICT_APART)
+        if (team->stretches[i].worker == worker && team->stretches[i].outcome == DRAFT_APART)
             gs_draft_write_back(&team->drafts[i]);
 }
 
@@ -197,7 +197,7 @@ static void judge_round(Team *team, Pacing *pacing) {
         pacing->watched |= team->drafts[good].view.allocations | team->drafts[good].reduced;
     team->count = good;
     team->share(team->user, judge_stretches, team);
-    for (good = 0; good < team->count && team->stretches[good].verdict != VERDICT_STALE;) good++;
+    for (good = 0; good < team->count && team->stretches[good].outcome != DRAFT_STALE;) good++;
     team->count = good;
 }
 
