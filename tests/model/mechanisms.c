@@ -134,6 +134,27 @@ static void a_graphs_nodes_follow_each_other_no_faster_than_they_are_fetched(voi
     gsim_results_free(results);
 }
 
+static void a_write_at_home_ends_the_copy_in_the_other_half(void) {
+    // Two lines, whose homes are in different halves, and an SM in each half.
+    const LoopStep read = {OP_LOAD, .result = 1, .per_trip = 512, .per_lane = 4},
+                   write = {OP_STORE, .per_trip = 512, .per_lane = 4};
+    const Loop both_read = {2, 1, 2, .step_count = 1, .steps = {read}},
+               one_writes = {1, 1, 2, .step_count = 1, .steps = {write}};
+    gsim_error error;
+    gsim_results *results = try_loops((const Loop[]){both_read, one_writes, both_read}, 3,
+                                      "gpu.sms=2\n gpu.sms_per_cluster=1\n gpu.gpcs=2\n "
+                                      "l2.slices=2\n dram.channels=2\n l2.interleave=512",
+                                      &error);
+    REQUIRE(results, &error);
+    uint64_t first = 0, again = 0;
+    gsim_results_counter(results, 0, "l2_far_bytes", &first);
+    gsim_results_counter(results, 2, "l2_far_bytes", &again);
+    EXPECT_EQUAL(first, 2 * 128);
+    // The writer's own copy of its far line is up to date.
+    EXPECT_EQUAL(again, 128);
+    gsim_results_free(results);
+}
+
 TEST_MAIN(TEST(a_register_bank_gives_one_operand_a_cycle), TEST(pipes_can_be_shared),
           TEST(a_hit_passes_another_warps_miss), TEST(scattered_lines_conflict_in_the_tags),
           TEST(textures_have_a_rate_and_a_latency), TEST(a_store_takes_a_line_in_the_l1),
@@ -141,6 +162,7 @@ TEST_MAIN(TEST(a_register_bank_gives_one_operand_a_cycle), TEST(pipes_can_be_sha
           TEST(a_sector_left_partial_is_read_before_it_is_written_back),
           TEST(parts_that_add_up_make_a_sector_whole), TEST(four_activates_share_a_window),
           TEST(a_line_that_many_sms_read_takes_the_slices_width_once),
+          TEST(a_write_at_home_ends_the_copy_in_the_other_half),
           TEST(blocks_leave_by_the_dispatchers_clock),
           TEST(a_block_that_stores_keeps_its_place_a_while),
           TEST(a_graphs_nodes_follow_each_other_no_faster_than_they_are_fetched))

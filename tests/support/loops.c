@@ -50,7 +50,7 @@ void write_loop(TraceWriter *writer, const Loop *loop, Command *command) {
     Operation operations[MOST_STEPS];
     uint16_t cells[2 * MOST_STEPS];
     Segment segment = {0, loop->step_count};
-    Program program = {STEP_SLOTS + 1,
+    Program program = {STEP_CELLS + 1,
                        {operations, loop->step_count, 0},
                        {cells, 0, 0},
                        .segments = {&segment, 1, 0}};

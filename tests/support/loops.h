@@ -6,11 +6,11 @@
 
 #include <gsim/policy.h>
 
-enum { MOST_STEPS = 8, STEP_SLOTS = 8 };
+enum { MOST_STEPS = 8, STEP_CELLS = 8 };
 
 typedef struct LoopStep {
     uint8_t kind, flags;
-    uint8_t result, source; // slots from 1; 0 is none
+    uint8_t result, source; // cells from 1; 0 is none
     // A lane's address is `base` plus each stride times that number. Warps count across the grid.
     uint8_t space;
     uint64_t base, per_warp, per_trip, per_lane;
