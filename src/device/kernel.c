@@ -50,13 +50,23 @@ static uint32_t constant_bytes(const LoadedKernel *kernel) {
     return (uint32_t)bytes;
 }
 
+static uint32_t most_threads(const Device *device, const LoadedKernel *kernel) {
+    const uint32_t *required = kernel->function->required_block;
+    uint32_t threads = required[0]                     ? required[0] * required[1] * required[2]
+                       : kernel->function->max_threads ? kernel->function->max_threads
+                                                       : MAX_BLOCK_THREADS;
+    while (threads > WARP_LANES && !gs_fitting_blocks(device, kernel, threads, 0))
+        threads = (threads - 1) / WARP_LANES * WARP_LANES;
+    return threads;
+}
+
 Status gs_kernel_get(Device *device, int *value, KernelAttribute attribute, const void *handle) {
     LoadedKernel *kernel = NULL;
     REQUIRE(attribute < KERNEL_ATTRIBUTE_COUNT, STATUS_BAD_VALUE);
     TRY(gs_kernel_prepare(device, &kernel, handle, NULL));
     const KernelSettings *settings = &kernel->settings;
     const uint32_t values[KERNEL_ATTRIBUTE_COUNT] = {
-        [KERNEL_MOST_THREADS] = gs_most_threads(device, kernel),
+        [KERNEL_MOST_THREADS] = most_threads(device, kernel),
         [KERNEL_SHARED_BYTES] = kernel->code.static_shared_bytes,
         [KERNEL_CONSTANT_BYTES] = attribute == KERNEL_CONSTANT_BYTES ? constant_bytes(kernel) : 0,
         [KERNEL_LOCAL_BYTES] = kernel->code.routines.items[0].frame_bytes,
@@ -166,14 +176,4 @@ uint32_t gs_fitting_blocks(const Device *device, const LoadedKernel *kernel, uin
     const LaunchShape shape = gs_launch_shape(&launch, kernel);
     const LaunchHints hints = gs_launch_hints(device, &launch.attributes, kernel);
     return gs_occupancy(&device->config, &shape, &hints).blocks;
-}
-
-uint32_t gs_most_threads(const Device *device, const LoadedKernel *kernel) {
-    const uint32_t *required = kernel->function->required_block;
-    uint32_t threads = required[0]                     ? required[0] * required[1] * required[2]
-                       : kernel->function->max_threads ? kernel->function->max_threads
-                                                       : MAX_BLOCK_THREADS;
-    while (threads > WARP_LANES && !gs_fitting_blocks(device, kernel, threads, 0))
-        threads = (threads - 1) / WARP_LANES * WARP_LANES;
-    return threads;
 }

@@ -44,7 +44,6 @@ LaunchHints gs_launch_hints(const Device *device, const Attributes *attributes,
 // On one SM.
 uint32_t gs_fitting_blocks(const Device *device, const LoadedKernel *kernel, uint32_t threads,
                            uint64_t dynamic_shared);
-uint32_t gs_most_threads(const Device *device, const LoadedKernel *kernel);
 
 // occupancy.c
 Status gs_blocks_per_sm(Device *device, int *blocks, const void *handle, int threads,

@@ -84,7 +84,7 @@ static uint32_t find_step(Sweep *sweep, const char *text, uint64_t *taken) {
     return NOT_FOUND;
 }
 
-void gs_choose_baseline(Sweep *sweep, const char *text) {
+static void choose_baseline(Sweep *sweep, const char *text) {
     SweepTable *table = &sweep->table;
     uint64_t taken = 0;
     uint32_t baseline = find_step(sweep, text, &taken);
@@ -142,7 +142,7 @@ static void lay_out(void *context) {
     }
     table->point_count = times(sweep, table->points_per_workload, table->workloads.count);
     if (baseline)
-        gs_choose_baseline(sweep, baseline);
+        choose_baseline(sweep, baseline);
     else if (request->study && table->points_per_workload > 1 &&
              table->points_per_workload <= MOST_BARS)
         table->baseline = 0;
@@ -195,7 +195,7 @@ bool gsim_sweep_set(gsim_sweep *sweep, const char *key, const char *value, gsim_
 
 static void set_baseline(void *context) {
     const Request *request = context;
-    gs_choose_baseline(request->sweep, request->value);
+    choose_baseline(request->sweep, request->value);
 }
 
 bool gsim_sweep_set_baseline(gsim_sweep *sweep, const char *baseline, gsim_error *error) {

@@ -39,9 +39,8 @@ typedef struct gsim_sweep {
     VECTOR(SweepWarning) warnings;
 } Sweep;
 
-// plan.c. These raise.
+// workloads.c: raises.
 void gs_add_workload(Sweep *sweep, Workload workload);
-void gs_choose_baseline(Sweep *sweep, const char *text);
 
 // study.c: raises, and returns the name of the study's baseline.
 const char *gs_read_study(Sweep *sweep, const char *path);

@@ -51,7 +51,7 @@ static void write_text(Bytes *out, const char *text) {
     put_sized(out, text, strlen(text));
 }
 
-const char *gs_text_read(Arena *arena, ByteReader *in) {
+static const char *read_text(Arena *arena, ByteReader *in) {
     const ByteReader text = get_sized(in);
     return gs_arena_string(arena, (const char *)text.at, bytes_left(&text));
 }
@@ -126,7 +126,7 @@ void gs_launch_head_read(ByteReader *in, const TraceIndex *index, Command *comma
 }
 
 static const char *read_label(Arena *arena, ByteReader *in) {
-    const char *text = gs_text_read(arena, in);
+    const char *text = read_text(arena, in);
     return *text ? text : NULL;
 }
 
@@ -180,8 +180,8 @@ void gs_command_write(const Command *command, CommandId id, Bytes *out) {
 
 void gs_instant_read(Arena *arena, ByteReader *in, Command *command) {
     if (command->kind == COMMAND_FAILED_LAUNCH) {
-        command->failure.name = gs_text_read(arena, in);
-        command->failure.reason = gs_text_read(arena, in);
+        command->failure.name = read_text(arena, in);
+        command->failure.reason = read_text(arena, in);
         command->failure.is_bad_input = get_below(in, 2);
         return;
     }
@@ -239,7 +239,7 @@ static void read_command(Arena *arena, ByteReader *in, TraceIndex *index) {
 }
 
 void gs_kernel_entry_read(Arena *arena, ByteReader *in, TraceIndex *index) {
-    KernelEntry kernel = {.name = gs_text_read(arena, in)};
+    KernelEntry kernel = {.name = read_text(arena, in)};
     kernel.program = gs_piece_read(in);
     if (index->kernels.count == MAX_COMMANDS) reader_fail(in);
     APPEND(arena, index->kernels, kernel);
@@ -251,10 +251,10 @@ void gs_index_read(Arena *arena, ByteReader *in, TraceIndex *index) {
         case ENTRY_COMMAND: read_command(arena, in, index); break;
         case ENTRY_KERNEL: gs_kernel_entry_read(arena, in, index); break;
         case ENTRY_SMS: index->sms = get_below(in, UINT32_MAX); break;
-        case ENTRY_CONFIG: index->config = gs_text_read(arena, in); break;
-        case ENTRY_SHOWN: APPEND(arena, index->shown, gs_text_read(arena, in)); break;
-        case ENTRY_WARNING: APPEND(arena, index->warnings, gs_text_read(arena, in)); break;
-        case ENTRY_STRAY_WRITE: index->stray_write = gs_text_read(arena, in); break;
+        case ENTRY_CONFIG: index->config = read_text(arena, in); break;
+        case ENTRY_SHOWN: APPEND(arena, index->shown, read_text(arena, in)); break;
+        case ENTRY_WARNING: APPEND(arena, index->warnings, read_text(arena, in)); break;
+        case ENTRY_STRAY_WRITE: index->stray_write = read_text(arena, in); break;
         default: index->is_unrepeatable = true;
         }
         if (index->shown.count + index->warnings.count > MAX_NOTES) reader_fail(in);

@@ -65,8 +65,6 @@ void gs_command_write(const Command *command, CommandId id, Bytes *out);
 // Adds entries to what `index` has.
 void gs_index_read(Arena *arena, ByteReader *in, TraceIndex *index);
 
-// For format1.c too. They fail the reader where the result is impossible.
-const char *gs_text_read(Arena *arena, ByteReader *in);
 void gs_kernel_entry_read(Arena *arena, ByteReader *in, TraceIndex *index);
 // The fields from a launch's kernel to its thread_operations.
 void gs_launch_head_read(ByteReader *in, const TraceIndex *index, Command *command);
