@@ -46,6 +46,9 @@ static __attribute__((noinline)) void issue_special(Sm *sm, Subcore *subcore, ui
         if (gs_lsu_enqueue(sm, number, operation, now) && operation->kind != OP_ASYNC_LOAD)
             ready_at = NEVER;
         issue_at = max_u64(issue_at, warp->issue_at);
+        sm->spinning.accesses++;
+        if (is_poll(operation) && warp->kernel->source->is_live)
+            issue_at += gs_sm_poll_pause(sm, number, now);
     } else if (operation->pipe == PIPE_FP64 && sm->config->fp64_pooled) {
         ready_at += take_pooled_fp64(sm, subcore, operation, now);
     } else if (operation->kind == OP_CONSTANT) {

@@ -144,6 +144,12 @@ typedef struct Gate {
     bool is_blocked;             // the L1 has refused the first
 } Gate;
 
+// The counts are since the last review.
+typedef struct Spinning {
+    Cycle review_at, pause;
+    uint64_t polls, accesses;
+} Spinning;
+
 typedef struct Sm {
     _Alignas(HOST_LINE_PAIR) Warps ready;
     Warps awaiting_data, awaiting_queue, awaiting_stores, awaiting_handoffs, awaiting_async,
@@ -164,6 +170,7 @@ typedef struct Sm {
     bool has_peers; // a block of a cluster has run here
     Cycle barriers_free_at, launcher_free_at, fetch_free_at, fp64_free_at;
     uint32_t number, gpc, subcore_count, first_subcore, read_window;
+    Spinning spinning;
 
     LinkEnd commands, reports;
     Bytes unsent; // reports, from `sent_bytes` on
@@ -257,6 +264,9 @@ typedef struct Foresight {
 } Foresight;
 SM_FUNCTION void gs_sm_foresee(const Sm *sm, Time end, Foresight *sight);
 SM_FUNCTION void gs_sm_foresee_further(const Sm *sm, Foresight *sight);
+
+// spinning.c: how long a warp must pause after the poll that it is issuing.
+SM_FUNCTION Cycle gs_sm_poll_pause(Sm *sm, uint32_t poller, Cycle now);
 
 // standstill.c
 // Returns false if a warp can still get somewhere.

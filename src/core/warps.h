@@ -4,16 +4,28 @@
 
 #include "core/sm.h"
 
+static inline bool is_poll(const TimedOperation *operation) {
+    return operation->pipe == PIPE_LSU && (operation->flags & OP_WAITS);
+}
+
+// Of its next operation, or `earliest` if that is later.
+ALWAYS_INLINE Cycle operands_ready_at(const Warp *warp, Cycle earliest) {
+    const TimedOperation *operation = warp->next;
+    for (int i = 0; i < INLINE_WAITS; i++)
+        earliest = max_u64(earliest, warp->scoreboard[operation->waits[i]]);
+    for (uint32_t i = 0; i < operation->more_waits; i++)
+        earliest =
+            max_u64(earliest, warp->scoreboard[operation->more[operation->more_results + i]]);
+    return earliest;
+}
+
 // Puts the warp on the wheel, for when the operands of its next operation are ready.
 ALWAYS_INLINE void schedule(Sm *sm, uint32_t number, Cycle now) {
     const Warp *warp = &sm->warps[number];
     const TimedOperation *operation = warp->next;
-    Cycle due = max_u64(max_u64(warp->issue_at, now + 1),
-                        sm->subcores[warp->subcore].pipe_free_at[operation->pipe]);
-    for (int i = 0; i < INLINE_WAITS; i++)
-        due = max_u64(due, warp->scoreboard[operation->waits[i]]);
-    for (uint32_t i = 0; i < operation->more_waits; i++)
-        due = max_u64(due, warp->scoreboard[operation->more[operation->more_results + i]]);
+    const Cycle due =
+        operands_ready_at(warp, max_u64(max_u64(warp->issue_at, now + 1),
+                                        sm->subcores[warp->subcore].pipe_free_at[operation->pipe]));
     if (operation->has_payload && due != NEVER && cursor_needs_refill(&warp->cursor) &&
         !gs_sm_supply_ahead(sm, number, now)) {
         sm->wants[operation->pipe] &= ~warp_bit(number);

@@ -15,6 +15,7 @@
 #include "core/peers.c"
 #include "core/prefetch.c"
 #include "core/reports.c"
+#include "core/spinning.c"
 #include "core/stalls.c"
 #include "core/standstill.c"
 #include "core/supply.c"

@@ -17,6 +17,7 @@ static const KernelResult *run_body(const char *body, uint32_t blocks, uint32_t 
                                    config,
                                    {{blocks, 1, 1}, {threads, 1, 1}, .registers = 32},
                                    {.threads = 1},
+                                   .instruction_limit = 20000000,
                                    .words = words},
                        &error);
     REQUIRE(results, &error);
@@ -232,7 +233,23 @@ static void a_wait_that_gives_up_is_no_deadlock(void) {
     gsim_results_free(results);
 }
 
-TEST_MAIN(TEST(the_clock_shows_a_loads_latency), TEST(a_block_reads_the_sm_that_it_is_on),
+// Each try takes 32 passes through the banks, so the tries alone keep the queue full.
+static void spinning_warps_do_not_starve_the_locks_holder(void) {
+    const char *body =
+        "spin:\natom.shared.cas.b32 a, [word], 0, 1;\nsetp.ne.u32 p, a, 0;\n@p bra spin;\n"
+        "red.global.add.u32 [base], 1;\nmembar.cta;\natom.shared.exch.b32 a, [word], 0;";
+    static const char *const settings[] = {"gpu.sms = 1",
+                                           "gpu.sms = 1\nsm.scheduler = greedy_oldest",
+                                           "gpu.sms = 1\nsm.subcores = 1\nlsu.queue = 1"};
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        set_case("with %s", settings[i]);
+        EXPECT_EQUAL(run_body(body, 2, 1024, settings[i])->failure == NULL, true);
+        EXPECT_EQUAL(words[0], 2 * 1024);
+    }
+}
+
+TEST_MAIN(TEST(spinning_warps_do_not_starve_the_locks_holder),
+          TEST(the_clock_shows_a_loads_latency), TEST(a_block_reads_the_sm_that_it_is_on),
           TEST(atomics_are_performed_in_the_order_of_time), TEST(a_reduction_does_not_signal_early),
           TEST(a_load_sees_only_the_atomics_that_come_before_it), TEST(independent_atomics_overlap),
           TEST(a_plain_load_can_poll), TEST(a_chain_of_blocks_takes_linear_work),

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+// So that a kernel which never ends fails the test.
+enum { MOST_INSTRUCTIONS = 20000000 };
+
 static RandomKernel kernel;
 static uint32_t serial_words[LIVE_BUFFER_BYTES / 4], words[LIVE_BUFFER_BYTES / 4];
 
@@ -63,8 +66,12 @@ static void check_racing_seed(uint32_t seed) {
         {1, .tick_every_cycle = true, .detail = seed % 3 == 0}};
     gsim_config *config = random_config();
     random_kernel(&kernel, true, random_cluster_blocks(config));
-    LivePlan plan = {
-        kernel.ptx, config, kernel.shape, {1, .detail = seed % 3 == 0}, .words = serial_words};
+    LivePlan plan = {kernel.ptx,
+                     config,
+                     kernel.shape,
+                     {1, .detail = seed % 3 == 0},
+                     .instruction_limit = MOST_INSTRUCTIONS,
+                     .words = serial_words};
     Results *serial = run(&plan);
     check_counts(serial_words);
     plan.words = words;
