@@ -55,7 +55,10 @@ Block *gs_sm_admit_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     block->signals.size = 0;
     for (uint32_t i = 0; i < kernel->warps_per_block; i++)
         block->warps |= warp_bit(first_warp(~(sm->resident | block->warps)));
-    if (kernel->cluster_blocks > 1) sm->has_peers = true;
+    if (kernel->cluster_blocks > 1) {
+        sm->has_peers = true;
+        sm->replays_clusters |= bytes_left(&kernel->source->handoffs) != 0;
+    }
     if (!load_block(sm, kernel, block, now)) return NULL;
     // A kernel that joins another on the SM finds the L1 as that one has it.
     if (!sm->used_blocks && sm->l1_serial != kernel->serial) {
@@ -118,6 +121,7 @@ void gs_sm_retire_block(Sm *sm, const Warp *warp, Cycle now) {
     warp->kernel->source->type->end_block(block->handle, &moment);
     sm->resident &= ~block->warps;
     sm->used_blocks &= ~bit_at(warp->block);
+    if (!sm->used_blocks) sm->replays_clusters = false;
     if (sm->has_site) gs_sm_tell_of_block(sm, block, false, now);
     sm->residents[warp->slot].undrained_blocks++;
     if (--sm->residents[warp->slot].blocks == 0) {

@@ -53,12 +53,12 @@ static void obey(Sm *sm, Packet command, Cycle now) {
                  now);
 }
 
-// Another SM may yet signal an mbarrier, and so may anything that a warp has in flight.
+// Anything that a warp has in flight may yet signal an mbarrier.
 static bool is_stalled(const Sm *sm) {
     const Warps others = sm->live & ~(sm->awaiting_handoffs | sm->at_barrier);
     if (!others || (others & ~sm->awaiting_async)) return !others;
     FOR_EACH_WARP (warp, sm->live)
-        if (sm->warps[warp].loads || sm->warps[warp].kernel->cluster_blocks > 1) return false;
+        if (sm->warps[warp].loads) return false;
     return true;
 }
 
@@ -72,9 +72,12 @@ static void report_state(Sm *sm) {
         resident->undrained_blocks = 0;
         sm->draining &= ~bit_at(slot);
     }
-    if (!sm->awaiting_handoffs || sm->has_reported_stall || !is_stalled(sm)) return;
-    sm_report(sm, (Packet){.kind = PACKET_STALLED, .commands_seen = sm->commands_seen});
-    sm->has_reported_stall = true;
+    const bool stalls = (sm->awaiting_handoffs || sm->replays_clusters) && is_stalled(sm);
+    if (stalls == sm->has_reported_stall) return;
+    sm_report(sm, (Packet){.kind = stalls ? PACKET_STALLED : PACKET_MOVING,
+                           .commands_seen = sm->commands_seen,
+                           .awaits_peers = sm->has_peers && sm->awaiting_async});
+    sm->has_reported_stall = stalls;
 }
 
 Cycle gs_sm_exchange(Sm *sm, Cycle now) {

@@ -167,7 +167,8 @@ typedef struct Sm {
     void (*issue)(struct Sm *sm, Cycle now);
     uint8_t newest_slot; // of the block that started last
     bool has_site;
-    bool has_peers; // a block of a cluster has run here
+    bool has_peers;        // a block of a cluster has run here
+    bool replays_clusters; // of a launch with handoffs, so it can stall without waiting for one
     Cycle barriers_free_at, launcher_free_at, fetch_free_at, fp64_free_at;
     uint32_t number, gpc, subcore_count, first_subcore, read_window;
     Spinning spinning;

@@ -24,7 +24,7 @@ ALWAYS_INLINE void step(Sm *sm, Cycle now, bool skips_nothing) {
         sm->async_at = tick_async(sm, now);
         sm->lsu_at = lsu_next(sm, now);
     }
-    if (sm->exchange_at <= now || (sm->draining | sm->awaiting_handoffs))
+    if (sm->exchange_at <= now || (sm->draining | sm->awaiting_handoffs | sm->replays_clusters))
         sm->exchange_at = gs_sm_exchange(sm, now);
 }
 

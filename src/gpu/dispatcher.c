@@ -152,6 +152,7 @@ static void end_stretch(Dispatcher *dispatcher, Cycle now, Worker *worker) {
 static void set_stalled(Dispatcher *dispatcher, SmView *sm, bool is_stalled) {
     dispatcher->stalled_sms += (uint32_t)is_stalled - sm->is_stalled;
     sm->is_stalled = is_stalled;
+    if (!dispatcher->stalled_sms) dispatcher->awaits_peers = false;
 }
 
 static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
@@ -160,6 +161,7 @@ static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
         SmView *sm = &dispatcher->sms[number];
         Handoff *handoffs = dispatcher->grids[report.kernel].plan.handoffs;
         arbiter_pop(&dispatcher->reports, number, now, worker);
+        dispatcher->heard_at = now;
         switch (report.kind) {
         case PACKET_BLOCK_TRIGGERED: note_trigger(dispatcher, report.kernel, now, worker); break;
         case PACKET_BLOCK_RETIRED:
@@ -171,8 +173,11 @@ static void hear_reports(Dispatcher *dispatcher, Cycle now, Worker *worker) {
             gs_board_ask(&dispatcher->board, number, &handoffs[report.handoff], &report);
             break;
         case PACKET_SIGNAL: gs_board_signal(&dispatcher->board, &handoffs[report.handoff]); break;
-        // A command that is still on its way may move it again.
-        default: set_stalled(dispatcher, sm, report.commands_seen == sm->commands_sent);
+        case PACKET_MOVING: set_stalled(dispatcher, sm, false); break;
+        default:
+            dispatcher->awaits_peers |= report.awaits_peers;
+            // A command that is still on its way may move it again.
+            set_stalled(dispatcher, sm, report.commands_seen == sm->commands_sent);
         }
     }
 }
@@ -308,12 +313,25 @@ static Cycle tell_of_primaries(Dispatcher *dispatcher, Cycle now, Worker *worker
     return next;
 }
 
-// The recorder may have had more blocks resident than this GPU can, so a wait may never be met.
-static void release_if_all_wait(Dispatcher *dispatcher) {
+// Ample time for a signal to cross from SM to SM, and for news of it to come here.
+static Cycle quiet_cycles(const Dispatcher *dispatcher) {
+    const Config *config = dispatcher->config;
+    const Time hops = (config->peer_latency + config->icnt_latency) * period_of(config->clock_icnt);
+    return (16 * hops + 1024 * period_of(config->clock_core)) / dispatcher->unit.period + 1;
+}
+
+// The recorder may have had more blocks resident than this GPU can, or given a lock to them in
+// another order, so a wait may never be met. Returns when to look again.
+static Cycle release_if_all_wait(Dispatcher *dispatcher, Cycle now) {
     HandoffBoard *board = &dispatcher->board;
-    if (board->parked_count && !board->grant_count && dispatcher->stretched == KERNEL_SLOTS &&
-        dispatcher->stalled_sms == dispatcher->busy_sms && !gs_dispatcher_can_place(dispatcher))
-        dispatcher->unit.counters[gs_board_release_oldest(board)].released_waits++;
+    if (!board->parked_count || board->grant_count || dispatcher->stretched != KERNEL_SLOTS ||
+        dispatcher->stalled_sms != dispatcher->busy_sms || gs_dispatcher_can_place(dispatcher))
+        return NEVER;
+    const Cycle sure_at =
+        dispatcher->awaits_peers ? dispatcher->heard_at + quiet_cycles(dispatcher) : now;
+    if (now < sure_at) return sure_at;
+    dispatcher->unit.counters[gs_board_release_oldest(board)].released_waits++;
+    return NEVER;
 }
 
 static Cycle run(Unit *unit, const Turn *turn) {
@@ -334,7 +352,7 @@ static Cycle run(Unit *unit, const Turn *turn) {
         if (dispatcher->is_shared && !dispatcher->chosen_count) take_turns(dispatcher, now);
         Cycle next =
             dispatcher->has_untold ? tell_of_primaries(dispatcher, now, turn->worker) : NEVER;
-        release_if_all_wait(dispatcher);
+        next = min_u64(next, release_if_all_wait(dispatcher, now));
         next = min_u64(next, send_grants(dispatcher, now, turn->worker));
         Cycle next_block;
         while ((next_block = send_blocks(dispatcher, now, turn->worker)) == now)

@@ -60,6 +60,8 @@ typedef struct Dispatcher {
     gsim_sm_load *loads; // of the same SMs, for the first grid of the queue
     uint32_t sm_count, sms_with_room;
     uint32_t busy_sms, stalled_sms;
+    bool awaits_peers;                                 // one of those that have stalled
+    Cycle heard_at;                                    // the last report
     Site *site;                                        // or NULL
     PolicyUnit *placement, *governor;                  // the card asks the second
     bool has_declined;                                 // the policy, since a block last retired

@@ -37,6 +37,7 @@ typedef enum PacketKind {
     PACKET_SIGNAL,
     PACKET_GRANT,   // a warp's waits are over
     PACKET_STALLED, // every warp of the SM waits for a handoff or at a barrier
+    PACKET_MOVING,  // another SM has ended that
 } PacketKind;
 
 // No warp waits for a prefetch. Its tag is above those of the load-store unit.
@@ -77,6 +78,7 @@ typedef struct Packet {
         bool is_last;        // of a warp's waits
         bool awaits_primary; // of a block's start: PACKET_PRIMARY_ENDED is yet to come
         bool had_triggered;  // of a retired block
+        bool awaits_peers;   // of a stall: a signal from another SM may end it
         bool was_parked;     // of a grant
         bool stays_on_host;  // of a translation: its page has not been fetched
     };

@@ -79,6 +79,21 @@ static void a_wait_that_nothing_resident_can_end_is_released(void) {
     EXPECT_WITHIN(counter_of(meeting, "gpu.sms=1", "released_waits"), 32, 64);
 }
 
+// Each warp waits for the whole grid, and then for the rest of its cluster.
+static void a_wait_is_released_while_a_cluster_waits_for_it(void) {
+    const Loop meeting = {6,
+                          32,
+                          1,
+                          .cluster_blocks = 2,
+                          .step_count = 4,
+                          .steps = {{.kind = OP_REDUCE, .flags = OP_SIGNALS},
+                                    {.kind = OP_LOAD, .flags = OP_WAITS, .handoff = {0, 6 * 32}},
+                                    {.kind = OP_SIGNAL, .phase = {3, 1, 0}},
+                                    {.kind = OP_PHASE_WAIT, .phase = {0, 1, 2 * 32}}}};
+    EXPECT_EQUAL(counter_of(meeting, "gpu.sms=4\n gpu.gpcs=1", "released_waits"), 0);
+    EXPECT_WITHIN(counter_of(meeting, "gpu.sms=2\n gpu.gpcs=1", "released_waits"), 64, 128);
+}
+
 static void expect_failure(Loop loop, const char *settings, gsim_status status, const char *cause) {
     gsim_error error = {0};
     CU_ASSERT_PTR_NULL(try_loops(&loop, 1, settings, &error));
@@ -115,5 +130,6 @@ static void a_standstill_says_what_waits(void) {
 
 TEST_MAIN(TEST(the_scarcest_resource_sets_occupancy), TEST(blocks_run_in_waves),
           TEST(streams_overlap_where_there_is_room), TEST(a_lock_admits_one_warp_at_a_time),
-          TEST(a_wait_that_nothing_resident_can_end_is_released), TEST(what_cannot_fit_is_refused),
+          TEST(a_wait_that_nothing_resident_can_end_is_released),
+          TEST(a_wait_is_released_while_a_cluster_waits_for_it), TEST(what_cannot_fit_is_refused),
           TEST(a_standstill_says_what_waits))
