@@ -18,6 +18,6 @@ void gs_error_append(gsim_error *error, const char *format, ...) PRINTF_LIKE(2);
 // For `return FAIL(...)` in a function that returns whether it succeeded.
 #define FAIL(error, ...) (gs_error_set(error, __VA_ARGS__), false)
 #define OUT_OF_MEMORY ((const gsim_error){GSIM_FAILED, "out of memory"})
-#define FAIL_NO_MEMORY(error) FAIL(error, GSIM_FAILED, "out of memory")
+#define FAIL_NO_MEMORY(error) (*(error) = OUT_OF_MEMORY, false)
 // Whether that is its cause, whatever has been put in front of it.
 bool gs_is_out_of_memory(const gsim_error *error);

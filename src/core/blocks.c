@@ -48,6 +48,7 @@ Block *gs_sm_admit_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
     const uint8_t place = (uint8_t)lowest_bit(~sm->used_blocks);
     Block *block = &sm->blocks[place];
     *block = (Block){.started_at = now,
+                     .drained_at = block->drained_at,
                      .number = number,
                      .slot = slot,
                      .scoreboards = block->scoreboards,

@@ -11,8 +11,7 @@ void gs_sm_prefetch(const Sm *sm) {
 
 // A queue whose head is held up lets few warps in.
 static Warps likely_warps(const Sm *sm) {
-    return sm->live & ~(sm->awaiting_data | sm->at_barrier | sm->awaiting_async |
-                        sm->awaiting_handoffs | sm->awaiting_stream | sm->wheel.words[0].distant |
+    return sm->live & ~(blocked_warps(sm) | sm->wheel.words[0].distant |
                         (sm->lsu.refused ? sm->awaiting_queue : 0));
 }
 

@@ -204,6 +204,12 @@ typedef struct Sm {
     Gate *gate;
 } Sm;
 
+// Those that wait for something other than time, a queue or their own stores.
+static inline Warps blocked_warps(const Sm *sm) {
+    return sm->awaiting_data | sm->awaiting_handoffs | sm->awaiting_async | sm->awaiting_stream |
+           sm->at_barrier;
+}
+
 // fetch.c
 // The warp must have more of its stream, or of a segment that it has fetched in part.
 SM_FUNCTION void gs_sm_next_segment(Sm *sm, Warp *warp);

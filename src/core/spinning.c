@@ -7,9 +7,8 @@
 enum { REVIEW_CYCLES = 1024, POLLS_PATIENCE = 65536, LONGEST_PAUSE = 1 << 24 };
 
 static bool has_starved_warp(const Sm *sm, uint32_t poller, Cycle now) {
-    const Warps waiting = warp_bit(poller) | sm->awaiting_data | sm->awaiting_stores |
-                          sm->awaiting_handoffs | sm->awaiting_async | sm->awaiting_stream |
-                          sm->at_barrier | sm->exiting | (sm->holds ? sm->holds->withheld : 0);
+    const Warps waiting = warp_bit(poller) | blocked_warps(sm) | sm->awaiting_stores | sm->exiting |
+                          (sm->holds ? sm->holds->withheld : 0);
     FOR_EACH_WARP (number, sm->live & ~waiting) {
         const Warp *warp = &sm->warps[number];
         const Cycle able_at = operands_ready_at(warp, warp->issue_at);

@@ -121,13 +121,12 @@ bool gs_sm_refill(Sm *sm, uint32_t number, Cycle now) {
 // NOLINTEND(misc-no-recursion)
 
 void gs_sm_start_block(Sm *sm, uint8_t slot, uint32_t number, Cycle now) {
-    const Cycle drained_at = sm->blocks[lowest_bit(~sm->used_blocks)].drained_at;
     const Block *block = gs_sm_admit_block(sm, slot, number, now);
     FOR_EACH_WARP (warp, block ? block->warps : 0) {
         const Cycle start = max_u64(now, sm->launcher_free_at);
         sm->launcher_free_at = start + sm->config->launch_warp_interval;
         gs_sm_resume(sm, warp_bit(warp),
-                     max_u64(start, drained_at) + sm->config->launch_block_latency, now);
+                     max_u64(start, block->drained_at) + sm->config->launch_block_latency, now);
     }
 }
 

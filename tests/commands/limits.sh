@@ -23,6 +23,8 @@ cheaply_refused 'deep.json:1: maximum parsing depth' gsim-run deep.json
 truncate -s 2G sparse.json
 cheaply_refused 'at most 256 MiB' gsim-run sparse.json
 cheaply_refused 'at most 1024 MiB' gsim-run --baseline sparse.json "$sample"
+cheaply_refused 'at most 64 MiB' gsim-sweep -o never sparse.json
+cheaply_refused 'up to 4' gsim-run --with "$sample" --with "$sample" --with "$sample" --with "$sample" "$sample"
 
 # kernel MESSAGE DECLARATIONS BODY [PARAMETERS]
 kernel() {
@@ -36,6 +38,8 @@ kernel 'kernel.ptx, line 6: ' '' '.reg .b32 r<4000000000>;'
 kernel 'kernel.ptx, line 6: ' '' "$(for name in a b c d; do echo -n ".reg .b32 $name<4000000>; "; done)"
 kernel 'kernel.ptx, line 6: ' '' '.local .b8 stack[4000000000];'
 kernel 'kernel.ptx, line 4: ' '.global .b8 huge[900000000000] = {1};' ''
+truncate -s 2G kernel.ptx
+cheaply_refused 'at most 1024 MiB' gsim-run launch.json
 kernel 'no room' '' '' '{"name": "x", "kind": "buffer", "dtype": "fp64", "count": 9000000000, "fill": {"kind": "hash"}}'
 
 echo '-config circle.config' >circle.config
