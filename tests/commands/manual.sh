@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the `sh` blocks of the README and the tutorial, as if in the root of a clone. A block that
+# Runs the `sh` blocks of the README and the tutorial, as if in the root of a clone. A section that
 # needs a missing toolkit or library is left out.
 # shellcheck source=tests/commands/support.sh
 source "$(dirname "$0")/support.sh"
@@ -15,12 +15,12 @@ if [[ -n ${TORCH_PYTHON:-} ]]; then
 fi
 
 for page in README.md docs/tutorial.md; do
-    rm -f block.*
-    awk '/^```$/ { file = "" } file { print >file } /^```sh$/ { file = sprintf("block.%02d", ++count) }' "$root/$page"
-    for block in block.*; do
-        ! grep -q nvcc "$block" || [[ -d $build/lib/gsim ]] || continue
-        ! grep -q python "$block" || [[ -n ${TORCH_PYTHON:-} ]] || continue
-        expect 0 bash -euo pipefail "$block"
+    rm -f section.*
+    awk '/^## / { count++ } /^```$/ { file = "" } file { print >file } /^```sh$/ { file = sprintf("section.%02d", count) }' "$root/$page"
+    for section in section.*; do
+        ! grep -q nvcc "$section" || [[ -d $build/lib/gsim ]] || continue
+        ! grep -q python "$section" || [[ -n ${TORCH_PYTHON:-} ]] || continue
+        expect 0 bash -euo pipefail "$section"
     done
 done
 has study/results.csv '^traces/jacobi.gtrace,'
