@@ -43,6 +43,11 @@ void gs_raise(Arena *arena, gsim_status status, const char *format, ...) {
     gs_reraise(arena);
 }
 
+void gs_raise_no_memory(Arena *arena) {
+    *arena->error = OUT_OF_MEMORY;
+    gs_reraise(arena);
+}
+
 Arena *gs_arena_beside(Arena *scratch, const Arena *arena) {
     scratch->escape = arena->escape;
     scratch->error = arena->error;
@@ -70,7 +75,7 @@ static size_t next_chunk_bytes(const Arena *arena) {
 }
 
 void *gs_arena_allocate(Arena *arena, size_t count, size_t size, size_t alignment) {
-    if (count > (SIZE_MAX / 2) / size) gs_raise(arena, GSIM_FAILED, "out of memory");
+    if (count > (SIZE_MAX / 2) / size) gs_raise_no_memory(arena);
     const size_t bytes = round_up(count * size, alignment);
     if (!arena->next || bytes + alignment > (size_t)(arena->end - arena->next)) {
         const size_t capacity = max_u64(bytes + alignment, next_chunk_bytes(arena));
@@ -78,7 +83,7 @@ void *gs_arena_allocate(Arena *arena, size_t count, size_t size, size_t alignmen
             gs_raise(arena, GSIM_BAD_INPUT, "%s takes more than the limit of %zu MiB",
                      arena->contents, arena->limit >> 20);
         ArenaChunk *chunk = calloc(1, sizeof *chunk + capacity);
-        if (!chunk) gs_raise(arena, GSIM_FAILED, "out of memory");
+        if (!chunk) gs_raise_no_memory(arena);
         chunk->previous = arena->chunks;
         arena->chunks = chunk;
         arena->next = (char *)(chunk + 1);
@@ -96,7 +101,7 @@ char *gs_arena_string(Arena *arena, const char *text, size_t length) {
 
 void *gs_arena_grow(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size) {
     if (count < *capacity) return items;
-    if (count > UINT32_MAX / 2) gs_raise(arena, GSIM_FAILED, "out of memory");
+    if (count > UINT32_MAX / 2) gs_raise_no_memory(arena);
     *capacity = count ? 2 * count : 4;
     void *grown = gs_arena_allocate(arena, *capacity, size, _Alignof(max_align_t));
     return count ? memcpy(grown, items, count * size) : grown;

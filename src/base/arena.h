@@ -27,6 +27,7 @@ typedef struct Arena {
 
 bool gs_arena_try(Arena *arena, gsim_error *error, void (*body)(void *context), void *context);
 _Noreturn void gs_raise(Arena *arena, gsim_status status, const char *format, ...) PRINTF_LIKE(3);
+_Noreturn void gs_raise_no_memory(Arena *arena);
 // Leaves with the error that is already in arena->error.
 _Noreturn void gs_reraise(Arena *arena);
 // Has `scratch` leave through the gs_arena_try that `arena` is under, and returns it.

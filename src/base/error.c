@@ -33,5 +33,5 @@ void gs_error_append(gsim_error *error, const char *format, ...) {
 }
 
 bool gs_is_out_of_memory(const gsim_error *error) {
-    return error->status == GSIM_FAILED && strstr(error->message, OUT_OF_MEMORY.message);
+    return error->status == GSIM_FAILED && strstr(error->message, NO_MEMORY_TEXT);
 }

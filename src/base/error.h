@@ -17,7 +17,8 @@ void gs_error_append(gsim_error *error, const char *format, ...) PRINTF_LIKE(2);
 
 // For `return FAIL(...)` in a function that returns whether it succeeded.
 #define FAIL(error, ...) (gs_error_set(error, __VA_ARGS__), false)
-#define OUT_OF_MEMORY ((const gsim_error){GSIM_FAILED, "out of memory"})
+#define NO_MEMORY_TEXT "out of memory"
+#define OUT_OF_MEMORY ((const gsim_error){GSIM_FAILED, NO_MEMORY_TEXT})
 #define FAIL_NO_MEMORY(error) (*(error) = OUT_OF_MEMORY, false)
 // Whether that is its cause, whatever has been put in front of it.
 bool gs_is_out_of_memory(const gsim_error *error);

@@ -32,7 +32,7 @@ json_t *gs_parse_json(Arena *arena, const char *text, const char *path) {
     json_decref(again);
     if (agrees) return root;
     json_decref(root);
-    gs_raise(arena, GSIM_FAILED, "out of memory");
+    gs_raise_no_memory(arena);
 }
 
 int gs_folder_length(const char *named_in, const char *name) {

@@ -54,7 +54,7 @@ static Status pack_parameters(KernelLaunch *launch, const LoadedKernel *kernel, 
     const size_t size = kernel->code.parameter_bytes;
     // No larger than it must be, since thousands of launches may be pending.
     uint8_t *packed = calloc(size + 1, 1);
-    if (!packed) REFUSE(STATUS_NO_MEMORY, "out of memory");
+    if (!packed) REFUSE(STATUS_NO_MEMORY, NO_MEMORY_TEXT);
     if (!arguments.each && arguments.buffer)
         memcpy(packed, arguments.buffer, min_u64(size, arguments.size));
     bool is_whole = arguments.each || arguments.buffer || !size;

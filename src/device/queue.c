@@ -35,7 +35,7 @@ static WarpSource *open_launch(void *user, void *work, Command *command, Arena *
     if (!device->live)
         device->live = gs_live_create(&device->machine, &gs_commands_gpu(device->commands)->views,
                                       device->settings.engine.threads);
-    if (!device->live) gs_raise(arena, GSIM_FAILED, "out of memory");
+    if (!device->live) gs_raise_no_memory(arena);
     if (!give_workspace(device, job, arena->error)) gs_reraise(arena);
     const LiveLaunch launch = {job->kernel->name, job->grid, &job->kernel->lowered,
                                device->settings.writer};

@@ -100,7 +100,7 @@ WarpSource *gs_live_open(Live *live, const LiveLaunch *plan, Arena *arena) {
     gs_running_grid_init(&launch->running, live->machine, &plan->grid, arena);
     if (plan->writer &&
         !(launch->recorder = gs_recorder_begin(plan->writer, &launch->source, plan->lowered)))
-        gs_raise(arena, GSIM_FAILED, "out of memory");
+        gs_raise_no_memory(arena);
     live->open_launches++;
     launch->running.opened_at = gs_views_moved_at(live->views);
     live->views->log.watchers += plan->grid.code->may_race;

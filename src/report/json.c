@@ -239,7 +239,7 @@ static void write_piece(Report *report, const char *before, json_t *value, size_
     const bool written = value && json_dumpf(value, report->out,
                                              JSON_INDENT(2) | JSON_REAL_PRECISION(6) | flags) == 0;
     json_decref(value);
-    if (!written && !ferror(report->out)) gs_raise(&report->arena, GSIM_FAILED, "out of memory");
+    if (!written && !ferror(report->out)) gs_raise_no_memory(&report->arena);
 }
 
 static json_t *head_json(const Results *results, const char *starving) {

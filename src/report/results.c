@@ -19,7 +19,7 @@ const char *gs_results_keep(Results *results, const char *text) {
 static const char *move_into(Arena *arena, char *text) {
     const char *kept = text ? gs_arena_string(arena, text, strlen(text)) : NULL;
     free(text);
-    if (!kept) gs_raise(arena, GSIM_FAILED, "out of memory");
+    if (!kept) gs_raise_no_memory(arena);
     return kept;
 }
 

@@ -25,7 +25,7 @@ static void emit(Timeline *timeline, json_t *event) {
     json_decref(event);
     if (!is_written)
         gs_raise(&timeline->report->arena, GSIM_FAILED,
-                 ferror(out) ? "cannot write the timeline" : "out of memory");
+                 ferror(out) ? "cannot write the timeline" : NO_MEMORY_TEXT);
 }
 
 static void name_track(Timeline *timeline, const char *kind, json_int_t process, json_int_t thread,

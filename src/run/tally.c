@@ -96,7 +96,7 @@ static void on_submitted(void *user, Task *task) {
         gs_simulation_try(simulation, add_kernel, &(WatcherCall){user, .task = task}))
         return;
     command->kind = COMMAND_FAILED_LAUNCH;
-    command->failure = (CommandFailure){"", "out of memory", false};
+    command->failure = (CommandFailure){"", NO_MEMORY_TEXT, false};
 }
 
 static Cycle cycle_at(const Simulation *simulation, Time time) {

@@ -13,7 +13,7 @@
 static void write_json(Report *report, json_t *value) {
     const bool is_written = value && json_dumpf(value, report->out, JSON_ENCODE_ANY) == 0;
     json_decref(value);
-    if (!is_written && !ferror(report->out)) gs_raise(&report->arena, GSIM_FAILED, "out of memory");
+    if (!is_written && !ferror(report->out)) gs_raise_no_memory(&report->arena);
 }
 
 static void write_text(Report *report, const char *before, const char *text) {

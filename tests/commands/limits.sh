@@ -26,10 +26,14 @@ cheaply_refused 'at most 1024 MiB' gsim-run --baseline sparse.json "$sample"
 cheaply_refused 'at most 64 MiB' gsim-sweep -o never sparse.json
 cheaply_refused 'up to 4' gsim-run --with "$sample" --with "$sample" --with "$sample" --with "$sample" "$sample"
 
+# launch_of [PARAMETERS]
+launch_of() {
+    echo "{\"entry\": \"k\", \"grid\": [1, 1, 1], \"block\": [1024, 1, 1], \"registers_per_thread\": 32, \"parameters\": [${1:-}]}" >launch.json
+}
 # kernel MESSAGE DECLARATIONS BODY [PARAMETERS]
 kernel() {
     printf '.version 8.0\n.target sm_90\n.address_size 64\n%s\n.entry k(%s) {\n%s\nret; }\n' "$2" "${4:+.param .u64 p}" "$3" >kernel.ptx
-    echo "{\"entry\": \"k\", \"grid\": [1, 1, 1], \"block\": [1024, 1, 1], \"registers_per_thread\": 32, \"parameters\": [${4:-}]}" >launch.json
+    launch_of "${4:-}"
     cheaply_refused "$1" gsim-run --code ptx launch.json
 }
 kernel 'kernel.ptx, line 6: ' '' "$(repeated '{' 100000)$(repeated '}' 100000)"
@@ -39,6 +43,7 @@ kernel 'kernel.ptx, line 6: ' '' "$(for name in a b c d; do echo -n ".reg .b32 $
 kernel 'kernel.ptx, line 6: ' '' '.local .b8 stack[4000000000];'
 kernel 'kernel.ptx, line 4: ' '.global .b8 huge[900000000000] = {1};' ''
 truncate -s 2G kernel.ptx
+launch_of
 cheaply_refused 'at most 1024 MiB' gsim-run launch.json
 kernel 'no room' '' '' '{"name": "x", "kind": "buffer", "dtype": "fp64", "count": 9000000000, "fill": {"kind": "hash"}}'
 

@@ -40,7 +40,7 @@ static Library *load_library(Runner *runner, const char *path) {
         if (strcmp(runner->opened.items[i].path, path) == 0) return runner->opened.items[i].library;
     Library *library =
         gs_library_create(runner->device, gs_read_text(arena, path, LARGEST_PTX), NULL, path);
-    if (!library) gs_raise(arena, GSIM_FAILED, "out of memory");
+    if (!library) gs_raise_no_memory(arena);
     APPEND(arena, runner->opened, (OpenedFile){path, library});
     return library;
 }
@@ -55,7 +55,7 @@ static LoadedKernel *load_kernel(Runner *runner, const PlannedLaunch *launch) {
             return kernel;
     }
     LoadedKernel *kernel = gs_library_add_kernel(runner->device, library, launch->entry);
-    if (!kernel) gs_raise(&runner->arena, GSIM_FAILED, "out of memory");
+    if (!kernel) gs_raise_no_memory(&runner->arena);
     kernel->registers = launch->shape.registers;
     kernel->settings = (KernelSettings){.has_shared_limit = true,
                                         .dynamic_shared_limit = UINT32_MAX,
@@ -99,7 +99,7 @@ static void submit(Runner *runner, const PlannedLaunch *planned) {
     }
     const Arguments arguments = {.each = list_arguments(runner, planned, launch.kernel)};
     if (gs_launch(device, launch, arguments, device->legacy_stream) && !device->fault)
-        gs_raise(&runner->arena, GSIM_FAILED, "out of memory");
+        gs_raise_no_memory(&runner->arena);
 }
 
 static void place_buffer(Runner *runner, Buffer *buffer) {

@@ -54,7 +54,7 @@ static void take_results(LiveRun *run, double seconds) {
     Arena *arena = &run->process.arena;
     const char *path = gs_process_file(&run->process, RESULTS_FILE);
     Results *results = run->results = malloc(sizeof(Results));
-    if (!results) gs_raise(arena, GSIM_FAILED, "out of memory");
+    if (!results) gs_raise_no_memory(arena);
     // These stand for a program that never used CUDA, and so has left none.
     *results = (Results){.config = sim->config,
                          .cold = sim->cold,

@@ -205,8 +205,7 @@ static void start_journal(Process *process) {
     if (process->journal < 0)
         gs_raise(&process->arena, GSIM_FAILED, "cannot write in %s: %s", process->folder,
                  strerror(errno));
-    if (!(process->trace = malloc(sizeof(Trace))))
-        gs_raise(&process->arena, GSIM_FAILED, "out of memory");
+    if (!(process->trace = malloc(sizeof(Trace)))) gs_raise_no_memory(&process->arena);
     *process->trace =
         (Trace){.descriptor = -1, .index.sms = (uint32_t)process->recorder->config.gpu_sms};
     gs_process_read_journal(process);

@@ -28,7 +28,7 @@ uint64_t gs_constant_as(Constant constant, Type type) {
 // The program that gsim runs inside may have chosen a locale with a decimal comma.
 static double parse_decimal(const Lexer *lexer, char **end) {
     const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
-    if (!plain) gs_raise(lexer->arena, GSIM_FAILED, "out of memory");
+    if (!plain) gs_raise_no_memory(lexer->arena);
     const double value = strtod_l(lexer->token.text, end, plain);
     freelocale(plain);
     return value;

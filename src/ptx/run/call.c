@@ -56,7 +56,7 @@ static void write_binding(Lane lane, const Routine *routine, const Binding *bind
 
 static void check_memory(Lane lane, const Bytes *bytes) {
     if (bytes->failed)
-        gs_fault(lane.executor, FAULT_HOST, lane.instruction, lane.number, "out of memory");
+        gs_fault(lane.executor, FAULT_HOST, lane.instruction, lane.number, NO_MEMORY_TEXT);
 }
 
 // Only warps that go deep get large stacks, since the whole GPU's threads can be under way at once.

@@ -290,7 +290,7 @@ _Noreturn void gs_fault_stuck(Executor *executor);
 static inline void *require_memory(Executor *executor, void *memory) {
     if (memory) return memory;
     executor->fault = FAULT_HOST;
-    gs_raise(&executor->arena, GSIM_FAILED, "out of memory");
+    gs_raise_no_memory(&executor->arena);
 }
 
 void gs_require_whole_warp(Executor *executor, const Instruction *instruction);
