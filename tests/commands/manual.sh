@@ -5,6 +5,8 @@
 source "$(dirname "$0")/support.sh"
 ln -s "$build" build
 ln -s "$root"/{traces,workloads,examples,include} .
+# PyTorch runs on the stand-ins too.
+[[ -d $build/lib/gsim ]] || unset TORCH_PYTHON
 # Only Python, since its folder may have another nvcc.
 if [[ -n ${TORCH_PYTHON:-} ]]; then
     mkdir bin
